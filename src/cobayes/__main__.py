@@ -1,0 +1,3 @@
+from cobayes.cli import main
+
+main()

@@ -1,0 +1,40 @@
+"""Progress bars and figures on the terminal."""
+
+import json
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from cobayes.compute import Progress
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")]
+
+
+@contextmanager
+def progress_bar() -> Iterator["Progress"]:
+    """One bar on standard error that follows the current stage; none when that is no terminal."""
+    from rich.console import Console
+    from rich.progress import Progress as Bar
+
+    with Bar(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+        task = bar.add_task("Starting", total=None)
+        yield lambda stage, done, total: bar.update(
+            task, description=stage, completed=done, total=total
+        )
+
+
+def print_figures(figures: Mapping[str, object], *, as_json: bool) -> None:
+    """Print named figures as JSON, or one a line."""
+    if as_json:
+        print(json.dumps(figures, indent=2, ensure_ascii=False))
+        return
+    width = max(map(len, figures))
+    for name, value in figures.items():
+        shown = (
+            "undefined" if value is None else f"{value:.4f}" if isinstance(value, float) else value
+        )
+        print(f"{name.replace('_', ' '):{width}}  {shown}")

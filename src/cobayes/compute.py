@@ -1,0 +1,52 @@
+"""Array types, the kernel decorator and the thread pool that all numeric code shares."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+
+Progress = Callable[[str, int, int], None]
+"""Called with the name of a stage, its steps done and its steps in all."""
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Task = TypeVar("Task")
+Outcome = TypeVar("Outcome")
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` on first use, without the GIL, and cache it where the disk allows.
+
+    numba's cache misses edits to a callee in another file: keep a kernel beside those it calls.
+    """
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+    try:
+        return cast(Function, numba.njit(cache=True, **options)(function))
+    except RuntimeError:  # no writable place for the cache
+        return cast(Function, numba.njit(**options)(function))
+
+
+def thread_count() -> int:
+    """The cores to use: `COBAYES_THREADS`, or all of them."""
+    return int(os.environ.get("COBAYES_THREADS") or os.cpu_count() or 1)
+
+
+def thread_map(work: Callable[[Task], Outcome], tasks: Iterable[Task]) -> list[Outcome]:
+    """Run `work` on each task on all cores; the outcomes keep the tasks' order."""
+    tasks = list(tasks)
+    threads = min(thread_count(), len(tasks))
+    if threads <= 1:
+        return [work(task) for task in tasks]
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(work, tasks))
+
+
+def silent(stage: str, done: int, total: int) -> None:
+    """The `Progress` that shows nothing."""

@@ -1,0 +1,29 @@
+"""What the user gave, as tidy frames: the output of reading and the input of encoding."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+TRIPLE = ("subject", "relation", "object")
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Every table under its standard column names.
+
+    `votes`, `items` and `known` name an item by `item`, by `subject, relation, object`, or by
+    both. Ids and labels from text files are strings; from typed sources they keep their type.
+    """
+
+    votes: pl.DataFrame | None = None  # item, assessor, label[, time]
+    items: pl.DataFrame | None = None  # item, features[, prior][, p_<label>...]
+    assessors: pl.DataFrame | None = None  # assessor, features
+    known: pl.DataFrame | None = None  # item, label
+    prior: pl.DataFrame | None = None  # label, probability
+    claims: pl.DataFrame | None = None  # source, subject, relation, object[, confidence]
+    graph: pl.DataFrame | None = None  # trusted subject, relation, object
+    rules: pl.DataFrame | None = None  # rule, confidence
+    prefixes: pl.DataFrame | None = None  # prefix, iri
+    names: dict[str, str] = field(default_factory=dict)  # a field above -> its file, for messages
+    dropped: dict[str, int] = field(default_factory=dict)  # reason -> rows
+    notes: tuple[str, ...] = ()  # sentences for the summary

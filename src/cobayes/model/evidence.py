@@ -1,0 +1,26 @@
+"""How evidence other than votes joins the engine."""
+
+from typing import Protocol
+
+from cobayes.compute import Floats
+
+
+class Evidence(Protocol):
+    """Claims or rules: one more term in each item's log-odds of being true.
+
+    The engine calls `update` once a sweep, and again after the votes are calibrated.
+    """
+
+    name: str
+
+    def update(self, prior: Floats, others: Floats) -> Floats:
+        """Learn from the rest of the model and return this term.
+
+        All three arrays are (items,) finite natural log-odds, and an item's belief is their sum.
+        `others` is the likelihood ratio of every other term; a known answer adds ±`CERTAIN`.
+        """
+        ...
+
+
+CERTAIN = 100.0
+"""The log-odds of a known answer."""
