@@ -1,0 +1,1 @@
+"""Relevance scores from 0 to 7 for the triples of type-like relations."""
