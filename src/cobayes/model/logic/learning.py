@@ -1,0 +1,155 @@
+"""The logical model as evidence: it learns the leaks and returns each statement's message."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cobayes.compute import Floats, Ints
+from cobayes.model.evidence import CERTAIN
+from cobayes.model.logic.program import NONE, Program, runs_of
+from cobayes.model.logic.solver import Solver
+from cobayes.model.logic.topology import needed
+
+SPREAD = 1.0
+"""The prior standard deviation of a kind's leak around the class prior, in log-odds."""
+
+STRONGEST = 2.5 * CERTAIN
+"""Evidence is capped here, which keeps its exponential in range and above a known answer."""
+
+MESSAGES_A_CALL = 2_000_000
+"""A small program spends about this many on converging within each `update`."""
+
+SUREST_LEAK = 30.0
+
+
+def sigmoid(log_odds: Floats) -> Floats:
+    return np.asarray(np.exp(-np.logaddexp(0.0, -log_odds)))
+
+
+class LogicModel:
+    """The first `len(leak)` nodes of `program` are listed statements; the rest are latent.
+
+    A listed statement is true if a derivation fires or its leak does (Kasneci et al. 2011,
+    equation 4), and worlds that break a group are ruled out. `leak` holds probabilities, or NaN
+    to learn one: the class prior, shifted by an amount that statements of one `kind` share.
+    """
+
+    name = "rules"
+
+    def __init__(self, program: Program, leak: Floats, kind: Ints | None = None) -> None:
+        self._listed = listed = np.arange(len(leak))
+        self._learned = np.isnan(leak)
+        with np.errstate(divide="ignore"):
+            self._given = np.log(leak) - np.log1p(-leak)
+        # A statement that rules can derive needs its leak less often than one they cannot.
+        derivable = np.bincount(program.head, minlength=program.n_nodes)[listed] > 0
+        kinds = np.unique_inverse(derivable + (0 if kind is None else 2 * kind))
+        self._kind, self._shift = kinds.inverse_indices, np.zeros(len(kinds.values))
+
+        self.program = program.extended(listed, None, 0.5, NONE)
+        groups = program.groups
+        wanted = np.concatenate([listed, groups.members, groups.guard[groups.guard != NONE]])
+        self.nodes = np.flatnonzero(needed(self.program, wanted))
+        self._core = core = self.program.part(self.nodes)
+        self._leaks = core.node_starts[listed + 1] - 1
+        self._solver = Solver(core)
+        self._blank = self._solver.twin() if len(groups.guard) and self._learned.any() else None
+
+        self.leak = np.zeros(len(leak))  # log-odds
+        self.evidence = np.zeros(program.n_nodes)
+        self.belief = np.full(program.n_nodes, np.nan)  # log-odds, for `nodes`
+
+    @property
+    def n_exact(self) -> int:
+        """How many of `nodes` are solved exactly."""
+        return self._solver.n_exact
+
+    def update(self, prior: Floats, others: Floats) -> Floats:
+        """One step of `Evidence`, over the listed statements."""
+        sweeps = MESSAGES_A_CALL // max(self._solver.work, 1)
+        steps = int(np.clip(sweeps // 20, 1, 5)) if self._learned.any() else 0
+        sweeps = int(np.clip(sweeps // (steps + 1), 2, 200))
+        surprise = self._solve(prior, others, sweeps)
+        for _ in range(steps):
+            if self._learn(surprise, sweeps) < 1e-3:
+                break
+            surprise = self._solve(prior, others, sweeps)
+        bound = CERTAIN + np.abs(others)
+        return np.asarray(np.clip(self.belief[self._listed] - others, -bound, bound) - prior)
+
+    def chances(self) -> Floats:
+        """The chance of each derivation of `program`, with the leaks as they now stand."""
+        chance = self.program.chance.copy()
+        chance[len(chance) - len(self.leak) :] = sigmoid(self.leak)
+        return chance
+
+    def all_beliefs(self) -> Floats:
+        """The log-odds of every node, also of those that no listed statement depends on."""
+        if len(self.nodes) == self.program.n_nodes:
+            return self.belief
+        solver = Solver(self.program)
+        belief, _ = solver.solve(self.chances(), self.evidence, sweeps_to_settle(solver.work))
+        belief[self.nodes] = self.belief[self.nodes]
+        return belief
+
+    def _solve(self, prior: Floats, others: Floats, sweeps: int) -> Floats:
+        leak = np.where(self._learned, prior + self._shift[self._kind], self._given)
+        self.leak = np.clip(leak, -SUREST_LEAK, SUREST_LEAK)
+        self._core.chance[self._leaks] = sigmoid(self.leak)
+        self._credit = self._guard_credit()
+        self.evidence = self._credit.copy()
+        self.evidence[self._listed] += np.clip(others, -STRONGEST, STRONGEST)
+        belief, surprise = self._solver.solve(self._core.chance, self.evidence[self.nodes], sweeps)
+        self.belief[self.nodes] = belief
+        return surprise
+
+    def _learn(self, surprise: Floats, sweeps: int) -> float:
+        """Move the shifts by one step of Fisher scoring; return the largest move."""
+        if self._blank is not None:
+            # Groups alone make leaks look rare. Without this the leaks would sink to zero.
+            _, expected = self._blank.solve(self._core.chance, self._credit[self.nodes], sweeps)
+            surprise = surprise - expected
+        score = surprise[self._leaks] * self._learned
+        slope = np.bincount(self._kind, score) - self._shift / SPREAD**2
+        step = np.clip(slope / (np.bincount(self._kind, score**2) + 1 / SPREAD**2), -1, 1)
+        self._shift += step
+        return float(np.abs(step).max())
+
+    def _guard_credit(self) -> Floats:
+        """For each guard, -log P(its groups hold by chance).
+
+        A group can only ever lower its guard. With this credit, a constraint that is itself in
+        doubt gains when the statements obey it more often than their leaks would.
+        """
+        groups, n = self.program.groups, self.program.n_nodes
+        groups = groups.take(np.flatnonzero(groups.guard != NONE))
+        odds = np.zeros(n)
+        odds[self._listed] = np.exp(self.leak)
+        group, size = runs_of(groups.starts), len(groups.guard)
+        all_false = -np.bincount(group, np.log1p(odds[groups.members]), size)
+        one_true = np.log1p(np.bincount(group, odds[groups.members], size)) * ~groups.taken
+        return np.bincount(groups.guard, -(all_false + one_true), n).astype(np.float64)
+
+
+def sweeps_to_settle(work: int) -> int:
+    """How many sweeps a solver of this much `work` gets when it starts from nothing."""
+    return int(np.clip(5 * MESSAGES_A_CALL // max(work, 1), 8, 200))
+
+
+def infer(program: Program, leak: ArrayLike, evidence: ArrayLike = 0.0) -> Floats:
+    """The probability of every node.
+
+    `leak` is the leak probability of the first nodes, NaN where it is to be learned, and
+    `evidence` the natural log of their likelihood ratios.
+
+    >>> infer(Program.of(3, [(2, [0, 1], 1.0)]), leak=[0.3, 0.3, 0.3]).round(3)
+    array([0.3  , 0.3  , 0.363])
+    """
+    leak = np.asarray(leak, np.float64)
+    others = np.broadcast_to(np.asarray(evidence, np.float64), leak.shape)
+    model, before = LogicModel(program, leak), np.zeros(len(leak))
+    for _ in range(30):
+        after = sigmoid(others + model.update(np.zeros(len(leak)), others))
+        if np.abs(after - before).max(initial=0) < 1e-5:
+            break
+        before = after
+    return sigmoid(model.all_beliefs())
