@@ -1,11 +1,31 @@
 """Encoded input: arrays for the model, and the frames that give the codes their names."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 
 import polars as pl
 
 from cobayes.compute import Floats, Ints
+from cobayes.encode.classes import Classes
+from cobayes.encode.tally import Tally
+from cobayes.encode.text import as_text
+from cobayes.encode.vocabulary import Vocabulary
 from cobayes.model.votes import Votes
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """What `extend` must know of the votes so far. Its arrays are mostly those of `Votes`."""
+
+    abstain: frozenset[str] = frozenset()  # as `label_key` gives them
+    true: object = None
+    rows: int = 0  # of `Inputs.votes`
+    items: Vocabulary = field(default_factory=Vocabulary)
+    assessors: Vocabulary = field(default_factory=Vocabulary)
+    spellings: Counter[str] = field(default_factory=Counter)  # label -> rows
+    classes: Classes = field(default_factory=Classes)
+    tally: Tally = field(default_factory=Tally)
+    dropped: Counter[str] = field(default_factory=Counter)  # rows that were no vote at all
 
 
 @dataclass(frozen=True)
@@ -22,3 +42,9 @@ class Dataset:
     claimed: Ints | None  # (claims,) int32: the item of each row of `Inputs.claims`
     dropped: dict[str, int]  # reason -> rows, reading included
     notes: tuple[str, ...]
+    ledger: Ledger = field(default_factory=Ledger, repr=False)
+
+    @property
+    def probability_columns(self) -> list[str]:
+        """`p_<label>` for each class, as `items` and the results spell it."""
+        return [f"p_{name}" for name in as_text(self.labels)]

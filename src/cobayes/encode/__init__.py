@@ -1,0 +1,6 @@
+"""From tidy frames to the integer codes that the model works on."""
+
+from cobayes.encode.dataset import Dataset
+from cobayes.encode.encoding import Recoding, encode, extend
+
+__all__ = ["Dataset", "Recoding", "encode", "extend"]

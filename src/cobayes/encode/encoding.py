@@ -1,0 +1,232 @@
+"""From `Inputs` to a `Dataset`. A first encoding extends the empty one, so both agree."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from cobayes.compute import Ints, thread_map
+from cobayes.encode import tables
+from cobayes.encode.classes import (
+    MAX_CLASSES,
+    Classes,
+    label_key,
+    spellings,
+    too_many_classes,
+    voted_classes,
+)
+from cobayes.encode.dataset import Dataset, Ledger
+from cobayes.encode.statements import NAMING, Naming, name_items
+from cobayes.encode.tables import source
+from cobayes.encode.tally import overlay, tally
+from cobayes.encode.text import as_text, retype
+from cobayes.encode.vocabulary import MISSING, distinct, recode
+from cobayes.errors import InputError
+from cobayes.inputs import Inputs
+from cobayes.model.votes import UNKNOWN, Votes
+
+_NO_VOTES = pl.DataFrame(schema=dict.fromkeys(("item", "assessor", "label"), pl.String))
+
+
+@dataclass(frozen=True)
+class Recoding:
+    """The new code of each old code, or -1 for one that is gone.
+
+    An item goes when an update gives its triple an id; a class, when it was only assumed.
+    """
+
+    items: Ints
+    assessors: Ints
+    labels: Ints
+
+
+def encode(inputs: Inputs, *, abstain: Iterable[object] = (), true: object = None) -> Dataset:
+    """Give items, assessors and classes their codes, and settle repeated votes.
+
+    `abstain` lists labels that are no vote; `true` names the class that rules read as true.
+    """
+    keys = frozenset(map(label_key, [abstain] if isinstance(abstain, str) else abstain))
+    return _encode(Ledger(keys, true), inputs, _name(inputs))[0]
+
+
+def extend(dataset: Dataset, merged: Inputs) -> tuple[Dataset, Recoding]:
+    """`encode(merged)` with the options of `dataset`, reading only the votes that it lacks.
+
+    `merged` is `merge(old, new)`, where `old` is what `dataset` encodes.
+    """
+    old, naming = dataset.ledger, _name(merged)
+    # Old votes need reading again if they may now mean other items, or fall into other classes.
+    if not naming.borrowed:
+        extended, recoding = _encode(old, merged, naming)
+        moves = [(old.classes.find(s), extended.ledger.classes.find(s)) for s in old.spellings]
+        if all(recoding.labels[before] == after for before, after in moves):
+            return extended, recoding
+    extended, _ = _encode(Ledger(old.abstain, old.true), merged, naming)
+    new = extended.ledger
+    return extended, Recoding(
+        new.items.find(old.items.ids),
+        new.assessors.find(old.assessors.ids),
+        _class_map(old.classes, new.classes),
+    )
+
+
+def _name(inputs: Inputs) -> Naming:
+    given = {name: getattr(inputs, name) for name in ("items", "known", "claims")}
+    given = {"votes": _NO_VOTES if inputs.votes is None else inputs.votes} | given
+    return name_items({name: table for name, table in given.items() if table is not None})
+
+
+def _class_map(old: Classes, new: Classes) -> Ints:
+    return tables.class_codes(pl.Series(old.names, dtype=pl.String), new)
+
+
+def _encode(old: Ledger, inputs: Inputs, naming: Naming) -> tuple[Dataset, Recoding]:
+    ledger, recoding, codes, notes = _enter(old, inputs, naming)
+    classes = ledger.classes
+    standing, conflicting = ledger.tally.without_conflicts()
+    votes = Votes(
+        standing.starts,
+        standing.assessor,
+        standing.label,
+        len(ledger.assessors),
+        len(classes.names),
+    )
+    dropped = ledger.dropped + Counter(
+        conflicting=conflicting,
+        repeated=ledger.rows - ledger.dropped.total() - conflicting - len(votes.label),
+    )
+    if not votes.n_items or not (len(votes.label) or codes.keys() & {"items", "claims"}):
+        reasons = ", ".join(f"{rows:,} {reason}" for reason, rows in dropped.items())
+        raise InputError(
+            f"{source(inputs, 'votes')}: no usable votes ({reasons or 'no rows'}); "
+            "give rows that each have an item, an assessor and a label"
+        )
+
+    items = _typed(ledger.items.ids, "item", inputs.votes, inputs.items, inputs.known).to_frame()
+    ids = items["item"]
+    labels = _typed(pl.Series(classes.names), "label", inputs.votes)
+    if naming.statements is not None:
+        terms = naming.statements.drop("item")
+        items = items.hstack(tables.aligned(terms, codes["statements"], ids, "statements"))
+    if inputs.items is not None:
+        name = source(inputs, "items")
+        features = inputs.items.drop(set(NAMING) & set(items.columns), strict=False)
+        features = tables.with_probabilities(features, classes, labels, name)
+        items = items.hstack(tables.aligned(features, codes["items"], ids, name))
+    assessors = _typed(ledger.assessors.ids, "assessor", inputs.votes, inputs.assessors).to_frame()
+    if inputs.assessors is not None:
+        features, name = inputs.assessors.drop("assessor"), source(inputs, "assessors")
+        features = tables.aligned(features, codes["assessors"], assessors["assessor"], name)
+        assessors = assessors.hstack(features)
+
+    known: Ints = np.full(len(ids), UNKNOWN, np.int32)
+    if inputs.known is not None:
+        known, dropped["empty known answer"] = tables.known_answers(
+            inputs.known["label"], codes["known"], ids, classes, source(inputs, "known")
+        )
+    prior = None
+    if inputs.prior is not None:
+        prior = tables.class_prior(inputs.prior, classes, source(inputs, "prior"))
+    if "claims" in codes and len(gaps := np.flatnonzero(codes["claims"] < 0)):
+        raise InputError(
+            f"{source(inputs, 'claims')}: claim {gaps[0] + 1} lacks a subject, relation or object; "
+            "fill it in or remove the row"
+        )
+    true_class = classes.true_class() if old.true is None else classes.find(old.true)
+    if old.true is not None and true_class is None:
+        raise InputError(f"--true {old.true}: no such label; choose one of {classes}")
+
+    dataset = Dataset(
+        items=items,
+        assessors=assessors,
+        labels=labels,
+        votes=votes,
+        known=known,
+        prior=prior,
+        true_class=true_class,
+        claimed=codes.get("claims"),
+        dropped=dict(sorted((Counter(inputs.dropped) + dropped).items())),
+        notes=(*inputs.notes, *notes),
+        ledger=ledger,
+    )
+    return dataset, recoding
+
+
+def _enter(
+    old: Ledger, inputs: Inputs, naming: Naming
+) -> tuple[Ledger, Recoding, dict[str, Ints], list[str]]:
+    """Enter the votes that `old` lacks and all ids; also give the other tables' codes and notes."""
+    votes = (_NO_VOTES if inputs.votes is None else inputs.votes).slice(old.rows)
+    item_columns = naming.items | {"votes": naming.items["votes"].slice(old.rows)}
+    if naming.statements is not None:
+        item_columns["statements"] = naming.statements["item"]
+    assessor_columns = {"votes": votes["assessor"]}
+    if inputs.assessors is not None:
+        assessor_columns["assessors"] = inputs.assessors["assessor"]
+
+    (items, item_codes, item_map), (assessors, assessor_codes, assessor_map), (label, texts) = (
+        thread_map(
+            lambda job: job(),
+            [
+                lambda: old.items.add(list(item_columns.values())),
+                lambda: old.assessors.add(list(assessor_columns.values())),
+                lambda: _spelled(votes["label"], source(inputs, "votes")),
+            ],
+        )
+    )
+    codes = dict(zip(item_columns, item_codes, strict=True))
+    item = codes["votes"]
+    codes |= dict(zip(assessor_columns, assessor_codes, strict=True))
+    assessor = codes.pop("votes")
+
+    counts, dropped = old.spellings.copy(), Counter[str]()
+    for text, count in zip(texts, _counts(label, len(texts)), strict=True):
+        if text is None or label_key(text) in old.abstain:
+            dropped["abstained" if text else "empty label"] += count
+        else:
+            counts[text] += count
+    voted, notes = voted_classes(counts, source(inputs, "votes"))
+    classes, more_notes = tables.all_classes(voted, inputs, old.abstain, old.true)
+    table = [classes.find(text) if text in counts else MISSING for text in texts]
+    recode(label, np.array(table, np.int32))
+
+    tallied, usable = tally(votes, item, assessor, label, len(items), len(assessors))
+    dropped["no item or assessor"] = len(votes) - usable - dropped.total()
+    recoding = Recoding(item_map, assessor_map, _class_map(old.classes, classes))
+    if old.rows:
+        tallied = overlay(old.tally, (item_map, assessor_map, recoding.labels), tallied)
+    ledger = Ledger(
+        old.abstain,
+        old.true,
+        rows=old.rows + len(votes),
+        items=items,
+        assessors=assessors,
+        spellings=counts,
+        classes=classes,
+        tally=tallied,
+        dropped=old.dropped + dropped,
+    )
+    return ledger, recoding, codes, notes + more_notes
+
+
+def _spelled(labels: pl.Series, name: str) -> tuple[Ints, list[str | None]]:
+    """Each row's index into the distinct spellings, and those."""
+    codes, rows = distinct(labels)
+    if len(rows) > 20 * MAX_CLASSES:  # too many to be spellings of a few classes
+        raise too_many_classes(spellings(labels.gather(rows[:4])), name)
+    return codes, as_text(labels.gather(rows)).to_list()
+
+
+def _counts(codes: Ints, size: int) -> list[int]:
+    """How often each code occurs; in parts, as `bincount` copies its input at twice the size."""
+    parts = np.array_split(codes, len(codes) // 2**16 + 1)
+    counts: list[int] = np.sum([np.bincount(part, minlength=size) for part in parts], 0).tolist()
+    return counts
+
+
+def _typed(text: pl.Series, column: str, *given: pl.DataFrame | None) -> pl.Series:
+    """`text` in the type of the first table that has `column`."""
+    types = [table.schema[column] for table in given if table is not None and column in table]
+    return (retype(text, types[0]) if types else text).alias(column)
