@@ -84,7 +84,7 @@ def tally(
     votes: pl.DataFrame, item: Ints, assessor: Ints, label: Ints, n_items: int, n_assessors: int
 ) -> tuple[Tally, int]:
     """Tally the rows of `votes` that have all three codes, and say how many those are."""
-    rows = np.arange(len(item), dtype=np.int32)
+    rows: Ints = np.arange(len(item), dtype=np.int32)
     if len(rows) and min(item.min(), assessor.min(), label.min()) < 0:
         rows = rows[(item >= 0) & (assessor >= 0) & (label >= 0)]
     _, rows = _sorted_by(assessor, n_assessors, rows)

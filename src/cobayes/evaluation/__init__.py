@@ -1,0 +1,69 @@
+"""Scoring results against gold answers: labels, claims or relevance scores."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from cobayes import store
+from cobayes.encode.statements import has_triples
+from cobayes.errors import InputError
+from cobayes.evaluation.labels import evaluate_labels, probability_columns
+from cobayes.inputs import TRIPLE, Inputs
+from cobayes.read import Source, read_labels, read_table, source_name
+from cobayes.write.spreadsheet import unguarded
+
+__all__ = ["evaluate"]
+
+
+def evaluate(result: Any, gold: Source) -> dict[str, Any]:
+    """Score a `Result`, a saved folder, a table of items or relevance scores against `gold`.
+
+    >>> cobayes.evaluate("out", "gold.csv")["accuracy"]
+
+    Gold with `item, label` gives accuracy, log loss in bits, calibration error and ROC AUC, on
+    the items that were not given as known answers. Gold that only lists true `subject, relation,
+    object` rows gives the measures of claims. Relevance scores give the WSDM Cup's measures.
+    """
+    name, known = source_name(result), None
+    if isinstance(result, str | os.PathLike) and Path(result).is_dir():
+        items, saved = store.load_table(result, "items"), store.load_table(result, "inputs/known")
+        known = saved if saved.width else None
+    elif isinstance(getattr(result, "inputs", None), Inputs):
+        items, known, name = result.items, result.inputs.known, "the result"
+    elif (items := _read_items(result)) is None:
+        from cobayes.relevance.measures import evaluate_scores
+
+        return evaluate_scores(result, gold)
+
+    try:
+        labels = read_labels(gold)
+    except InputError:
+        if not has_triples(items) or not has_triples(true := read_table(gold, optional=TRIPLE)):
+            raise
+        from cobayes.evaluation.claims import evaluate_claims
+
+        return evaluate_claims(items, true)
+    return evaluate_labels(items, labels, known, name, source_name(gold))
+
+
+def _read_items(source: Source) -> pl.DataFrame | None:
+    """A table of items with their probabilities; None for what can only be relevance scores."""
+    if isinstance(source, str | os.PathLike) and not Path(source).exists():
+        raise InputError(f"{source}: no such file or folder; check the path")
+    try:
+        table = read_table(source, optional=["item", *TRIPLE])
+    except InputError:  # a run file has no header, so its first row may be no valid one
+        return None
+    named = "item" in table or has_triples(table)
+    if named and len(probability_columns(table)) > 1:
+        if Path(source_name(source)).suffix.lower() in (".csv", ".tsv"):
+            return table.with_columns(unguarded(c) for c in table if c.dtype == pl.String)
+        return table
+    if "item" in table or probability_columns(table):
+        raise InputError(
+            f"{source_name(source)}: needs the column item and a column p_<label> for each class; "
+            "give a folder or an items table that `cobayes fit` wrote"
+        )
+    return None

@@ -1,0 +1,52 @@
+"""What is saved, and its files: Parquet, NumPy arrays and JSON, none of which can hold code."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from cobayes.inputs import Inputs
+from cobayes.write import write_table
+
+
+@dataclass(frozen=True)
+class SavedState:
+    """All that a later run needs. The keys of `tables` become file names."""
+
+    inputs: Inputs
+    options: dict[str, Any] = field(default_factory=dict)  # anything JSON can hold
+    arrays: dict[str, NDArray[Any]] = field(default_factory=dict)
+    tables: dict[str, pl.DataFrame] = field(default_factory=dict)
+
+
+def write_state(state: SavedState, folder: Path) -> None:
+    given = vars(state.inputs)
+    frames = {name: value for name, value in given.items() if isinstance(value, pl.DataFrame)}
+    for kind, tables in (("inputs", frames), ("tables", state.tables)):
+        for name, table in tables.items():
+            write_table(table, folder / kind / f"{name}.parquet")
+    np.savez(folder / "arrays.npz", allow_pickle=False, **state.arrays)
+    remarks = {k: value for k, value in given.items() if k not in frames and value is not None}
+    text = json.dumps({"options": state.options, "inputs": remarks}, indent=2)
+    (folder / "settings.json").write_text(text, encoding="utf-8")
+
+
+def read_frame(path: Path) -> pl.DataFrame:
+    return pl.read_parquet(path, glob=False, hive_partitioning=False)
+
+
+def read_state(folder: Path, files: list[str]) -> SavedState:
+    frames: dict[str, dict[str, Any]] = {"inputs": {}, "tables": {}}
+    for file in map(Path, files):
+        if file.suffix == ".parquet":
+            frames[file.parent.name][file.stem] = read_frame(folder / file)
+    settings = json.loads((folder / "settings.json").read_bytes())
+    remarks = settings["inputs"] | {"notes": tuple(settings["inputs"]["notes"])}
+    with np.load(folder / "arrays.npz", allow_pickle=False) as archive:
+        arrays = dict(archive)
+    inputs = Inputs(**frames["inputs"], **remarks)
+    return SavedState(inputs, settings["options"], arrays, frames["tables"])
