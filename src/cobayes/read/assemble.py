@@ -1,0 +1,124 @@
+"""Everything that a fit is given, read into `Inputs`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from cobayes.errors import InputError
+from cobayes.inputs import Inputs
+from cobayes.read import beside, choices
+from cobayes.read.formats import Source, is_path, source_name
+from cobayes.read.layout import JOINT, Options, stack
+from cobayes.read.sheet import Sheet
+from cobayes.read.votes import read_votes
+
+_Tables = dict[str, pl.DataFrame]
+
+
+def read_inputs(
+    votes: Source | Sequence[Source] | None = None,
+    *,
+    items: Source | None = None,
+    assessors: Source | None = None,
+    known: Source | None = None,
+    prior: Source | None = None,
+    claims: Source | None = None,
+    item: str | None = None,
+    assessor: str | None = None,
+    label: str | None = None,
+    split: str | None = None,
+) -> Inputs:
+    """Read each table into its standard columns.
+
+    `item`, `assessor` and `label` name the columns of the votes where their usual names do not.
+    `item` and `label` may name several: "a,b", "first..last" or "rater_*".
+    `split` is the text between the options of a multi-select answer.
+    """
+    sources = [] if votes is None else list(votes) if isinstance(votes, list | tuple) else [votes]
+    others = (items, assessors, known, prior, claims)
+    if sum(is_path(source) and str(source) == "-" for source in (*sources, *others)) > 1:
+        raise InputError("standard input ('-') is given twice. Put one of the tables in a file.")
+    options = Options(item, assessor, label, split or None)
+    ballots = read_votes(sources, options) if sources else None
+    options = replace(options, split=ballots.split) if ballots else options
+
+    readers = {
+        "items": lambda: beside.read_items(items, options),
+        "assessors": lambda: beside.read_assessors(assessors, options),
+        "known": lambda: beside.read_known(known, options),
+        "prior": lambda: beside.read_prior(prior),
+        "claims": lambda: beside.read_claims(claims),
+    }
+    given = {
+        role: source for role, source in zip(readers, others, strict=True) if source is not None
+    }
+    sheets: dict[str, Sheet] = {role: readers[role]() for role in given}
+    tables = {role: sheet.frame for role, sheet in sheets.items()}
+    names = {role: _name([source], role) for role, source in given.items()}
+    read = [*(ballots.sheets if ballots else ()), *sheets.values()]
+    notes = _notes(read)
+    if ballots:
+        tables["votes"], names["votes"] = ballots.votes, _name(sources, "votes")
+        if ballots.golden:
+            notes.append(_add_golden(tables, stack(ballots.golden)))
+            names.setdefault("known", names["votes"])
+    notes += _settle_choices(tables, names.get("votes") or names.get("known", ""))
+    dropped = sum((sheet.dropped for sheet in read), Counter[str]())
+    return Inputs(**tables, names=names, dropped=dict(dropped), notes=tuple(notes))  # type: ignore[arg-type]
+
+
+def _name(sources: Sequence[Source], role: str) -> str:
+    return _several([source_name(s) if is_path(s) else f"the {role} table" for s in sources])
+
+
+def _several(names: Sequence[str]) -> str:
+    return names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1} more"
+
+
+def _notes(sheets: Sequence[Sheet]) -> list[str]:
+    """Each remark once, however many files it is about."""
+    about: dict[str, list[str]] = {}
+    for sheet in sheets:
+        for remark in sheet.notes:
+            about.setdefault(remark, []).append(sheet.name)
+    return [f"{_several(names)}: {remark}." for remark, names in about.items()]
+
+
+def _add_golden(tables: _Tables, golden: pl.DataFrame) -> str:
+    """Add a tool's golden answers to the known ones. The user's own win, and so does doubt."""
+    golden = golden.select(pl.col("item").cast(pl.String), "label").unique(maintain_order=True)
+    golden = golden.filter(pl.col("item").is_unique())
+    own = tables.get("known")
+    if own is not None and "item" in own.columns:
+        golden = golden.join(own.select(pl.col("item").cast(pl.String)), on="item", how="anti")
+    tables["known"] = golden if own is None else stack([own, golden])
+    return f"The export's golden answers to {golden.height:,} items are taken as known."
+
+
+def _settle_choices(tables: _Tables, name: str) -> list[str]:
+    """Turn lists of labels into one label, or into a yes/no item for each option."""
+    labelled = [role for role in ("votes", "known") if role in tables]
+    if not labelled or not choices.is_multiple(tables[labelled[0]]):
+        if "known" in tables and choices.is_multiple(tables["known"]):
+            # Several acceptable answers to a single choice make none of them certain.
+            tables["known"] = choices.tidy(tables["known"]).filter(pl.col("label").list.len() == 1)
+        tables.update({role: choices.single(tables[role]) for role in labelled})
+        return []
+
+    known = tables.get("known")
+    if known is not None and _is_per_option(known):
+        labelled.remove("known")
+    options = choices.options([tables[role] for role in labelled], name)
+    tables.update({role: choices.per_option(tables[role], options) for role in labelled})
+    if "items" in tables and not _is_per_option(tables["items"]):
+        tables["items"] = choices.per_option(tables["items"].drop("label", strict=False), options)
+    return [f"Answers are multi-select: each of {options.height} options is a yes/no item."]
+
+
+def _is_per_option(table: pl.DataFrame) -> bool:
+    """Whether the table already names items as the results do: `item#option`."""
+    if "item" not in table.columns or table.schema.get("label") == pl.List:
+        return False
+    return bool(table["item"].cast(pl.String).str.contains(JOINT, literal=True).all())

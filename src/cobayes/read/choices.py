@@ -1,0 +1,56 @@
+"""Multi-select answers: each option of an item becomes a yes/no item of its own."""
+
+import polars as pl
+
+from cobayes.errors import InputError
+from cobayes.read import limits
+from cobayes.read.layout import refined
+from cobayes.read.sheet import listed
+
+
+def tidy(table: pl.DataFrame) -> pl.DataFrame:
+    """`table` with its labels as lists of text without blanks."""
+    option = pl.element().str.strip_chars()
+    label = pl.col("label")
+    if table["label"].dtype != pl.List:
+        label = label.cast(pl.String).cast(pl.List(pl.String))
+    return table.with_columns(label.list.eval(option.filter(option != "")))
+
+
+def is_multiple(table: pl.DataFrame) -> bool:
+    return table["label"].dtype == pl.List and bool((tidy(table)["label"].list.len() > 1).any())
+
+
+def single(table: pl.DataFrame) -> pl.DataFrame:
+    """Lists that never hold two labels are a single choice."""
+    if table["label"].dtype != pl.List:
+        return table
+    return tidy(table).with_columns(pl.col("label").list.first())
+
+
+def options(tables: list[pl.DataFrame], name: str) -> pl.DataFrame:
+    """Every option that was chosen anywhere, in its commonest spelling."""
+    chosen = pl.concat(tidy(table)["label"] for table in tables).explode().drop_nulls()
+    counts = (
+        chosen.alias("option").value_counts().sort(["count", "option"], descending=[True, False])
+    )
+    found = counts.unique(pl.col("option").str.to_lowercase(), keep="first", maintain_order=True)
+    if found.height > limits.OPTIONS:
+        raise InputError(
+            f"{name}: the answers hold {found.height:,} options, such as "
+            f"{listed(found['option'].head(3))}; the limit is {limits.OPTIONS:,}. "
+            "If this is free text, name another column with --label."
+        )
+    return found.select("option").sort("option")
+
+
+def per_option(table: pl.DataFrame, options: pl.DataFrame) -> pl.DataFrame:
+    """A row for each row and option; a `label` says whether that option was chosen."""
+    option = pl.col("option")
+    if "label" not in table.columns:
+        return refined(table.drop("option", strict=False).join(options, how="cross"), option)
+    chosen = pl.col("label").list.eval(pl.element().str.to_lowercase())
+    rows = tidy(table).drop_nulls("label").with_columns(chosen).join(options, how="cross")
+    answer = pl.col("label").list.contains(option.str.to_lowercase())
+    rows = rows.with_columns(label=pl.when(answer).then(pl.lit("yes")).otherwise(pl.lit("no")))
+    return refined(rows, option).drop("option")

@@ -1,0 +1,69 @@
+"""From a path or a data frame to sheets with named columns."""
+
+import os
+from typing import Any, TypeAlias
+
+import polars as pl
+
+from cobayes.errors import InputError
+from cobayes.read import limits
+from cobayes.read.formats import delimited, files, frames, records, workbook
+from cobayes.read.formats.header import Positional, with_header
+from cobayes.read.sheet import Sheet
+
+Source: TypeAlias = Any
+"""A path ("-" is standard input), or a pandas, Polars or Arrow table."""
+
+
+def is_path(source: Source) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def source_name(source: Source) -> str:
+    """What messages call a source."""
+    if not is_path(source):
+        return "the data frame"
+    return "standard input" if os.fspath(source) == "-" else str(os.fspath(source))
+
+
+def load(source: Source, positional: Positional = ()) -> list[Sheet]:
+    """The tables of a source that have rows: one, or a workbook's several.
+
+    With `positional` names, a text file or workbook may lack its header.
+    """
+    name = source_name(source)
+    if is_path(source):
+        data = files.read_bytes(os.fspath(source), name)
+        sheets = _parse(data, name, positional)
+        if max(len(data), *(sheet.frame.estimated_size() for sheet in sheets)) > limits.CELL_BYTES:
+            for sheet in sheets:
+                _check_cells(sheet)
+    else:
+        sheets = [Sheet(name, frames.to_polars(source, name), typed=True)]
+    filled = [sheet for sheet in sheets if sheet.frame.height]
+    if not filled:
+        raise InputError(f"{name}: there are no rows. Add some, or check that the export finished.")
+    return filled
+
+
+def _parse(data: bytes, name: str, positional: Positional) -> list[Sheet]:
+    if data.startswith(b"PAR1") and b"\0" in data[:1000]:
+        return [Sheet(name, frames.read_parquet(data, name), typed=True)]
+    if data.startswith(workbook.SIGNATURES):
+        return [with_header(sheet, positional) for sheet in workbook.read_sheets(data, name)]
+    sheet = Sheet(name, pl.DataFrame())
+    data = files.to_utf8(data, sheet)
+    if records.is_json(data):
+        has_header = records.read_json(data, sheet)
+        return [sheet if has_header else with_header(sheet, positional)]
+    ragged = delimited.read_cells(data, sheet, plain_quotes=bool(positional))
+    return [with_header(sheet, positional, ragged=ragged)]
+
+
+def _check_cells(sheet: Sheet) -> None:
+    for longest in sheet.frame.select(pl.col(pl.String).str.len_bytes().max()):
+        if (longest.item() or 0) > limits.CELL_BYTES:
+            raise sheet.error(
+                f"a cell of column {longest.name[:40]!r} is longer than the limit of "
+                f"{limits.CELL_BYTES // 10**6} MB. Shorten it, or remove the column."
+            )

@@ -1,0 +1,50 @@
+"""One table on its way through the reader, with a record of what was done to it."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from cobayes.errors import InputError
+
+
+@dataclass
+class Sheet:
+    name: str  # for messages
+    frame: pl.DataFrame
+    typed: bool = False  # from a data frame or Parquet, whose cells are exact
+    tab: str | None = None  # its name within a workbook of several
+    dropped: Counter[str] = field(default_factory=Counter)
+    notes: list[str] = field(default_factory=list)
+
+    def error(self, problem: str) -> InputError:
+        return InputError(f"{self.name}: {problem}")
+
+    def note(self, remark: str) -> None:
+        self.notes.append(remark)
+
+    def drop(self, reason: str, rows: pl.Expr) -> None:
+        """Remove and count the rows where `rows` is true."""
+        kept = self.frame.remove(rows)
+        if kept.height < self.frame.height:
+            self.dropped[reason] += self.frame.height - kept.height
+            self.frame = kept
+
+    def trim(self) -> None:
+        """Strip the blanks around typed-in text. This costs as much as parsing it did."""
+        if not self.typed:
+            text = pl.col(pl.String).str.strip_chars()
+            self.frame = self.frame.with_columns(text.replace("", None))
+
+
+def column(name: str) -> pl.Expr:
+    """The column of exactly this name; `pl.col` would read "*" or "^a$" as a pattern."""
+    return pl.col(f"^{pl.escape_regex(name)}$" if name == "*" or name[:1] == "^" else name)
+
+
+def listed(values: Iterable[object], most: int = 8) -> str:
+    """A few names or values, for a message."""
+    texts = [str(value) for value in values]
+    shown = ", ".join(repr(text if len(text) <= 40 else f"{text[:40]}…") for text in texts[:most])
+    return shown if len(texts) <= most else f"{shown} and {len(texts) - most:,} more"
