@@ -41,15 +41,19 @@ class Groups:
     members: Ints
     guard: Ints  # (groups,) the node without which the group does not bind, or NONE
     taken: Bools  # (groups,) something certain holds the one place, so no member may be true
+    origin: Ints  # (groups,) a label that survives reordering
 
     @classmethod
     def of(cls, groups: Sequence[Sequence[int]] = ()) -> "Groups":
         """Groups that always bind."""
-        return cls(*_flat(groups), np.full(len(groups), NONE), np.zeros(len(groups), np.bool_))
+        size = len(groups)
+        return cls(*_flat(groups), np.full(size, NONE), np.zeros(size, np.bool_), np.arange(size))
 
     def take(self, rows: Ints) -> "Groups":
         starts, entries = gather(self.starts, rows)
-        return Groups(starts, self.members[entries], self.guard[rows], self.taken[rows])
+        return Groups(
+            starts, self.members[entries], self.guard[rows], self.taken[rows], self.origin[rows]
+        )
 
     def renamed(self, name: Ints) -> "Groups":
         guard = np.where(self.guard == NONE, NONE, name[self.guard])

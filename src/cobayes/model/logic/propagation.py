@@ -40,7 +40,11 @@ class Propagation:
 
     def solve(self, chance: Floats, evidence: Floats, sweeps: int) -> tuple[Floats, Floats]:
         """The log-odds of the original nodes, and the surprise of this program's derivations."""
-        program, groups, place = self.network.program, self.network.program.groups, self.network.place
+        program, groups, place = (
+            self.network.program,
+            self.network.program.groups,
+            self.network.place,
+        )
         chance = np.where(program.origin == NONE, 1.0, chance[program.origin])
         evidence = np.bincount(place, evidence, program.n_nodes)
         likelihood = evidence + self._received
@@ -135,7 +139,9 @@ def _backward(
             # The likelihood if this derivation fails and the node is left to the others.
             without = (some + none * later[i + 1, 0]) * if_true + none * later[i + 1, 1] * if_false
             without += TINY
-            surprise[derivation] = holds * if_true / (holds * if_true + fails * without + TINY) - holds
+            surprise[derivation] = (
+                holds * if_true / (holds * if_true + fails * without + TINY) - holds
+            )
             for edge in range(starts[derivation], starts[derivation + 1]):
                 rest, broken = chance[derivation], 1 - chance[derivation]
                 for other in range(starts[derivation], starts[derivation + 1]):
@@ -187,7 +193,9 @@ def _exclude(
             if taken[group]:
                 message = _add_logs(free, -LIMIT) - _add_logs(free, 0.0)
             else:
-                message = _add_logs(free, 0.0) - _add_logs(free, _add_logs(earlier, later[i + 1, 0]))
+                message = _add_logs(free, 0.0) - _add_logs(
+                    free, _add_logs(earlier, later[i + 1, 0])
+                )
                 earlier = _add_logs(earlier, later[i, 1])
             step = message - to_member[first + i]
             to_member[first + i] = message

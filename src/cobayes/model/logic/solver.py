@@ -40,6 +40,8 @@ class Solver:
         self._worlds.solve(chance, evidence, belief, surprise)
         if len(self._large):
             origin = self._propagation.network.program.origin
-            belief[self._large], gain = self._propagation.solve(chance, evidence[self._large], sweeps)
+            belief[self._large], gain = self._propagation.solve(
+                chance, evidence[self._large], sweeps
+            )
             surprise[origin[origin != NONE]] = gain[origin != NONE]
         return belief, surprise

@@ -1,0 +1,179 @@
+"""Rules as evidence on the items of a dataset."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from cobayes.compute import Floats, Ints, Progress, silent
+from cobayes.encode.dataset import Dataset
+from cobayes.errors import InputError
+from cobayes.graph.constraints import exclusions
+from cobayes.graph.entailment import contradictions
+from cobayes.graph.facts import codes
+from cobayes.graph.grounding import Grounding, ground
+from cobayes.graph.knowledge import background, prefixes_of
+from cobayes.graph.reasoner import Reasoner
+from cobayes.graph.reasons import ranked_shares, reasons
+from cobayes.graph.spelling import PAPER, STANDARD
+from cobayes.graph.terms import Terms
+from cobayes.inputs import TRIPLE, Inputs
+from cobayes.model.evidence import CERTAIN
+from cobayes.model.logic import LogicModel
+from cobayes.model.logic.learning import sigmoid
+from cobayes.model.logic.program import NONE
+from cobayes.model.logic.topology import depths
+from cobayes.model.votes import UNKNOWN
+from cobayes.read import read_numbers
+
+_SCHEMA_WORD = "|".join(sorted({*STANDARD, *PAPER} - {"type", "first", "rest", "members"}))
+
+
+def build_logic(
+    inputs: Inputs, dataset: Dataset, *, derive: bool = False, progress: Progress = silent
+) -> "Logic | None":
+    """Ground the rules on the items. None if no rule touches one and nothing is to be derived."""
+    given = inputs.graph is not None or inputs.rules is not None
+    items = dataset.items
+    if not set(TRIPLE) <= set(items.columns) or items["subject"].null_count() == len(items):
+        if given:
+            raise InputError(
+                "a graph or rules were given, but no item is a statement; give the votes or "
+                "--items the columns subject, relation and object"
+            )
+        return None
+    statements = items.select(TRIPLE).with_row_index("code").drop_nulls()
+    words = pl.col("relation", "object").unique().str.contains(f"({_SCHEMA_WORD})>?$").any()
+    if not given and not any(statements.select(words).row(0)):
+        return None
+    if dataset.true_class is None or len(dataset.labels) != 2:
+        if given:
+            raise InputError(
+                "rules need two labels, one of which means true, but the labels are "
+                f"{', '.join(map(str, dataset.labels[:10]))}; name it with --true"
+            )
+        return None
+
+    progress("Grounding rules", 0, 1)
+    graph, rule_terms = background(inputs)
+    terms = Terms([statements, graph, rule_terms], prefixes_of(inputs), by_value=True)
+    reasoner = Reasoner(terms, graph, inputs.rules)
+    _refuse_contradictions(reasoner, inputs.names.get("graph", "the graph"))
+    fact = np.full(len(items), NONE)
+    fact[statements["code"].to_numpy()] = reasoner.assume(statements)
+    grounding = ground(reasoner, fact[fact != NONE], exclusions(reasoner))
+    progress("Grounding rules", 1, 1)
+    if not (derive or grounding.n_listed or ((fact != NONE) & (fact < reasoner.n_certain)).any()):
+        return None
+    leak = np.full(len(items), np.nan)
+    if "prior" in items:
+        leak = read_numbers(
+            items["prior"], inputs.names.get("items", "items"), between=(0, 1)
+        ).to_numpy()
+    return Logic(reasoner, grounding, fact, leak, dataset)
+
+
+def _refuse_contradictions(reasoner: Reasoner, name: str) -> None:
+    if len(found := contradictions(reasoner)):
+        kind, conflict, because = found.row(0)
+        raise InputError(
+            f"{name}: trusted statements contradict each other ({kind}): "
+            f"{' and '.join(conflict[:5])}, because of {'; '.join(because[:10])}. Remove one, or "
+            f"move it to --items; `cobayes check` lists every such conflict ({len(found):,})."
+        )
+
+
+class Logic:
+    """The `Evidence` of the rules. Statements that follow but were never listed stay inside it."""
+
+    name = "rules"
+
+    def __init__(
+        self, reasoner: Reasoner, grounding: Grounding, fact: Ints, leak: Floats, dataset: Dataset
+    ) -> None:
+        self._reasoner, self._grounding, self._fact = reasoner, grounding, fact
+        self._ids, self._known = dataset.items["item"], dataset.known != UNKNOWN
+        listed = grounding.fact[: grounding.n_listed]  # rising
+        self._trusted = (fact != NONE) & (fact < reasoner.n_certain)
+        # Two items may be one statement; they share a node, and the first gives it its prior.
+        self._items = np.flatnonzero(np.isin(fact, listed))
+        self._node = np.searchsorted(listed, fact[self._items])
+        self._first = self._items[np.unique(self._node, return_index=True)[1]]
+        kind = codes(reasoner.facts.triples()["relation"].gather(listed))
+        self._model = LogicModel(grounding.program, leak[self._first], kind)
+        self._prior = self._pooled = self._term = np.zeros(0)
+
+    def update(self, prior: Floats, others: Floats) -> Floats:
+        items, node = self._items, self._node
+        self._prior, self._pooled = prior, np.bincount(node, others[items], len(self._first))
+        message = self._model.update(prior[self._first], self._pooled) + prior[self._first]
+        term = np.zeros(len(prior))
+        term[items] = (message + self._pooled)[node] - others[items] - prior[items]
+        term[self._trusted] = CERTAIN + np.maximum(-prior - others, 0)[self._trusted]
+        # A known answer stands even where the rules rule it out; `conflicts` reports that.
+        self._term = np.where(self._known, np.clip(term, -CERTAIN / 2, CERTAIN / 2), term)
+        self.__dict__.pop("_shares", None)
+        return self._term
+
+    def derived(self) -> pl.DataFrame:
+        """`subject, relation, object, probability` of what follows but is not listed or given."""
+        reasoner, grounding = self._reasoner, self._grounding
+        probability = np.zeros(len(reasoner.facts))
+        probability[reasoner.n_given : reasoner.n_certain] = 1
+        nodes = slice(grounding.n_listed, grounding.n_facts)
+        probability[grounding.fact[nodes]] = sigmoid(self._model.all_beliefs()[nodes])
+        unlisted = np.arange(len(probability)) >= reasoner.n_given
+        unlisted[self._fact[self._fact != NONE]] = False
+        table = reasoner.facts.triples().with_columns(probability=probability).filter(unlisted)
+        table = table.filter(pl.col("subject") != pl.col("object"))
+        return reasoner.terms.spelled(table.sort(TRIPLE))
+
+    def conflicts(self) -> pl.DataFrame:
+        """Statements that the other evidence favours, but that cannot all be true.
+
+        A row for each: `conflict` (a number they share), `kind`, `item` (null if not listed),
+        `subject, relation, object`, and the `probability` that it is left with.
+        """
+        grounding, model = self._grounding, self._model
+        program, n_certain = model.program, self._reasoner.n_certain
+        favoured = self._prior[self._first] + self._pooled > 0
+        fires = np.concatenate([grounding.program.chance > 0.5, favoured & (self._pooled > 0)])
+        true = depths(program.take(np.flatnonzero(fires))) != NONE
+        probability = np.ones(len(self._reasoner.facts))
+        holds = np.arange(len(probability)) < n_certain
+        facts = grounding.fact[: grounding.n_facts]
+        probability[facts] = sigmoid(np.nan_to_num(model.belief[: len(facts)]))
+        holds[facts] = true[: len(facts)]
+        members = grounding.members
+        members = members.filter(
+            program.groups.broken(true)[codes(members["group"])] & holds[codes(members["fact"])]
+        )
+        ids = pl.DataFrame({"fact": self._fact, "item": self._ids}).unique("fact", keep="first")
+        members = members.join(ids, on="fact", how="left", maintain_order="left")
+        triples = self._reasoner.terms.spelled(self._reasoner.facts.triples()[members["fact"]])
+        return members.select(
+            (pl.col("group").rle_id() + 1).alias("conflict"),
+            "kind",
+            "item",
+            *triples,
+            pl.Series("probability", probability[codes(members["fact"])]),
+        )
+
+    def reasons(self, items: Sequence[int] | None = None) -> pl.DataFrame:
+        """`item, kind, rule, statements, log_odds`: an item's rows add up to its term.
+
+        `items` are item codes; by default, all that a rule touches.
+        """
+        leak = np.zeros(len(self._fact))
+        leak[self._items] = self._model.leak[self._node] - self._prior[self._items]
+        wanted = np.union1d(self._items, np.flatnonzero(self._trusted))
+        wanted = wanted if items is None else np.intersect1d(wanted, items)
+        totals = pl.DataFrame({"fact": self._fact, "term": self._term, "leak": leak})
+        totals = totals.with_row_index("code")[wanted]
+        table = reasons(self._reasoner, self._grounding, self._shares, totals)
+        return table.select(self._ids.gather(table["code"]), pl.exclude("code"))
+
+    @cached_property
+    def _shares(self) -> pl.DataFrame:
+        return ranked_shares(self._model, self._grounding)

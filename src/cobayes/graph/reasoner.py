@@ -1,0 +1,114 @@
+"""Apply rules until nothing new follows, and remember why."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from cobayes.graph.facts import Codes, Facts, codes
+from cobayes.graph.joins import Mark, Matcher, Term, too_large
+from cobayes.graph.rules import own_rules, standard_rules
+from cobayes.graph.terms import Terms
+from cobayes.inputs import TRIPLE
+
+MAX_FACTS = 50_000_000
+"""The most statements that a closure may hold."""
+
+MAX_DERIVATIONS = 20_000_000
+"""The most derivations of uncertain statements, each of which inference must visit."""
+
+
+@dataclass(frozen=True)
+class Derivations:
+    """Uses of one rule."""
+
+    rule: int
+    head: Codes  # (uses,) fact ids
+    premises: Codes  # (uses, atoms)
+
+
+class Reasoner:
+    """Closes the trusted graph on creation. Facts below `n_certain` follow from it for certain."""
+
+    def __init__(
+        self, terms: Terms, graph: pl.DataFrame, rules: pl.DataFrame | None, *, proofs: bool = True
+    ) -> None:
+        self.terms, self.facts = terms, Facts()
+        self.matcher = Matcher(self.facts)
+        subject, relation, object = (terms.code(graph[column]) for column in TRIPLE)
+        standard = terms.standard
+        declared = (relation == standard["type"]) & (object == standard["TransitiveProperty"])
+        self.rules = [*standard_rules(terms, subject[declared].tolist()), *own_rules(rules, terms)]
+        self.derivations: list[Derivations] = []  # all those of uncertain facts
+        self._proofs: list[Derivations] | None = [] if proofs else None  # the first of each fact
+        self._seen: list[Mark] = [{} for _ in self.rules]
+
+        self.facts.add(subject, relation, object)
+        self.n_given, self.n_certain = len(self.facts), MAX_FACTS
+        self._saturate([i for i, rule in enumerate(self.rules) if rule.confidence == 1])
+        self.n_certain = len(self.facts)
+
+    def assume(self, statements: pl.DataFrame) -> Codes:
+        """Add uncertain statements, ground every rule, and return the statements' fact ids."""
+        ids = self.facts.add(*(self.terms.code(statements[column]) for column in TRIPLE))
+        self._saturate(range(len(self.rules)))
+        return ids
+
+    def grounds(self, uses: pl.DataFrame) -> pl.DataFrame:
+        """Replace each derived `fact` by the stated facts that prove it. Other columns are kept."""
+        steps = [
+            pl.DataFrame({"fact": proofs.head, "premise": premise})
+            for proofs in self._proofs or []
+            for premise in proofs.premises.T
+        ]
+        done = [uses.clear()]
+        table = pl.concat(steps, rechunk=True).sort("fact") if steps else None
+        while table is not None and len(uses):
+            first, last = (table["fact"].search_sorted(uses["fact"], side) for side in _SIDES)
+            done.append(uses.filter(first == last))
+            uses = uses.with_columns(fact=pl.int_ranges(first, last)).filter(first < last)
+            uses = uses.explode("fact")
+            uses = uses.with_columns(fact=table["premise"].gather(uses["fact"])).unique()
+        return pl.concat([*done, uses]).unique().sort(uses.columns)
+
+    def _saturate(self, active: Sequence[int]) -> None:
+        before, kept = None, 0
+        while (now := self.facts.mark()) != before:
+            for index in active:
+                rule = self.rules[index]
+                for matches in self.matcher.new(rule, self._seen[index], now):
+                    kept += self._conclude(index, matches)
+                    for size, limit in (len(self.facts), MAX_FACTS), (kept, MAX_DERIVATIONS):
+                        if size > limit:
+                            raise too_large(rule.name, size, limit)
+                self._seen[index] = now
+            before = now
+
+    def _conclude(self, index: int, matches: pl.DataFrame) -> int:
+        """Add the heads of these matches; return how many derivations were kept."""
+        rule, ids = self.rules[index], [f"#{i}" for i in range(len(self.rules[index].body))]
+        if self._proofs is not None:
+            matches = matches.sort(ids)  # a join's order varies from run to run
+        subject, relation, object = (_values(matches, term) for term in rule.head.terms)
+        legal = self.terms.can_be_subject[subject] & self.terms.can_be_relation[relation]
+        known = len(self.facts)
+        head = self.facts.add(
+            subject[legal], relation[legal], object[legal], direct=not rule.chains
+        )
+        if self._proofs is None:
+            return 0
+        premises = matches.select(ids).to_numpy()[legal].astype(np.int64)
+        new = np.flatnonzero(head >= known)
+        first = new[np.unique(head[new], return_index=True)[1]]
+        self._proofs.append(Derivations(index, head[first], premises[first]))
+        if len(uncertain := np.flatnonzero(head >= self.n_certain)):
+            self.derivations.append(Derivations(index, head[uncertain], premises[uncertain]))
+        return len(uncertain)
+
+
+_SIDES = ("left", "right")
+
+
+def _values(matches: pl.DataFrame, term: Term) -> Codes:
+    return codes(matches[term]) if isinstance(term, str) else np.full(len(matches), term)

@@ -1,0 +1,97 @@
+"""The rules of RDFS#, those of OWL's properties, and the user's own, in one form."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import polars as pl
+
+from cobayes.graph.joins import Atom, Pattern, Term
+from cobayes.graph.terms import Terms
+from cobayes.read.rules import is_variable, parse_rule
+
+X, Y, Z, R, S = "?x", "?y", "?z", "?r", "?s"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rule(Pattern):
+    head: Atom
+    confidence: float = 1.0
+    chains: bool = False  # its conclusions are not direct
+
+
+def differ(*variables: str) -> tuple[pl.Expr, ...]:
+    """Each variable differs from the next."""
+    return tuple(pl.col(a) != pl.col(b) for a, b in pairwise(variables))
+
+
+def always_transitive(terms: Terms) -> list[int]:
+    return [terms.standard["subClassOf"], terms.standard["subPropertyOf"]]
+
+
+def standard_rules(terms: Terms, transitive: list[int]) -> Iterator[Rule]:
+    """`transitive` lists the relations that trusted statements declare so.
+
+    A path grows by one direct step at a time. Joining any two parts of it would give the same
+    closure, but derive each path once for every way to split it.
+    """
+    term = terms.standard
+    type_, built_in = term["type"], always_transitive(terms)
+
+    def rule(name: str, head: Atom, *body: Atom, where: tuple[pl.Expr, ...] = ()) -> Rule:
+        return Rule(name, body, where, head=head, chains=name == "transitivity")
+
+    def path(relation: Term, *declared: Atom, where: tuple[pl.Expr, ...] = ()) -> Rule:
+        steps = Atom(X, relation, Y), Atom(Y, relation, Z, direct=True)
+        head = Atom(X, relation, Z)
+        return rule("transitivity", head, *declared, *steps, where=differ(X, Y, Z) + where)
+
+    def copies(name: str, link: Atom, head: Atom, *where: pl.Expr) -> Iterator[Rule]:
+        """A transitive relation is given only the steps, from which it rebuilds the paths."""
+        rebuilt = pl.col(S).is_in(built_in + transitive)
+        yield rule(name, head, link, Atom(X, R, Y, direct=True), where=(rebuilt, *where))
+        yield rule(name, head, link, Atom(X, R, Y), where=(~rebuilt, *where))
+
+    subclass, step = Atom(Y, term["subClassOf"], Z, direct=True), Atom(X, R, Y, direct=True)
+    yield rule("subclass", Atom(X, type_, Z), Atom(X, type_, Y), subclass, where=differ(Y, Z))
+    yield from map(path, built_in)
+    yield path(R, Atom(R, type_, term["TransitiveProperty"]), where=(~pl.col(R).is_in(built_in),))
+    subproperty = Atom(R, term["subPropertyOf"], S, direct=True)
+    yield from copies("subproperty", subproperty, Atom(X, S, Y), *differ(R, S))
+    yield rule("domain", Atom(X, type_, Z), Atom(R, term["domain"], Z), step)
+    yield rule("range", Atom(Y, type_, Z), Atom(R, term["range"], Z), step)
+    symmetric = Atom(R, type_, term["SymmetricProperty"])
+    yield rule("symmetry", Atom(Y, R, X), symmetric, step, where=differ(X, Y))
+    for link in Atom(R, term["inverseOf"], S), Atom(S, term["inverseOf"], R):
+        yield from copies("inverse", link, Atom(Y, S, X))
+
+
+def rule_terms(rules: pl.DataFrame | None) -> pl.DataFrame:
+    """The atoms of the user's rules as a table of statements, with null for each variable."""
+    parsed = [parse_rule(text) for text in ([] if rules is None else rules["rule"])]
+    atoms = [atom for rule in parsed for atom in (rule.head, *rule.body)]
+    atoms += [(left, "?", right) for rule in parsed for left, right in rule.unequal]
+    rows = [[None if is_variable(term) else term for term in atom] for atom in atoms]
+    schema = dict.fromkeys(("subject", "relation", "object"), pl.String)
+    return pl.DataFrame(rows, schema, orient="row")
+
+
+def own_rules(rules: pl.DataFrame | None, terms: Terms) -> Iterator[Rule]:
+    """The user's rules, from a frame of `rule, confidence`."""
+    if rules is None:
+        return
+    constants = pl.concat(rule_terms(rules).get_columns()).drop_nulls().unique()
+    code = dict(zip(constants, terms.code(constants).tolist(), strict=True))
+
+    def atom(words: tuple[str, str, str]) -> Atom:
+        subject, relation, object = (code.get(word, word) for word in words)
+        return Atom(subject, relation, object)
+
+    def value(word: str) -> pl.Expr:
+        return pl.col(word) if is_variable(word) else pl.lit(code[word])
+
+    for text, confidence in rules.filter(pl.col("confidence") > 0).sort("rule").rows():
+        rule = parse_rule(text)
+        where = tuple(value(left) != value(right) for left, right in rule.unequal)
+        body = tuple(map(atom, rule.body))
+        yield Rule(text, body, where, head=atom(rule.head), confidence=confidence)

@@ -1,0 +1,140 @@
+"""RDF files and plain triple tables as frames of terms.
+
+A term is text: an IRI without its angle brackets, a literal or blank node as N-Triples spells
+it, or, in a table, whatever the user typed. Nothing is ever fetched from the network.
+"""
+
+import codecs
+import gzip
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import polars as pl
+import pyoxigraph
+from pyoxigraph import RdfFormat
+
+from cobayes.errors import InputError
+from cobayes.inputs import TRIPLE
+from cobayes.rdf import rdf_format, with_type_for_a
+from cobayes.read import Source, read_table, source_name
+
+_XML_START = (b"<?xml", b"<!", b"<rdf:RDF")
+
+
+@dataclass(frozen=True)
+class Graph:
+    statements: pl.DataFrame  # subject, relation, object
+    prefixes: dict[str, str]
+    skipped: int  # statements about statements (RDF 1.2 triple terms), which no rule can use
+
+
+def read_graph(sources: Source | Sequence[Source]) -> Graph:
+    """The union of RDF files and triple tables. The first file to declare a prefix defines it."""
+    frames, prefixes, skipped = [], dict[str, str](), 0
+    for number, source in enumerate(sources if isinstance(sources, list | tuple) else [sources]):
+        if rdf_format(source):
+            quads, declared, left_out = _read_rdf(Path(source), f"g{number + 1}")
+            frames.append(quads.select(TRIPLE))
+            prefixes, skipped = declared | prefixes, skipped + left_out
+        else:
+            frames.append(_read_triples(source))
+    empty = pl.DataFrame(schema=dict.fromkeys(TRIPLE, pl.String))
+    return Graph(pl.concat([empty, *frames]), prefixes, skipped)
+
+
+def read_statements(
+    source: Source | None, role: Literal["items", "known", "claims"] = "items"
+) -> Source | None:
+    """An RDF file as the table for `role`; any other source as it is.
+
+    Known statements are true. A claim's source is its named graph, or else the file.
+    """
+    if not rdf_format(source):
+        return source
+    path = Path(source)  # type: ignore[arg-type]
+    quads = _read_rdf(path, role)[0]
+    if role == "claims":
+        claims = quads.select(pl.col("graph").fill_null(path.name).alias("source"), *TRIPLE)
+        return claims.unique(maintain_order=True)
+    triples = quads.select(TRIPLE).unique(maintain_order=True)
+    return triples.with_columns(label=pl.lit("true")) if role == "known" else triples
+
+
+def read_prefixes(source: Source | None) -> dict[str, str]:
+    """The prefixes that an RDF file declares before its first statement."""
+    if not rdf_format(source):
+        return {}
+    with _parsing(Path(source)) as parser:  # type: ignore[arg-type]
+        next(parser, None)
+        return dict(parser.prefixes)
+
+
+def _read_triples(source: Source) -> pl.DataFrame:
+    table = read_table(source, TRIPLE, headerless=True).select(TRIPLE)
+    table = table.select(pl.all().cast(pl.String).str.strip_chars().replace("", None))
+    if len(gaps := table.filter(pl.any_horizontal(pl.all().is_null()))):
+        shown = " ".join(term or "?" for term in gaps.row(0))
+        raise InputError(
+            f"{source_name(source)}: the statement '{shown}' lacks a subject, relation or object; "
+            "fill it in or remove the row"
+        )
+    return with_type_for_a(table)
+
+
+@contextmanager
+def _parsing(path: Path) -> Iterator[pyoxigraph.QuadParser]:
+    format = rdf_format(path)
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            start = file.peek(200)
+            if start.startswith(codecs.BOM_UTF8):
+                start = start[len(file.read(len(codecs.BOM_UTF8))) :]
+            if ".owl" in path.name.lower() and not start.lstrip().startswith(_XML_START):
+                format = RdfFormat.TURTLE  # editors save either syntax under this name
+            yield pyoxigraph.parse(file, format, base_iri=path.resolve().as_uri())
+    except SyntaxError as error:
+        if "remote contexts" in error.msg:
+            raise InputError(
+                f"{path}: its @context is another document, and cobayes fetches nothing. "
+                "Paste the context into the file."
+            ) from None
+        raise InputError(
+            f"{path}: not valid {format and format.name}: {error.msg}. "
+            "Correct it, or give the file the extension of its format."
+        ) from None
+    except (OSError, EOFError, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"{path}: cannot be read: {cause}. Check the path and the file.") from None
+
+
+def _read_rdf(path: Path, scope: str) -> tuple[pl.DataFrame, dict[str, str], int]:
+    """The quads, the prefixes and the number of statements left out."""
+    with _parsing(path) as parser:
+        # One regular syntax that Polars can split is quicker than a Python object for each term.
+        text = pyoxigraph.serialize(parser, format=RdfFormat.N_QUADS)
+        prefixes = dict(parser.prefixes)
+    lines = pl.read_lines(text).to_series() if text else pl.Series(dtype=pl.String)
+    parts = lines.str.strip_suffix(" .").str.splitn(" ", 3).struct.rename_fields(TRIPLE)
+    quads = parts.struct.unnest().filter(~pl.col("object").str.starts_with("<<"))
+    rest, graph = pl.col("object"), pl.lit(None, pl.String)
+    if rdf_format(path).supports_datasets:  # type: ignore[union-attr]
+        graph = rest.str.extract(r' ([<_][^ "]*)$')
+        rest = rest.str.strip_suffix((" " + graph).fill_null(""))
+    quads = quads.with_columns(object=rest, graph=graph)
+    term = pl.all()
+    plain = pl.when(term.str.starts_with("<")).then(term.str.strip_chars("<>")).otherwise(term)
+    return _number_blank_nodes(quads.select(plain), scope), prefixes, len(lines) - len(quads)
+
+
+def _number_blank_nodes(quads: pl.DataFrame, scope: str) -> pl.DataFrame:
+    """The parser's labels are random, and mean nothing outside their file."""
+    terms = pl.concat(quads.select("subject", "object", "graph").get_columns())
+    blank = terms.filter(terms.str.starts_with("_:")).unique(maintain_order=True)
+    if not len(blank):
+        return quads
+    labels = f"_:{scope}b" + pl.int_range(1, len(blank) + 1, eager=True).cast(pl.String)
+    return quads.select(pl.all().replace(blank, labels))
