@@ -1,0 +1,105 @@
+"""A Gaussian process on the log-odds that one worker calls a candidate primary.
+
+The seven workers vote independently given those log-odds, so the score is binomial; what the
+process cannot explain is Gaussian noise on the log-odds.
+"""
+
+from math import comb
+from typing import NamedTuple
+
+import numpy as np
+
+from cobayes.compute import Floats, Ints
+from cobayes.relevance.model import Arrays
+from cobayes.relevance.tables import TOP
+
+_LANDMARKS = 1500  # with more training rows the process is approximated, at linear cost
+_VOTES = 3.0  # the independent votes that a score is worth, since its seven share the noise
+_STEPS = 5  # of Newton's method
+_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(31)
+
+
+class Points(NamedTuple):
+    features: Floats  # (rows, features)
+    relation: Ints
+    type: Ints
+    kind: Floats  # (rows, sketch) the type's vector
+    company: Floats  # (rows, sketch) the direction of the subject's other candidates
+
+
+def fit(points: Points, scores: Floats) -> Arrays:
+    centre, deviation = points.features.mean(0, np.float64), points.features.std(0, np.float64)
+    varies = deviation > 1e-6
+    scale = np.divide(1, deviation * varies.sum() ** 0.5, where=varies, out=np.zeros_like(centre))
+    chosen = np.sort(np.random.default_rng(0).permutation(len(scores))[:_LANDMARKS])
+    model: Arrays = {name: values[chosen] for name, values in points._asdict().items()}
+    model |= {"centre": centre, "scale": scale}
+
+    cross = _covariance(model, points)
+    prior = cross[chosen] + 1e-4 * np.eye(len(chosen))
+    basis = np.linalg.inv(np.linalg.cholesky(prior)).T  # under which the prior is standard normal
+    design, log_odds = cross @ basis, np.zeros(len(scores))
+    for _ in range(_STEPS):
+        share = _sigmoid(log_odds)
+        precision = _VOTES * share * (1 - share)
+        target = log_odds + _VOTES * (scores / TOP - share) / precision
+        scaled = design * np.sqrt(precision)[:, None]
+        hessian = scaled.T @ scaled + np.eye(len(chosen))
+        weights = np.linalg.solve(hessian, design.T @ (precision * target))
+        log_odds = design @ weights
+
+    leverage = (scaled * np.linalg.solve(hessian, scaled.T).T).sum(1)
+    left_out = target - (target - log_odds) / (1 - leverage)
+    return model | {"weights": basis @ weights, "calibration": _calibrate(left_out, scores)}
+
+
+def predict(model: Arrays, points: Points) -> Floats:
+    """(rows, 8) the probability of each score."""
+    slope, noise = model["calibration"]
+    log_odds = slope * (_covariance(model, points) @ model["weights"])
+    return np.column_stack([likelihood(log_odds, noise, score) for score in range(TOP + 1)]) * [
+        comb(TOP, score) for score in range(TOP + 1)
+    ]
+
+
+def likelihood(log_odds: Floats, noise: float, yes: Floats | int) -> Floats:
+    """The probability of one sequence of seven votes, of which `yes` say primary."""
+    noisy = log_odds + noise * _NODES[:, None]
+    sequence: Floats = np.exp(yes * noisy - TOP * np.logaddexp(0, noisy))
+    return _WEIGHTS @ sequence / _WEIGHTS.sum()
+
+
+def _covariance(model: Arrays, points: Points) -> Floats:
+    """(rows, landmarks). Candidates are alike by features, by type, and by a type's company."""
+    a, b = ((x - model["centre"]) * model["scale"] for x in (points.features, model["features"]))
+    distance = (a * a).sum(1)[:, None] + (b * b).sum(1) - 2 * a @ b.T
+    broad = np.exp(-distance / 4)
+    relation = points.relation[:, None] == model["relation"]
+    type = 0.6 * (points.type[:, None] == model["type"]) + relation * (
+        points.kind @ model["kind"].T
+    )
+    company = points.company @ model["company"].T
+    covariance: Floats = (
+        1.2 * broad + (type + relation) * (0.3 + 0.6 * broad**2) + 0.4 * type * company
+    )
+    return covariance
+
+
+def _calibrate(left_out: Floats, scores: Floats) -> Floats:
+    """The slope and noise that best predict the scores from their leave-one-out log-odds."""
+
+    def merit(slope: float, noise: float) -> float:
+        chances = likelihood(slope * left_out[::step], noise, scores[::step])
+        belief = -2 * (np.log(slope / 1.25) ** 2 + np.log(noise / 1.25) ** 2)  # for tiny sets
+        return float(np.log(chances).sum() + belief)
+
+    step, grid = len(scores) // 2000 + 1, np.geomspace(0.2, 3, 30)
+    slope = noise = 1.25
+    for _ in range(2):
+        slope = grid[np.argmax([merit(value, noise) for value in grid])]
+        noise = grid[np.argmax([merit(slope, value) for value in grid])]
+    return np.array([slope, noise])
+
+
+def _sigmoid(log_odds: Floats) -> Floats:
+    return 1 / (1 + np.exp(-log_odds))

@@ -1,0 +1,143 @@
+"""The user's inputs, read, checked and numbered."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import polars as pl
+
+from cobayes.compute import Progress
+from cobayes.errors import InputError
+from cobayes.read import Source, source_name
+from cobayes.relevance import tables
+from cobayes.relevance.candidates import FACT, Candidates, KnowledgeBase
+from cobayes.relevance.default import DefaultModel
+from cobayes.relevance.model import Model, Tables, require
+from cobayes.relevance.text.corpus import Corpus
+
+Sources = Source
+"""One source, or a list of them."""
+
+MODELS = ("default", "fiddlehead", "fiddlehead-relevance")
+
+_MOST_TRAINING = 100_000  # rows
+
+
+class Task:
+    """`train` and `pairs` have the columns of `read_pairs`, a `relation` and a candidate `row`."""
+
+    def __init__(
+        self,
+        *,
+        pairs: Source | None = None,
+        train: Sources | None,
+        kb: Sources | None,
+        sentences: str | os.PathLike[str] | None,
+        descriptions: Sources | None = None,
+        aliases: Sources | None = None,
+        true: str | None = None,
+        saved: KnowledgeBase | None = None,
+        progress: Progress,
+    ) -> None:
+        if saved is None and not _listed(train):
+            raise InputError("no training scores. Give --train, or a saved scorer with --load.")
+        if sentences is not None and not Path(sentences).exists():
+            raise InputError(f"{sentences}: no such file. Check the path.")
+        progress("Reading tables", 0, 1)
+        self.kb = saved or KnowledgeBase.empty()
+        for source in _listed(kb):
+            self._add(tables.read_pairs(source), source, may_join=saved is not None)
+        scored = [
+            self._add(tables.read_training(source, true), source, may_join=True)
+            for source in _listed(train)
+        ]
+        named = (tables.read_aliases(source) for source in _listed(aliases))
+        self.kb = replace(self.kb, aliases=pl.concat([self.kb.aliases, *named]).unique())
+
+        self.train = pl.concat(scored, how="diagonal_relaxed") if scored else pl.DataFrame()
+        if len(self.train) > _MOST_TRAINING:
+            raise InputError(f"over {_MOST_TRAINING:,} training scores. Train on a sample of them.")
+        self.pairs = pl.DataFrame() if pairs is None else self._placed(pairs)
+        asked = [table.select(FACT) for table in (self.train, self.pairs) if table.width]
+        self.candidates = Candidates(self.kb, pl.concat(asked))
+        self.train, self.pairs = (
+            table.with_columns(row=self.candidates.rows_of(table)) if table.width else table
+            for table in (self.train, self.pairs)
+        )
+
+        texts = [tables.read_descriptions(source) for source in _listed(descriptions)]
+        self.text_given = sentences is not None or bool(texts)
+        self.corpus = Corpus(
+            self.candidates.subjects,
+            None if sentences is None else Path(sentences),
+            pl.concat(texts) if texts else None,
+            progress,
+        )
+
+    def not_found(self, model: Model) -> dict[str, list[str]]:
+        """The names, as spelled, that the knowledge base or the text lacks."""
+        silent = self.candidates.subjects.filter(~model.has_text & self.text_given)
+        missing = {}
+        for kind, table, column, known in (
+            ("subjects not in the kb", self.pairs, "subject", self.kb.facts["subject_key"]),
+            ("objects not in the kb", self.pairs, "object", self.kb.types["object_key"]),
+        ):
+            if table.width:
+                missing[kind] = table.filter(~pl.col(f"{column}_key").is_in(known.implode()))[
+                    column
+                ]
+        for kind, table in (("subjects", self.pairs), ("training subjects", self.train)):
+            if table.width:
+                rows = table.filter(pl.col("subject_key").is_in(silent.implode()))
+                missing[f"{kind} without text"] = rows["subject"]
+        unused = self.kb.aliases.join(self.candidates.types, on="object_key", how="anti")
+        missing["aliased objects not in the kb"] = unused["object_key"].sort()
+        return {
+            kind: names.cast(pl.String).unique(maintain_order=True).to_list()
+            for kind, names in missing.items()
+            if len(names)
+        }
+
+    def _add(self, table: pl.DataFrame, source: Source, *, may_join: bool) -> pl.DataFrame:
+        """Add a table's facts: to the relations that share its objects, or else as a new one."""
+        _refuse_empty(table, source)
+        if may_join and table["object_key"].is_in(self.kb.types["object_key"].implode()).any():
+            table = self.kb.place(table)
+        elif "relation" not in table:
+            taken = set(self.kb.types["relation"])
+            name = Path(source).name.split(".")[0] if isinstance(source, str | os.PathLike) else ""
+            if not name or name in taken:
+                name = f"relation {len(taken) + 1}"
+            table = table.with_columns(relation=pl.lit(name))
+        self.kb = self.kb.plus(table)
+        return table
+
+    def _placed(self, source: Source) -> pl.DataFrame:
+        table = tables.read_pairs(source)
+        _refuse_empty(table, source)
+        placed = self.kb.place(table)
+        return placed.with_columns(named=table.get_column("relation", default=placed["relation"]))
+
+
+def model_named(name: str) -> Callable[[Candidates, Corpus, Tables | None], Model]:
+    if name not in MODELS:
+        raise InputError(f"no model {name!r}. Choose from {', '.join(MODELS)}.")
+    if name == "default":
+        return DefaultModel
+    require("sklearn", "relevance", f"the model {name}")
+    from cobayes.relevance.fiddlehead import Fiddlehead
+
+    return partial(Fiddlehead, crowdsourcing=name == "fiddlehead")
+
+
+def _listed(sources: Sources | None) -> list[Source]:
+    if isinstance(sources, list | tuple):
+        return list(sources)
+    return [] if sources is None else [sources]
+
+
+def _refuse_empty(table: pl.DataFrame, source: Source) -> None:
+    if table.is_empty():
+        raise InputError(f"{source_name(source)}: no rows. Give one subject and object a row.")

@@ -1,0 +1,1 @@
+"""Text about subjects, streamed as hashed words."""
