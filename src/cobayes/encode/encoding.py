@@ -1,8 +1,10 @@
 """From `Inputs` to a `Dataset`. A first encoding extends the empty one, so both agree."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from operator import call
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -18,11 +20,12 @@ from cobayes.encode.classes import (
     voted_classes,
 )
 from cobayes.encode.dataset import Dataset, Ledger
+from cobayes.encode.distinct import distinct, recode
 from cobayes.encode.statements import NAMING, Naming, name_items
 from cobayes.encode.tables import source
 from cobayes.encode.tally import overlay, tally
 from cobayes.encode.text import as_text, retype
-from cobayes.encode.vocabulary import MISSING, distinct, recode
+from cobayes.encode.vocabulary import MISSING
 from cobayes.errors import InputError
 from cobayes.inputs import Inputs
 from cobayes.model.votes import UNKNOWN, Votes
@@ -58,7 +61,7 @@ def extend(dataset: Dataset, merged: Inputs) -> tuple[Dataset, Recoding]:
     """
     old, naming = dataset.ledger, _name(merged)
     # Old votes need reading again if they may now mean other items, or fall into other classes.
-    if not naming.borrowed:
+    if not (old.borrowed or naming.borrowed):
         extended, recoding = _encode(old, merged, naming)
         moves = [(old.classes.find(s), extended.ledger.classes.find(s)) for s in old.spellings]
         if all(recoding.labels[before] == after for before, after in moves):
@@ -166,15 +169,13 @@ def _enter(
     if inputs.assessors is not None:
         assessor_columns["assessors"] = inputs.assessors["assessor"]
 
+    jobs: list[Callable[[], Any]] = [
+        lambda: old.items.add(list(item_columns.values())),
+        lambda: old.assessors.add(list(assessor_columns.values())),
+        lambda: _spelled(votes["label"], source(inputs, "votes")),
+    ]
     (items, item_codes, item_map), (assessors, assessor_codes, assessor_map), (label, texts) = (
-        thread_map(
-            lambda job: job(),
-            [
-                lambda: old.items.add(list(item_columns.values())),
-                lambda: old.assessors.add(list(assessor_columns.values())),
-                lambda: _spelled(votes["label"], source(inputs, "votes")),
-            ],
-        )
+        thread_map(call, jobs)
     )
     codes = dict(zip(item_columns, item_codes, strict=True))
     item = codes["votes"]
@@ -182,17 +183,18 @@ def _enter(
     assessor = codes.pop("votes")
 
     counts, dropped = old.spellings.copy(), Counter[str]()
-    for text, count in zip(texts, _counts(label, len(texts)), strict=True):
+    for text, count in texts:
         if text is None or label_key(text) in old.abstain:
             dropped["abstained" if text else "empty label"] += count
         else:
             counts[text] += count
     voted, notes = voted_classes(counts, source(inputs, "votes"))
     classes, more_notes = tables.all_classes(voted, inputs, old.abstain, old.true)
-    table = [classes.find(text) if text in counts else MISSING for text in texts]
+    table = [classes.find(text) if text in counts else MISSING for text, _ in texts]
     recode(label, np.array(table, np.int32))
 
-    tallied, usable = tally(votes, item, assessor, label, len(items), len(assessors))
+    sizes = len(items), len(assessors), len(classes.names)
+    tallied, usable = tally(votes, (item, assessor, label), sizes)
     dropped["no item or assessor"] = len(votes) - usable - dropped.total()
     recoding = Recoding(item_map, assessor_map, _class_map(old.classes, classes))
     if old.rows:
@@ -201,6 +203,7 @@ def _enter(
         old.abstain,
         old.true,
         rows=old.rows + len(votes),
+        borrowed=naming.borrowed,
         items=items,
         assessors=assessors,
         spellings=counts,
@@ -211,19 +214,14 @@ def _enter(
     return ledger, recoding, codes, notes + more_notes
 
 
-def _spelled(labels: pl.Series, name: str) -> tuple[Ints, list[str | None]]:
-    """Each row's index into the distinct spellings, and those."""
+def _spelled(labels: pl.Series, name: str) -> tuple[Ints, list[tuple[str | None, int]]]:
+    """Each row's index into the distinct spellings, and those with their counts."""
     codes, rows = distinct(labels)
     if len(rows) > 20 * MAX_CLASSES:  # too many to be spellings of a few classes
         raise too_many_classes(spellings(labels.gather(rows[:4])), name)
-    return codes, as_text(labels.gather(rows)).to_list()
-
-
-def _counts(codes: Ints, size: int) -> list[int]:
-    """How often each code occurs; in parts, as `bincount` copies its input at twice the size."""
-    parts = np.array_split(codes, len(codes) // 2**16 + 1)
-    counts: list[int] = np.sum([np.bincount(part, minlength=size) for part in parts], 0).tolist()
-    return counts
+    parts = np.array_split(codes, len(codes) // 2**16 + 1)  # bincount copies what it counts
+    counts = np.sum([np.bincount(part, minlength=len(rows)) for part in parts], axis=0)
+    return codes, list(zip(as_text(labels.gather(rows)), counts.tolist(), strict=True))
 
 
 def _typed(text: pl.Series, column: str, *given: pl.DataFrame | None) -> pl.Series:

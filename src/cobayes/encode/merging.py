@@ -2,14 +2,16 @@
 
 from collections import Counter
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import polars as pl
 
+from cobayes.compute import Bools
+from cobayes.encode.distinct import distinct
 from cobayes.encode.statements import NAMING, has_triples, name_items
 from cobayes.encode.tally import UPDATE, moments
 from cobayes.encode.text import as_text, retype
-from cobayes.encode.vocabulary import distinct
 from cobayes.inputs import Inputs
 
 
@@ -35,10 +37,8 @@ def merge(old: Inputs, new: Inputs) -> Inputs:
             tables[name] = _replace_rows(had, added, ids[f"old {name}"], ids[f"new {name}"])
         else:
             both = _stack(had, added)
-            codes, rows = distinct(both)
-            tables[name] = both.filter(
-                (rows[codes] >= len(had)) | (np.arange(len(both)) < len(had))
-            )
+            had, added = both.head(len(had)), both.slice(len(had))
+            tables[name] = pl.concat([had, added.filter(~_among(added, had))])
     merged = replace(old, **tables, names=old.names | new.names)  # type: ignore[arg-type]
     if old.votes is not None and merged.votes is old.votes and new.votes is not None:
         return merged  # what reading dropped from these votes is counted already
@@ -64,17 +64,36 @@ def _stack(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
 
 
 def _add_votes(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
-    """`old` itself if `new` is empty or one of its updates over again."""
+    """The votes of both, or `old` itself if `new` only repeats whole earlier updates."""
     numbered = old if UPDATE in old else old.with_columns(pl.lit(0, pl.Int32).alias(UPDATE))
-    last = numbered[UPDATE][-1] if len(old) else -1
-    both = _stack(numbered, new.with_columns(pl.lit(last + 1, pl.Int32).alias(UPDATE)))
-    starts = both[UPDATE].search_sorted(pl.Series(range(last + 2), dtype=pl.Int32)).to_numpy()
-    for start in starts[:-1][np.diff(starts) == len(new)]:
-        pair = pl.concat([both.slice(int(start), len(new)), both.slice(len(old))]).drop(UPDATE)
-        earlier, later = np.sort(distinct(pair)[0].reshape(2, -1))
-        if np.array_equal(earlier, later):
-            return old
-    return both if len(new) else old
+    number = numbered[UPDATE][-1] + 1 if len(old) else 0
+    both = _stack(numbered, new.with_columns(pl.lit(number, pl.Int32).alias(UPDATE)))
+    starts = both[UPDATE].search_sorted(pl.Series(range(number + 1), dtype=pl.Int32)).to_list()
+    added = both.slice(len(old))
+
+    # Files that grow, and `update batch*.csv`, repeat the last updates. Leaving those rows out
+    # keeps their order, where repeating them all at once would make them contradict each other.
+    seen, recent = np.zeros(len(new), bool), np.zeros(len(new), bool)
+    unbroken, small = True, [n for n in range(number) if starts[n + 1] - starts[n] <= len(new)]
+    likely = _among(both[[starts[n] for n in small]], added) if small else []
+    candidates = set(compress(small, likely))  # those whose first row is there
+    for earlier in reversed(range(number)):
+        update = both[starts[earlier] : starts[earlier + 1]]
+        if earlier in candidates and _among(update, added).all():
+            seen |= _among(added, update)
+            recent = seen.copy() if unbroken else recent
+        else:
+            unbroken = False
+    return old if seen.all() else pl.concat([both.head(len(old)), added.filter(~recent)])
+
+
+def _among(rows: pl.DataFrame, others: pl.DataFrame) -> Bools:
+    """Which of `rows` are also in `others`, however they are typed."""
+    pool = pl.concat([others, rows]).drop(UPDATE, strict=False)
+    codes, firsts = distinct(
+        pl.DataFrame([as_text(c) if c.dtype == pl.String else c for c in pool])
+    )
+    return firsts[codes[len(others) :]] < len(others)
 
 
 def _item_ids(old: Inputs, new: Inputs) -> dict[str, pl.Series]:

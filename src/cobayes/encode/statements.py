@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from cobayes.encode.distinct import distinct
 from cobayes.encode.text import as_text
-from cobayes.encode.vocabulary import distinct
 from cobayes.errors import InputError
 from cobayes.inputs import TRIPLE
 

@@ -1,8 +1,23 @@
 """Ids and labels as comparable text, and back to the type they came in."""
 
+import numpy as np
 import polars as pl
 
+from cobayes.compute import Ints
 from cobayes.errors import InputError
+
+
+def utf8(text: pl.Series) -> Ints:
+    """The bytes of all the strings, end to end."""
+    step = 1 << 20  # one Polars string holds 4 GB at most
+    parts = (text.slice(start, step).str.join("") for start in range(0, len(text), step))
+    return np.frombuffer(b"".join(part.cast(pl.Binary).item() for part in parts), np.uint8)
+
+
+def _is_plain(text: pl.Series) -> bool:
+    """Whether there are only ASCII letters, digits and signs, and no empty strings."""
+    signed = utf8(text).view(np.int8)  # the bytes of other characters are negative
+    return bool(signed.min(initial=127) > ord(" ")) and text.str.len_bytes().min() != 0
 
 
 def as_text(values: pl.Series) -> pl.Series:
@@ -14,7 +29,7 @@ def as_text(values: pl.Series) -> pl.Series:
     if values.dtype.is_float():
         return values.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     text = values.cast(pl.String)
-    if values.dtype.is_integer() or not text.str.contains(r"[^!-~]|^$").any():
+    if values.dtype.is_integer() or _is_plain(text):
         return text
     text = text.str.strip_chars()
     # Normalising is slow, and changes no ASCII text.

@@ -32,7 +32,9 @@ def evaluate(result: Any, gold: Source) -> dict[str, Any]:
         known = saved if saved.width else None
     elif isinstance(getattr(result, "inputs", None), Inputs):
         items, known, name = result.items, result.inputs.known, "the result"
-    elif (items := _read_items(result)) is None:
+    elif (table := _read_items(result)) is not None:
+        items = table
+    else:
         from cobayes.relevance.measures import evaluate_scores
 
         return evaluate_scores(result, gold)
