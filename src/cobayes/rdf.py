@@ -41,11 +41,11 @@ _SHORTHANDS = {
 }
 
 
-def rdf_format(source: object) -> RdfFormat | None:
-    """The format that a path's name stands for, or None if `source` is no RDF file."""
-    if not isinstance(source, str | os.PathLike):
-        return None
-    return FORMATS.get(Path(Path(source).name.lower().removesuffix(".gz")).suffix)
+def rdf_suffix(source: object) -> str:
+    """The key of `FORMATS` that a path ends in, before any `.gz`; empty if it names no RDF file."""
+    name = Path(source).name.lower() if isinstance(source, str | os.PathLike) else ""
+    suffix = Path(name.removesuffix(".gz")).suffix
+    return suffix if suffix in FORMATS else ""
 
 
 def turtle_literal(text: pl.Expr) -> pl.Expr:

@@ -1,15 +1,17 @@
 """Knowledge graphs: what follows from statements, and what they rule out.
 
-`cobayes.graph.logic` holds the rules as evidence for a fit.
+`spelling` and `terms` give terms their codes; `reasoner` applies `rules` to `facts` through
+`joins`. On that stand `entailment` (closure and check) and `logic` (rules as evidence in a fit).
 """
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from cobayes.graph.entailment import check, closure
-from cobayes.graph.knowledge import in_full, prefixes_of, with_knowledge
 from cobayes.read.rdf import read_statements
 
 if TYPE_CHECKING:
+    from cobayes.graph.knowledge import in_full, prefixes_of, with_knowledge
     from cobayes.graph.logic import Logic, build_logic
 
 __all__ = [
@@ -25,9 +27,8 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    # Loaded on first use, since the logical model needs numba and a closure does not.
-    if name not in ("Logic", "build_logic"):
+    # The rest is loaded on first use, since it needs numba and a closure does not.
+    if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from cobayes.graph import logic
-
-    return getattr(logic, name)
+    home = "logic" if name in ("Logic", "build_logic") else "knowledge"
+    return getattr(import_module(f"{__name__}.{home}"), name)

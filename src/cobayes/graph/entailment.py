@@ -7,12 +7,14 @@ import polars as pl
 
 from cobayes.errors import InputError
 from cobayes.graph.constraints import cycles, declarations, exclusions
-from cobayes.graph.knowledge import background, prefixes_of, with_knowledge
 from cobayes.graph.reasoner import Reasoner
+from cobayes.graph.rules import background
 from cobayes.graph.terms import Terms
-from cobayes.inputs import TRIPLE, Inputs
-from cobayes.rdf import rdf_format
+from cobayes.inputs import TRIPLE
+from cobayes.rdf import rdf_suffix
 from cobayes.read import Source
+from cobayes.read.rdf import read_graph
+from cobayes.read.rules import read_rules
 
 Sources = Source | Sequence[Source]
 
@@ -31,7 +33,7 @@ def closure(
     triples = triples.filter(~pl.col("derived") | (pl.col("subject") != pl.col("object")))
     terms = reasoner.terms
     statements = terms.spelled(triples)
-    if output is not None and rdf_format(output):
+    if output is not None and rdf_suffix(output):
         from cobayes.write.rdf import write_rdf
 
         in_full = pl.DataFrame([terms.meaning.gather(triples[c]).alias(c) for c in TRIPLE])
@@ -83,13 +85,13 @@ def _explained(reasoner: Reasoner, found: pl.DataFrame, uses: pl.DataFrame) -> p
 
 
 def _reason(graph: Sources, rules: Sources | None, *, checking: bool) -> Reasoner:
-    inputs = with_knowledge(Inputs(), graph=graph, rules=rules)
-    if inputs.rules is not None and len(unsure := inputs.rules.filter(pl.col("confidence") < 1)):
+    read = read_graph(graph)
+    own, prefixes = (None, {}) if rules is None else read_rules(rules)
+    if own is not None and len(unsure := own.filter(pl.col("confidence") < 1)):
         rule, confidence = unsure.row(0)
         raise InputError(
-            f"the rule '{rule}' has confidence {confidence:g}, so its conclusions are in doubt. "
+            f"the rule '{rule}' has confidence {confidence:.3g}, so its conclusions are in doubt. "
             "Leave it out, or use `cobayes fit --derive` for conclusions with probabilities."
         )
-    tables = background(inputs)
-    terms = Terms(tables, prefixes_of(inputs), by_value=checking)
-    return Reasoner(terms, tables[0], inputs.rules, proofs=checking)
+    terms = Terms(background(read.statements, own), prefixes | read.prefixes, by_value=checking)
+    return Reasoner(terms, read.statements, own, proofs=checking)

@@ -7,16 +7,15 @@ from dataclasses import replace
 import polars as pl
 
 from cobayes.encode.text import as_text
-from cobayes.graph.rules import rule_terms
+from cobayes.graph.rules import background
 from cobayes.graph.spelling import meanings
 from cobayes.inputs import TRIPLE, Inputs
 from cobayes.rdf import with_type_for_a
 from cobayes.read import Source, source_name
-from cobayes.read.rdf import read_graph, read_prefixes
+from cobayes.read.rdf import read_graph, read_prefixes, several
 from cobayes.read.rules import read_rules
 
 _ROLES = ("votes", "claims", "items", "known")
-NO_STATEMENTS = pl.DataFrame(schema=dict.fromkeys(TRIPLE, pl.String))
 
 
 def with_knowledge(
@@ -40,7 +39,7 @@ def with_knowledge(
         inputs = replace(
             inputs,
             graph=read.statements,
-            names=inputs.names | {"graph": names_of(graph)},
+            names=inputs.names | {"graph": ", ".join(map(source_name, several(graph)))},
             dropped=dict(Counter(inputs.dropped) + skipped),
         )
     if rules is not None:
@@ -56,10 +55,10 @@ def with_knowledge(
 
 def in_full(statements: pl.DataFrame, inputs: Inputs) -> pl.DataFrame:
     """`statements` with each term as the IRI or literal that it stands for, for `write_rdf`."""
-    terms = meanings([statements, *background(inputs)], prefixes_of(inputs))
+    spelled = _terms(statements)
+    terms = meanings([spelled, *_background(inputs)], prefixes_of(inputs))
     return statements.with_columns(
-        as_text(statements[column]).replace(terms["spelling"], terms["meaning"])
-        for column in TRIPLE
+        spelled.select(pl.all().replace(terms["spelling"], terms["meaning"]))
     )
 
 
@@ -67,13 +66,17 @@ def prefixes_of(inputs: Inputs) -> dict[str, str]:
     return {} if inputs.prefixes is None else dict(inputs.prefixes.rows())
 
 
-def background(inputs: Inputs) -> list[pl.DataFrame]:
-    """The statements of the graph and of the rules, which give bare names their meaning."""
-    return [NO_STATEMENTS if inputs.graph is None else inputs.graph, rule_terms(inputs.rules)]
+def graph_of(inputs: Inputs) -> pl.DataFrame:
+    return read_graph([]).statements if inputs.graph is None else inputs.graph
 
 
-def names_of(sources: Source | Sequence[Source]) -> str:
-    return ", ".join(map(source_name, sources if isinstance(sources, list | tuple) else [sources]))
+def _background(inputs: Inputs) -> list[pl.DataFrame]:
+    return background(graph_of(inputs), inputs.rules)
+
+
+def _terms(table: pl.DataFrame) -> pl.DataFrame:
+    """The table's terms as the encoder will spell them."""
+    return pl.DataFrame([as_text(table[column]) for column in TRIPLE])
 
 
 def _with_triples(inputs: Inputs | None) -> dict[str, pl.DataFrame]:
@@ -90,7 +93,9 @@ def _respelled(inputs: Inputs, earlier: Inputs | None, prefixes: dict[str, str])
     if not new:
         return inputs
     count = len(old) + len(new)
-    terms = meanings([*old.values(), *new.values(), *background(earlier or inputs)], prefixes)
+    terms = meanings(
+        [*map(_terms, [*old.values(), *new.values()]), *_background(earlier or inputs)], prefixes
+    )
     terms = terms.filter(pl.col("tables") % (1 << count) > 0)
     terms = terms.filter(pl.col("meaning").is_duplicated())
     # A full spelling beats a bare one, which would lose the IRI; then the first table's wins.
@@ -100,7 +105,7 @@ def _respelled(inputs: Inputs, earlier: Inputs | None, prefixes: dict[str, str])
     changes = dict(terms.filter(pl.col("spelling") != pl.col("chosen")).rows())
     if changes:
         new = {
-            role: table.with_columns(as_text(table[column]).replace(changes) for column in TRIPLE)
+            role: table.with_columns(_terms(table).select(pl.all().replace(changes)))
             for role, table in new.items()
         }
     return replace(inputs, **new)  # type: ignore[arg-type]

@@ -13,9 +13,10 @@ from cobayes.graph.constraints import exclusions
 from cobayes.graph.entailment import contradictions
 from cobayes.graph.facts import codes
 from cobayes.graph.grounding import Grounding, ground
-from cobayes.graph.knowledge import background, prefixes_of
+from cobayes.graph.knowledge import graph_of, prefixes_of
 from cobayes.graph.reasoner import Reasoner
 from cobayes.graph.reasons import ranked_shares, reasons
+from cobayes.graph.rules import background
 from cobayes.graph.spelling import PAPER, STANDARD
 from cobayes.graph.terms import Terms
 from cobayes.inputs import TRIPLE, Inputs
@@ -56,8 +57,10 @@ def build_logic(
         return None
 
     progress("Grounding rules", 0, 1)
-    graph, rule_terms = background(inputs)
-    terms = Terms([statements, graph, rule_terms], prefixes_of(inputs), by_value=True)
+    graph = graph_of(inputs)
+    terms = Terms(
+        [statements, *background(graph, inputs.rules)], prefixes_of(inputs), by_value=True
+    )
     reasoner = Reasoner(terms, graph, inputs.rules)
     _refuse_contradictions(reasoner, inputs.names.get("graph", "the graph"))
     fact = np.full(len(items), NONE)
@@ -102,11 +105,14 @@ class Logic:
         self._first = self._items[np.unique(self._node, return_index=True)[1]]
         kind = codes(reasoner.facts.triples()["relation"].gather(listed))
         self._model = LogicModel(grounding.program, leak[self._first], kind)
-        self._prior = self._pooled = self._term = np.zeros(0)
+        self._prior: Floats = np.zeros(len(fact))
+        self._pooled: Floats = np.zeros(len(listed))
+        self._term: Floats = np.zeros(len(fact))
 
     def update(self, prior: Floats, others: Floats) -> Floats:
         items, node = self._items, self._node
-        self._prior, self._pooled = prior, np.bincount(node, others[items], len(self._first))
+        self._prior = prior
+        self._pooled = np.bincount(node, others[items], len(self._first)).astype(np.float64)
         message = self._model.update(prior[self._first], self._pooled) + prior[self._first]
         term = np.zeros(len(prior))
         term[items] = (message + self._pooled)[node] - others[items] - prior[items]

@@ -65,7 +65,8 @@ class Reasoner:
         done = [uses.clear()]
         table = pl.concat(steps, rechunk=True).sort("fact") if steps else None
         while table is not None and len(uses):
-            first, last = (table["fact"].search_sorted(uses["fact"], side) for side in _SIDES)
+            first = table["fact"].search_sorted(uses["fact"], "left")
+            last = table["fact"].search_sorted(uses["fact"], "right")
             done.append(uses.filter(first == last))
             uses = uses.with_columns(fact=pl.int_ranges(first, last)).filter(first < last)
             uses = uses.explode("fact")
@@ -105,9 +106,6 @@ class Reasoner:
         if len(uncertain := np.flatnonzero(head >= self.n_certain)):
             self.derivations.append(Derivations(index, head[uncertain], premises[uncertain]))
         return len(uncertain)
-
-
-_SIDES = ("left", "right")
 
 
 def _values(matches: pl.DataFrame, term: Term) -> Codes:

@@ -66,7 +66,7 @@ def standard_rules(terms: Terms, transitive: list[int]) -> Iterator[Rule]:
         yield from copies("inverse", link, Atom(Y, S, X))
 
 
-def rule_terms(rules: pl.DataFrame | None) -> pl.DataFrame:
+def _rule_terms(rules: pl.DataFrame | None) -> pl.DataFrame:
     """The atoms of the user's rules as a table of statements, with null for each variable."""
     parsed = [parse_rule(text) for text in ([] if rules is None else rules["rule"])]
     atoms = [atom for rule in parsed for atom in (rule.head, *rule.body)]
@@ -76,11 +76,16 @@ def rule_terms(rules: pl.DataFrame | None) -> pl.DataFrame:
     return pl.DataFrame(rows, schema, orient="row")
 
 
+def background(graph: pl.DataFrame, rules: pl.DataFrame | None) -> list[pl.DataFrame]:
+    """The terms of RDF files, of triple tables and of rules, each of which has its own spelling."""
+    return [graph.filter(from_table=False), graph.filter(from_table=True), _rule_terms(rules)]
+
+
 def own_rules(rules: pl.DataFrame | None, terms: Terms) -> Iterator[Rule]:
     """The user's rules, from a frame of `rule, confidence`."""
     if rules is None:
         return
-    constants = pl.concat(rule_terms(rules).get_columns()).drop_nulls().unique()
+    constants = pl.concat(_rule_terms(rules).get_columns()).drop_nulls().unique()
     code = dict(zip(constants, terms.code(constants).tolist(), strict=True))
 
     def atom(words: tuple[str, str, str]) -> Atom:

@@ -8,7 +8,6 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
-from cobayes.encode.text import as_text
 from cobayes.errors import InputError
 from cobayes.inputs import TRIPLE
 from cobayes.rdf import IRI, LITERAL, OWL, PREFIXES, RDF, RDFS, XSD, turtle_literal
@@ -47,7 +46,7 @@ def local_name(term: pl.Expr) -> pl.Expr:
 
 def spellings(table: pl.DataFrame) -> pl.DataFrame:
     """The table's distinct terms as `spelling`, and whether each is ever a `subject`."""
-    subject, *rest = (as_text(table[column].unique()).alias("spelling") for column in TRIPLE)
+    subject, *rest = (table[column].unique().alias("spelling") for column in TRIPLE)
     terms = pl.concat([subject, *rest]).drop_nulls().unique().to_frame()
     return terms.with_columns(subject=_SPELLING.is_in(subject.implode()))
 
@@ -102,16 +101,19 @@ def _match(terms: pl.DataFrame, default: str | None) -> pl.DataFrame:
     )
     full = terms.filter(~pl.col("bare") & ~_MEANING.str.starts_with("_:"))
     full = full.select(name=text, match=_MEANING, literal=is_literal, theirs="tables")
+    full = full.with_columns(pl.col("theirs").bitwise_or().over("match"))
     bare = terms.filter("bare").with_columns(name=text.fill_null(_MEANING), number=is_literal)
     bare = bare.with_columns(name=pl.when("number").then("name").otherwise(_MEANING))
+    match, name = pl.col("match"), pl.col("name")
+    in_default = match == (default or "") + name
     pairs = bare.join(full, on="name").filter(
-        (pl.col("tables") | pl.col("theirs")).bitwise_count_ones() > 1,
+        # A table that has both `Paris` and `http://example.org/Paris` means two things by them.
+        ((pl.col("tables") & pl.col("theirs")) == 0) | in_default,
         # A number that is never a subject is a value, not the end of some IRI.
         pl.col("literal") | ~pl.col("number") | pl.col("subject"),
     )
-    match, name = pl.col("match"), pl.col("name")
     rank = (
-        pl.when((match == _MEANING) & ~pl.col("subject") | (match == (default or "") + name))
+        pl.when((match == _MEANING) & ~pl.col("subject") | in_default)
         .then(0)
         .when(~pl.col("literal"))
         .then(1)

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import polars as pl
 
-from cobayes.encode.text import as_text
 from cobayes.graph.facts import Codes, codes
 from cobayes.graph.spelling import PAPER, STANDARD, local_name, meanings
 from cobayes.inputs import TRIPLE
@@ -53,11 +52,6 @@ class Terms:
         self.can_be_relation = self.can_be_subject & ~self.meaning.str.starts_with("_:").to_numpy()
 
     def code(self, spellings: pl.Series) -> Codes:
-        if (
-            spellings.dtype != pl.String
-            or not spellings.is_in(self._codes["spelling"].implode()).all()
-        ):
-            spellings = as_text(spellings)
         table = spellings.to_frame("spelling")
         return codes(table.join(self._codes, "spelling", how="left", maintain_order="left")["code"])
 

@@ -4,9 +4,8 @@ A term is text: an IRI without its angle brackets, a literal or blank node as N-
 it, or, in a table, whatever the user typed. Nothing is ever fetched from the network.
 """
 
-import codecs
-import gzip
-import zlib
+import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -19,30 +18,40 @@ from pyoxigraph import RdfFormat
 
 from cobayes.errors import InputError
 from cobayes.inputs import TRIPLE
-from cobayes.rdf import rdf_format, with_type_for_a
+from cobayes.rdf import FORMATS, rdf_suffix, with_type_for_a
 from cobayes.read import Source, read_table, source_name
+from cobayes.read.formats import files
+from cobayes.read.sheet import Sheet
 
 _XML_START = (b"<?xml", b"<!", b"<rdf:RDF")
 
 
+MAX_EXPANSION = 100
+"""XML entities may make a file this many times longer."""
+
+
 @dataclass(frozen=True)
 class Graph:
-    statements: pl.DataFrame  # subject, relation, object
+    statements: pl.DataFrame  # subject, relation, object, and whether it is `from_table`
     prefixes: dict[str, str]
     skipped: int  # statements about statements (RDF 1.2 triple terms), which no rule can use
+
+
+def several(sources: Source | Sequence[Source]) -> list[Source]:
+    return list(sources) if isinstance(sources, list | tuple) else [sources]
 
 
 def read_graph(sources: Source | Sequence[Source]) -> Graph:
     """The union of RDF files and triple tables. The first file to declare a prefix defines it."""
     frames, prefixes, skipped = [], dict[str, str](), 0
-    for number, source in enumerate(sources if isinstance(sources, list | tuple) else [sources]):
-        if rdf_format(source):
+    for number, source in enumerate(several(sources)):
+        if rdf_suffix(source):
             quads, declared, left_out = _read_rdf(Path(source), f"g{number + 1}")
-            frames.append(quads.select(TRIPLE))
+            frames.append(quads.select(*TRIPLE, from_table=False))
             prefixes, skipped = declared | prefixes, skipped + left_out
         else:
-            frames.append(_read_triples(source))
-    empty = pl.DataFrame(schema=dict.fromkeys(TRIPLE, pl.String))
+            frames.append(_read_triples(source).with_columns(from_table=True))
+    empty = pl.DataFrame(schema={**dict.fromkeys(TRIPLE, pl.String), "from_table": pl.Boolean})
     return Graph(pl.concat([empty, *frames]), prefixes, skipped)
 
 
@@ -53,7 +62,7 @@ def read_statements(
 
     Known statements are true. A claim's source is its named graph, or else the file.
     """
-    if not rdf_format(source):
+    if not rdf_suffix(source):
         return source
     path = Path(source)  # type: ignore[arg-type]
     quads = _read_rdf(path, role)[0]
@@ -66,7 +75,7 @@ def read_statements(
 
 def read_prefixes(source: Source | None) -> dict[str, str]:
     """The prefixes that an RDF file declares before its first statement."""
-    if not rdf_format(source):
+    if not rdf_suffix(source):
         return {}
     with _parsing(Path(source)) as parser:  # type: ignore[arg-type]
         next(parser, None)
@@ -87,15 +96,14 @@ def _read_triples(source: Source) -> pl.DataFrame:
 
 @contextmanager
 def _parsing(path: Path) -> Iterator[pyoxigraph.QuadParser]:
-    format = rdf_format(path)
+    format, data = FORMATS[rdf_suffix(path)], read_text(path)
+    if rdf_suffix(path) == ".owl" and not data[:200].lstrip().startswith(_XML_START):
+        format = RdfFormat.TURTLE  # editors save either syntax under this name
+    if format == RdfFormat.RDF_XML:  # whatever encoding it declares, it is UTF-8 by now
+        data = re.sub(rb"\A<\?xml\s[^>]*>", b"", data)
+        _check_entities(data, path)
     try:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            start = file.peek(200)
-            if start.startswith(codecs.BOM_UTF8):
-                start = start[len(file.read(len(codecs.BOM_UTF8))) :]
-            if ".owl" in path.name.lower() and not start.lstrip().startswith(_XML_START):
-                format = RdfFormat.TURTLE  # editors save either syntax under this name
-            yield pyoxigraph.parse(file, format, base_iri=path.resolve().as_uri())
+        yield pyoxigraph.parse(data, format, base_iri=path.resolve().as_uri())
     except SyntaxError as error:
         if "remote contexts" in error.msg:
             raise InputError(
@@ -103,12 +111,33 @@ def _parsing(path: Path) -> Iterator[pyoxigraph.QuadParser]:
                 "Paste the context into the file."
             ) from None
         raise InputError(
-            f"{path}: not valid {format and format.name}: {error.msg}. "
+            f"{path}: not valid {format.name}: {error.msg}. "
             "Correct it, or give the file the extension of its format."
         ) from None
-    except (OSError, EOFError, zlib.error) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(f"{path}: cannot be read: {cause}. Check the path and the file.") from None
+
+
+def _check_entities(xml: bytes, path: Path) -> None:
+    """The parser expands entities without bound, even those that are never used."""
+    if b"<!ENTITY" not in xml:
+        return
+    sizes: dict[bytes, int] = {}
+
+    def expanded(text: bytes) -> int:
+        return len(text) + sum(sizes.get(name, 0) for name in re.findall(rb"&([^\s&;]+);", text))
+
+    limit = MAX_EXPANSION * len(xml) + 10**6
+    for name, value in re.findall(rb"<!ENTITY\s*%?\s*(\S+)([^<]*)", xml):
+        sizes[name] = min(max(expanded(value), sizes.get(name, 0)), limit)
+    if expanded(xml) > limit:
+        raise InputError(
+            f"{path}: XML entities make it over {MAX_EXPANSION} times longer. Save it as Turtle."
+        )
+
+
+def read_text(path: Source) -> bytes:
+    """A text file, unpacked and as UTF-8."""
+    name = source_name(path)
+    return files.to_utf8(files.read_bytes(os.fspath(path), name), Sheet(name, pl.DataFrame()))
 
 
 def _read_rdf(path: Path, scope: str) -> tuple[pl.DataFrame, dict[str, str], int]:
@@ -121,7 +150,7 @@ def _read_rdf(path: Path, scope: str) -> tuple[pl.DataFrame, dict[str, str], int
     parts = lines.str.strip_suffix(" .").str.splitn(" ", 3).struct.rename_fields(TRIPLE)
     quads = parts.struct.unnest().filter(~pl.col("object").str.starts_with("<<"))
     rest, graph = pl.col("object"), pl.lit(None, pl.String)
-    if rdf_format(path).supports_datasets:  # type: ignore[union-attr]
+    if FORMATS[rdf_suffix(path)].supports_datasets:
         graph = rest.str.extract(r' ([<_][^ "]*)$')
         rest = rest.str.strip_suffix((" " + graph).fill_null(""))
     quads = quads.with_columns(object=rest, graph=graph)

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
-from charset_normalizer import from_bytes
 
 from cobayes.errors import InputError
-from cobayes.read import Source, read_numbers, read_table, source_name
+from cobayes.read import Source, names, read_numbers, read_table, source_name
+from cobayes.read.rdf import read_text, several
 
 MAX_ATOMS = 16
 """The most conditions of one rule."""
@@ -30,10 +30,10 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _CALL = re.compile(r"""([^\s,()"?]+)\(\s*([^,()]+?)\s*,\s*([^,()]+?)\s*\)""")
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?%?")
+_NUMBER = r"[-+]?(?:\d+(?:[.,]\d+)?|\.\d+)(?:[eE][-+]?\d+)?%?"
 _PREFIX = re.compile(r"@?prefix\s+([\w.-]*):\s*<([^\s>]*)>\s*\.?", re.IGNORECASE)
 _HEADER = re.compile(r"""(^|[\t,;|])\W*rules?\W*([\t,;|]|$)""", re.IGNORECASE)
-_TABLES = {".parquet", ".xlsx", ".xls", ".ods", ".json", ".jsonl", ".gz"}
+_TABLES = {".parquet", ".xlsx", ".xls", ".ods", ".json", ".jsonl"}
 
 
 @dataclass(frozen=True)
@@ -90,14 +90,16 @@ def read_rules(sources: Source | Sequence[Source]) -> tuple[pl.DataFrame, dict[s
     """A frame of `rule, confidence`, and the prefixes declared. A source may be a rule's text."""
     rows: dict[HornRule, tuple[str, float]] = {}
     prefixes: dict[str, str] = {}
-    for source in sources if isinstance(sources, list | tuple) else [sources]:
-        typed = isinstance(source, str) and re.search(_ARROW, source) and not os.path.isfile(source)  # noqa: PTH113
+    for source in several(sources):
+        typed = isinstance(source, str) and re.search(_ARROW, source) and "?" in source
         name = "rules" if typed else source_name(source)
         table = _listed(source.splitlines(), prefixes) if typed else _table(source, prefixes)
         if not len(table):
             raise InputError(f"{name}: holds no rule. Write one a line, like: {_EXAMPLE}")
-        confidences = read_numbers(table["confidence"], name, between=(0, 1)).fill_null(1.0)
+        confidences = read_numbers(table["confidence"], name, between=(0, 1))
         for text, confidence in zip(table["rule"].cast(pl.String), confidences, strict=True):
+            if confidence is None:
+                raise InputError(f"{name}: the rule '{text}' has no confidence. Give it one, or 1.")
             try:
                 rule = parse_rule(text or "")
             except ValueError as error:
@@ -112,26 +114,30 @@ def read_rules(sources: Source | Sequence[Source]) -> tuple[pl.DataFrame, dict[s
 
 
 def _table(source: Source, prefixes: dict[str, str]) -> pl.DataFrame:
+    """`rule` and `confidence`, the latter as it is written."""
+    name, table = source_name(source), None
     if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() not in _TABLES:
-        try:
-            lines = str(from_bytes(Path(source).read_bytes()).best() or "").splitlines()
-        except OSError as error:
-            raise InputError(f"{source}: {error.strerror}. Check the path.") from None
-        for number, line in enumerate(lines):
-            if line.startswith("Rule\t") and "PCA Confidence" in line:
-                return _mined(line.split("\t"), lines[number + 1 :])
+        lines = read_text(source).decode().splitlines()
         before = next((i for i, line in enumerate(lines) if re.search(_ARROW, line)), len(lines))
-        if not any(_HEADER.search(line) for line in lines[:before] if not line.startswith("#")):
+        headers = [line for line in lines[:before] if _HEADER.search(line) and line[0] != "#"]
+        if not headers:
             return _listed(lines, prefixes)
-    table = read_table(source, ["rule"], optional=["confidence"])
-    named = {re.sub("[^a-z]", "", column.lower()): column for column in table.columns}
-    column = named.get("confidence") or named.get("pcaconfidence")
-    if column is None and table.width > 1 and table.drop("rule").select(_has_share()).item():
+        if headers[-1].startswith("Rule\tHead Coverage\t"):
+            table = _mined(["rule", *map(str.strip, headers[-1].split("\t")[1:])], lines)
+    if table is None:
+        table = read_table(source, ["rule"], optional=["confidence"])
+    usual = {names.key(column): column for column in ("PCA Confidence", "PCA Body size")}
+    table = table.rename(lambda column: usual.get(names.key(column), column))
+    if "PCA Confidence" in table and "confidence" not in table:
+        return table.select("rule", confidence=_mined_confidence(table, name))
+    if "confidence" in table:
+        return table.select("rule", "confidence")
+    if table.width > 1 and table.drop("rule").select(_has_share()).item():
         raise InputError(
-            f"{source_name(source)}: none of its columns is called 'confidence'. Rename the one "
-            "that is, or add one that holds 1 for rules that always hold."
+            f"{name}: none of its columns is called 'confidence'. Rename the one that is, or add "
+            "one that holds 1 for rules that always hold."
         )
-    return table.select("rule", confidence=pl.col(column) if column else pl.lit(1.0))
+    return table.select("rule", confidence=1.0)
 
 
 def _has_share() -> pl.Expr:
@@ -141,29 +147,44 @@ def _has_share() -> pl.Expr:
 
 def _mined(header: list[str], lines: list[str]) -> pl.DataFrame:
     """AMIE's table, among the lines of its log."""
-    column = [name.strip() for name in header].index("PCA Confidence")
-    cells = [line.split("\t") + [""] * column for line in lines if "=>" in line]
-    return _frame([(row[0], row[column].strip() or "missing") for row in cells])
+    rows = [dict(zip(header, line.split("\t"), strict=False)) for line in lines if "=>" in line]
+    return pl.DataFrame(rows, dict.fromkeys(header, pl.String))
+
+
+def _mined_confidence(table: pl.DataFrame, name: str) -> pl.Series:
+    """The PCA confidence after Laplace's rule: two hits out of two do not make a rule certain."""
+    confidence = read_numbers(table["PCA Confidence"], name, between=(0, 1))
+    if "PCA Body size" not in table:
+        return confidence
+    cases = read_numbers(table["PCA Body size"], name).clip(0).fill_null(0)
+    return (confidence * cases + 1) / (cases + 2)
 
 
 def _listed(lines: list[str], prefixes: dict[str, str]) -> pl.DataFrame:
     """A rule a line, with its confidence first or last."""
-    rows: list[tuple[str, str | None]] = []
+    rows: list[tuple[str, str]] = []
     for line in lines:
-        line = re.sub(r'(^|\s)#[^"]*$', "", line).strip().lstrip("\ufeff")
+        line = re.sub(r'(^|\s)#[^"]*$', "", line).strip()
         if declared := _PREFIX.fullmatch(line):
             prefixes.setdefault(*declared.groups())
         elif line and not line.startswith("#"):
-            first = re.fullmatch(rf"({_NUMBER.pattern})(?:\s*::?\s*|\s+)(?P<rule>.*)", line)
-            last = re.fullmatch(rf"(?P<rule>.*?)[\s,;]+(?P<number>{_NUMBER.pattern})", line)
-            # A number at either end may be a term, so it is a confidence only if it is left over.
-            if _is_rule(line) or not (first or last):
-                rows.append((line, None))
-            elif first:
-                rows.append((first["rule"], first[1]))
-            elif last:
-                rows.append((last["rule"], last["number"]))
-    return _frame(rows)
+            rows.append(_with_confidence(line))
+    return pl.DataFrame(rows, dict.fromkeys(("rule", "confidence"), pl.String), orient="row")
+
+
+def _with_confidence(line: str) -> tuple[str, str]:
+    """A number at either end may be a term, so it is a confidence only if it is left over."""
+    if first := re.fullmatch(rf"({_NUMBER})(\s*::?\s*|[\s,;]+)(?P<rule>.*)", line):
+        if "::" in line or not _is_rule(line):
+            return _unquoted(first["rule"]), first[1]
+    elif (last := re.fullmatch(rf"(.*?)[\s,;]+({_NUMBER})", line)) and not _is_rule(line):
+        return _unquoted(last[1]), last[2]
+    return _unquoted(line), "1"
+
+
+def _unquoted(rule: str) -> str:
+    """Spreadsheets put quotes around a cell with a comma."""
+    return rule[1:-1].replace('""', '"') if re.fullmatch(r'"([^"]|"")*"', rule) else rule
 
 
 def _is_rule(text: str) -> bool:
@@ -172,7 +193,3 @@ def _is_rule(text: str) -> bool:
     except ValueError:
         return False
     return True
-
-
-def _frame(rows: Sequence[tuple[str, str | None]]) -> pl.DataFrame:
-    return pl.DataFrame(rows, dict.fromkeys(("rule", "confidence"), pl.String), orient="row")

@@ -1,6 +1,7 @@
 """Statements as RDF: plainly, or each with its probability."""
 
 import gzip
+import io
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,7 +13,7 @@ from pyoxigraph import RdfFormat
 
 from cobayes.errors import InputError
 from cobayes.inputs import TRIPLE
-from cobayes.rdf import FORMATS, LITERAL, PREFIXES, abbreviated, rdf_format
+from cobayes.rdf import FORMATS, LITERAL, PREFIXES, abbreviated, rdf_suffix
 from cobayes.write.files import atomic
 
 VOCABULARY = "urn:cobayes:"
@@ -34,7 +35,7 @@ def write_rdf(
     Terms are as `cobayes.graph.in_full` gives them. With `probability`, the name of a column,
     no statement is asserted: each is described as an `rdf:Statement` with that probability.
     """
-    format = rdf_format(path)
+    format = FORMATS.get(rdf_suffix(path))
     if format is None:
         raise InputError(f"{path}: not the name of an RDF file; end it in {', '.join(FORMATS)}")
     prefixes = {**PREFIXES, **(prefixes or {}), "cobayes": VOCABULARY}
@@ -43,13 +44,14 @@ def write_rdf(
     lines_only = probability is None and format in (RdfFormat.N_TRIPLES, RdfFormat.N_QUADS)
     terms = _in_turtle(statements, prefixes.get("", NAMES), {} if lines_only else prefixes)
     if probability is None:
-        lines = terms.select(pl.format("{} {} {} .", *TRIPLE))
+        lines = terms.with_columns(end=pl.lit("."))
     else:
         lines = _reified(terms, statements, probability)
-    header = (
-        "" if lines_only else "".join(f"@prefix {p}: <{iri}> .\n" for p, iri in prefixes.items())
-    )
-    text = (header + lines.to_series().str.join("\n").item() + "\n").encode()
+    buffer = io.BytesIO()
+    if not lines_only:
+        buffer.writelines(f"@prefix {name}: <{iri}> .\n".encode() for name, iri in prefixes.items())
+    lines.write_csv(buffer, include_header=False, separator=" ", quote_style="never")
+    text = buffer.getvalue()
     if not lines_only and format not in (RdfFormat.TURTLE, RdfFormat.TRIG):
         parsed = pyoxigraph.parse(text, RdfFormat.TURTLE)
         text = pyoxigraph.serialize(parsed, format=format, prefixes=prefixes) or b""
@@ -82,7 +84,7 @@ def _in_turtle(statements: pl.DataFrame, names: str, prefixes: dict[str, str]) -
         blank=_TERM.str.contains(r"^_:[A-Za-z0-9]+$") & ~_TERM.is_in(relations.implode()),
         text=_TERM.str.extract(LITERAL),
     )
-    kept = [_valid(*row, names) for row in terms.rows()]
+    kept = [_valid(names, *row) for row in terms.rows()]
     terms = terms.with_columns(valid=pl.Series(kept, dtype=pl.String))
     valid = pl.col("valid")
     in_full = pl.when(valid.str.contains('^("|_:)')).then(valid).otherwise("<" + valid + ">")
@@ -92,7 +94,7 @@ def _in_turtle(statements: pl.DataFrame, names: str, prefixes: dict[str, str]) -
     return statements.select(pl.col(TRIPLE).replace_strict(terms["term"], written.to_series()))
 
 
-def _valid(term: str, entity: bool, blank: bool, text: str | None, names: str) -> str:
+def _valid(names: str, term: str, entity: bool, blank: bool, text: str | None) -> str:
     try:
         if text is None:
             return term if blank else pyoxigraph.NamedNode(term).value

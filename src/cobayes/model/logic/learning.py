@@ -44,6 +44,8 @@ class LogicModel:
         derivable = np.bincount(program.head, minlength=program.n_nodes)[listed] > 0
         kinds = np.unique_inverse(derivable + (0 if kind is None else 2 * kind))
         self._kind, self._shift = kinds.inverse_indices, np.zeros(len(kinds.values))
+        self._slope: Floats = np.zeros(len(kinds.values))
+        self._pace: Floats = np.full(len(kinds.values), 0.7)
 
         self.program = program.extended(listed, None, 0.5, NONE)
         groups = program.groups
@@ -55,7 +57,8 @@ class LogicModel:
         self._blank = self._solver.twin() if len(groups.guard) and self._learned.any() else None
 
         self.leak = np.zeros(len(leak))  # log-odds
-        self.evidence = np.zeros(program.n_nodes)
+        self.evidence: Floats = np.zeros(program.n_nodes)
+        self._credit: Floats = np.zeros(program.n_nodes)
         self.belief = np.full(program.n_nodes, np.nan)  # log-odds, for `nodes`
 
     @property
@@ -110,7 +113,12 @@ class LogicModel:
             surprise = surprise - expected
         score = surprise[self._leaks] * self._learned
         slope = np.bincount(self._kind, score) - self._shift / SPREAD**2
-        step = np.clip(slope / (np.bincount(self._kind, score**2) + 1 / SPREAD**2), -1, 1)
+        # That information treats leaks as independent. Where they are not, the steps fall short
+        # or overshoot, which shows in whether the slope keeps its sign.
+        turned = slope * self._slope < 0
+        self._pace = np.where(turned, np.minimum(self._pace, 2) / 2, self._pace * 1.4).clip(0.1, 10)
+        information = np.bincount(self._kind, score**2) + 1 / SPREAD**2
+        self._slope, step = slope, np.clip(self._pace * slope / information, -1, 1)
         self._shift += step
         return float(np.abs(step).max())
 
@@ -146,7 +154,8 @@ def infer(program: Program, leak: ArrayLike, evidence: ArrayLike = 0.0) -> Float
     """
     leak = np.asarray(leak, np.float64)
     others = np.broadcast_to(np.asarray(evidence, np.float64), leak.shape)
-    model, before = LogicModel(program, leak), np.zeros(len(leak))
+    model = LogicModel(program, leak)
+    before: Floats = np.zeros(len(leak))
     for _ in range(30):
         after = sigmoid(others + model.update(np.zeros(len(leak)), others))
         if np.abs(after - before).max(initial=0) < 1e-5:

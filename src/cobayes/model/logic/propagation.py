@@ -46,7 +46,7 @@ class Propagation:
             self.network.place,
         )
         chance = np.where(program.origin == NONE, 1.0, chance[program.origin])
-        evidence = np.bincount(place, evidence, program.n_nodes)
+        evidence = np.bincount(place, evidence, program.n_nodes).astype(np.float64)
         likelihood = evidence + self._received
         support, surprise = np.zeros(program.n_nodes), np.zeros(len(chance))
         cavity = np.zeros((len(self.to_premise), 2))
