@@ -40,7 +40,7 @@ def read_inputs(
     others = (items, assessors, known, prior, claims)
     if sum(is_path(source) and str(source) == "-" for source in (*sources, *others)) > 1:
         raise InputError("standard input ('-') is given twice. Put one of the tables in a file.")
-    options = Options(item, assessor, label, split or None)
+    options = Options(item or None, assessor or None, label or None, split or None)
     ballots = read_votes(sources, options) if sources else None
     options = replace(options, split=ballots.split) if ballots else options
 
@@ -64,9 +64,9 @@ def read_inputs(
         if ballots.golden:
             notes.append(_add_golden(tables, stack(ballots.golden)))
             names.setdefault("known", names["votes"])
-    notes += _settle_choices(tables, names.get("votes") or names.get("known", ""))
+    notes += _settle_choices(tables, names.get("votes") or names.get("known", ""), bool(split))
     dropped = sum((sheet.dropped for sheet in read), Counter[str]())
-    return Inputs(**tables, names=names, dropped=dict(dropped), notes=tuple(notes))  # type: ignore[arg-type]
+    return Inputs(**tables, names=names, dropped=dict(dropped), notes=tuple(notes))
 
 
 def _name(sources: Sequence[Source], role: str) -> str:
@@ -97,10 +97,13 @@ def _add_golden(tables: _Tables, golden: pl.DataFrame) -> str:
     return f"The export's golden answers to {golden.height:,} items are taken as known."
 
 
-def _settle_choices(tables: _Tables, name: str) -> list[str]:
-    """Turn lists of labels into one label, or into a yes/no item for each option."""
+def _settle_choices(tables: _Tables, name: str, declared: bool) -> list[str]:
+    """Turn lists of labels into one label, or into a yes/no item for each option.
+
+    Answers are multi-select if some hold two labels, or if `--split` has `declared` them so.
+    """
     labelled = [role for role in ("votes", "known") if role in tables]
-    if not labelled or not choices.is_multiple(tables[labelled[0]]):
+    if not labelled or not (declared or choices.is_multiple(tables[labelled[0]])):
         if "known" in tables and choices.is_multiple(tables["known"]):
             # Several acceptable answers to a single choice make none of them certain.
             tables["known"] = choices.tidy(tables["known"]).filter(pl.col("label").list.len() == 1)
@@ -108,7 +111,7 @@ def _settle_choices(tables: _Tables, name: str) -> list[str]:
         return []
 
     known = tables.get("known")
-    if known is not None and _is_per_option(known):
+    if known is not None and len(labelled) > 1 and _is_per_option(known):
         labelled.remove("known")
     options = choices.options([tables[role] for role in labelled], name)
     tables.update({role: choices.per_option(tables[role], options) for role in labelled})

@@ -49,8 +49,7 @@ def read_known(source: Source, options: Options, *, bare_triples: bool = True) -
 def read_items(source: Source, options: Options) -> Sheet:
     sheet = open_sheet(source, ["item", *TRIPLE])
     found = _item_columns(sheet, options.item)
-    prior = [name for name in sheet.frame.columns if names.key(name) == "prior"]
-    standardise(sheet, found | {"prior": name for name in prior})
+    standardise(sheet, locate(sheet, ["prior"], found))
     _drop_unnamed(sheet, found)
     sheet.frame = sheet.frame.with_columns(
         read_numbers(cells, sheet.name, between=(0, 1))
@@ -152,6 +151,6 @@ def _feature(cells: pl.Series, sheet: Sheet) -> pl.Series:
         return numbers.set(numbers.is_infinite().fill_null(False), None)
     if 0 < wrong.sum() <= numbers.count() / 4:
         sheet.note(
-            f"column {cells.name!r} is read as text, as it holds {listed(cells.filter(wrong).head(1))}"
+            f"column {cells.name!r} is read as text: it holds {cells.filter(wrong)[0][:40]!r}"
         )
     return cells.cast(pl.String)

@@ -4,17 +4,14 @@ import polars as pl
 
 from cobayes.errors import InputError
 from cobayes.read import limits
-from cobayes.read.layout import refined
+from cobayes.read.layout import as_lists, refined
 from cobayes.read.sheet import listed
 
 
 def tidy(table: pl.DataFrame) -> pl.DataFrame:
     """`table` with its labels as lists of text without blanks."""
     option = pl.element().str.strip_chars()
-    label = pl.col("label")
-    if table["label"].dtype != pl.List:
-        label = label.cast(pl.String).cast(pl.List(pl.String))
-    return table.with_columns(label.list.eval(option.filter(option != "")))
+    return table.with_columns(as_lists(table["label"]).list.eval(option.filter(option != "")))
 
 
 def is_multiple(table: pl.DataFrame) -> bool:
@@ -29,11 +26,10 @@ def single(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def options(tables: list[pl.DataFrame], name: str) -> pl.DataFrame:
-    """Every option that was chosen anywhere, in its commonest spelling."""
-    chosen = pl.concat(tidy(table)["label"] for table in tables).explode().drop_nulls()
-    counts = (
-        chosen.alias("option").value_counts().sort(["count", "option"], descending=[True, False])
-    )
+    """Every option that was chosen anywhere, as the first table to have it most often spells it."""
+    chosen = (tidy(table)["label"].explode().drop_nulls().alias("option") for table in tables)
+    order = ["count", "option"]
+    counts = pl.concat(each.value_counts().sort(order, descending=[True, False]) for each in chosen)
     found = counts.unique(pl.col("option").str.to_lowercase(), keep="first", maintain_order=True)
     if found.height > limits.OPTIONS:
         raise InputError(

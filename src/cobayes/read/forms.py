@@ -1,38 +1,31 @@
 """Telling a plain table's form: long, wide, or one assessor's own. In doubt, ask."""
 
+import re
 from dataclasses import replace
+from functools import reduce
+from operator import or_
 
 import polars as pl
 
 from cobayes.read import names, wide
-from cobayes.read.formats import records
-from cobayes.read.layout import Layout, Options, joined, stack
+from cobayes.read.layout import Layout, Options, joined
 from cobayes.read.sheet import Sheet, listed
 from cobayes.read.table import locate_triple
+from cobayes.read.unfold import unfold
 
-_SERIAL = (
-    "id",
-    "index",
-    "uid",
-    "uuid",
-    "key",
-    "name",
-    "no",
-    "nr",
-    "column1",
-    "unnamed0",
-    "indexlevel0",
-)
+# Names that say nothing of what a row is. The last three are a saved pandas index.
+_SERIAL = re.compile(r"u*id|index|key|name|no|nr|column1|unnamed0|indexlevel0")
 
 
 def plain_layout(sheet: Sheet, options: Options, rater: str | None) -> Layout:
     """Where the votes are. `rater` names the table's assessor, if it is one of several tables."""
-    if not any(names.rank(name, "assessor") == 0 for name in sheet.frame.columns):
-        _unfold(sheet)
+    unfold(sheet)
     layout = _by_names(sheet, options)
     answers = layout.answers
     has_item = bool(layout.item or layout.triple)
     if answers and has_item and layout.assessor:
+        if rater and not options.assessor:
+            _check_assessor(layout)
         return _long(layout, options)
 
     vague = not options.label and (not answers or names.is_vague(answers[0], "label"))
@@ -59,6 +52,11 @@ def _by_names(sheet: Sheet, options: Options) -> Layout:
     taken = [*item, assessor, *triple.values()]
     if not answers and (name := names.find(sheet, "label", taken)):
         answers = [name]
+    if not item and not triple and assessor and answers:
+        ids = [c for c in sheet.frame.columns if _is_id(c) and c not in (assessor, *answers)]
+        item = ids if len(ids) == 1 else []
+    if assessor in item or (options.label in taken and options.label):
+        raise sheet.error("the options give one column two roles. Name a different one in each.")
     answers = [name for name in answers if name not in taken]
     times = [
         c for c in sheet.frame.columns if names.rank(c, "time") is not None and c not in answers
@@ -67,20 +65,23 @@ def _by_names(sheet: Sheet, options: Options) -> Layout:
     return Layout(sheet, "long", answers, item, assessor, triple, time, split=options.split)
 
 
+def _is_id(name: str) -> bool:
+    return names.words(name)[-1:] == ("id",)
+
+
+def _is_serial(name: str) -> bool:
+    """Whether the name, such as `id` or `row_id`, leaves open what it identifies."""
+    usual = not names.is_vague(name, "item") or "assessor" in names.roles(name)
+    return bool(_SERIAL.fullmatch(names.key(name))) or (_is_id(name) and not usual)
+
+
 def _long(layout: Layout, options: Options) -> Layout:
     sheet = layout.sheet
-    if layout.item and not options.item and names.key(layout.item[0]) in _SERIAL:
-        # An `id` that never repeats numbers the votes, not the items.
-        ids, assessors = sheet.frame[layout.item[0]], sheet.frame[str(layout.assessor)]
-        if assessors.n_unique() > 1 and ids.n_unique() == len(ids):
-            other = names.find(sheet, "item", [ids.name, *layout.answers])
-            if other is None or sheet.frame[other].n_unique() == len(ids):
-                raise sheet.error(
-                    f"every row has its own {ids.name!r}, so it may number the votes and not the "
-                    f"items. Name the item's column with --item: one of {listed(sheet.frame.columns)}."
-                )
-            layout.item = [other]
-    used = {"item": layout.item, "assessor": [layout.assessor], "label": layout.answers}
+    if layout.item and not options.item:
+        if _is_serial(layout.item[0]):
+            layout.item = [_not_the_row_number(layout)]
+        _check_whole_item(layout)
+    used = {"item": layout.item, "assessor": [str(layout.assessor)], "label": layout.answers}
     renamed = [
         f"{listed(found)} as the {role}"
         for role, found in used.items()
@@ -91,23 +92,76 @@ def _long(layout: Layout, options: Options) -> Layout:
     return layout
 
 
+def _not_the_row_number(layout: Layout) -> str:
+    """An `id` that never repeats numbers the votes, and some other column names the items."""
+    sheet = layout.sheet
+    ids, assessors = sheet.frame[layout.item[0]], sheet.frame[str(layout.assessor)]
+    if assessors.n_unique() == 1 or ids.n_unique() < len(ids):
+        return ids.name
+    other = names.find(sheet, "item", [ids.name, *layout.answers])
+    if other is None or sheet.frame[other].n_unique() == len(ids):
+        raise sheet.error(
+            f"every row has its own {ids.name!r}, so it may number the votes and not the items. "
+            f"Name the item's column with --item: one of {listed(sheet.frame.columns)}."
+        )
+    return other
+
+
+def _check_whole_item(layout: Layout) -> None:
+    """Judges who rate each question once for each model are not repeating themselves."""
+    frame, (item,), assessor = layout.sheet.frame, layout.item, str(layout.assessor)
+    used = (item, assessor, layout.time, *layout.answers, *layout.triple.values())
+    others = [c.name for c in frame if c.name not in used and not c.dtype.is_nested()]
+    ids = frame[item]
+    if (
+        not others
+        or ids.dtype.is_nested()
+        or not (some := ids.head(50).drop_nulls().unique(maintain_order=True)[:4]).len()
+    ):
+        return
+    rows = frame.filter(reduce(or_, (ids == some[i : i + 1] for i in range(len(some)))))
+    if rows[[item, assessor]].n_unique() > 0.6 * len(rows):
+        return
+    for name in others:
+        recurs = not rows[name].has_nulls() and 2 * rows[name].n_unique() <= len(rows)
+        if recurs and rows[[item, assessor, name]].n_unique() == len(rows):
+            raise layout.sheet.error(
+                f"assessors vote on each {item!r} once for each {name!r}. Add --item "
+                f"'{item},{name}' if those are different items, or --item {item!r} if they are one."
+            )
+
+
+def _check_assessor(layout: Layout) -> None:
+    """In one of several files, a `model` or `source` may well be what the file's assessor rated."""
+    sheet, name = layout.sheet, str(layout.assessor)
+    keys = layout.item or list(layout.triple.values())
+    if (
+        names.is_vague(name, "assessor")
+        and sheet.frame[name].n_unique() > 1
+        and not _repeats(sheet, keys)
+    ):
+        raise sheet.error(
+            f"cannot tell whether {name!r} names the assessors or the file is one assessor's. "
+            f"Add --assessor {name!r} for the first; for the second, rename the column."
+        )
+
+
 def _wide(layout: Layout, options: Options) -> Layout | None:
     """The table with a column for each assessor or for each item, if it is one."""
     sheet, columns = layout.sheet, layout.sheet.frame.columns
-    serial = (
-        columns[0]
-        if names.key(columns[0]) in _SERIAL or names.key(columns[0]).endswith("id")
-        else None
-    )
+    serial = columns[0] if _is_serial(columns[0]) else None
     sure_item = bool(layout.triple or options.item) or any(
         not names.is_vague(n, "item") for n in layout.item
     )
-    by_assessor = layout.assessor is not None and (bool(options.assessor) or not sure_item)
+    sure_assessor = bool(options.assessor) or not names.is_vague(layout.assessor or "", "assessor")
+    by_assessor = bool(options.assessor) or (
+        layout.assessor is not None and not sure_item and (sure_assessor or not layout.item)
+    )
     ids = {*layout.item, *layout.triple.values(), serial, layout.assessor if by_assessor else None}
     answers = [name for name in layout.answers if name != serial] or wide.vote_columns(
         sheet, [c for c in columns if c not in ids], are_items=by_assessor, split=options.split
     )
-    if not answers or (sure_item and layout.assessor and layout.assessor not in answers):
+    if not answers or (sure_item and sure_assessor and layout.assessor not in answers):
         return None
 
     row = next(iter(layout.item), None) or serial
@@ -123,7 +177,7 @@ def _wide(layout: Layout, options: Options) -> Layout | None:
             layout, item=layout.item or ([] if layout.triple else [str(row)]), assessor=None
         )
     elif role == "item" and row:
-        found = replace(layout, item=[], assessor=row)
+        found = replace(layout, item=[], assessor=layout.assessor or row)
     else:
         remedy = (
             f"--item {row!r} if each row is an item, or --assessor {row!r} if each is an assessor"
@@ -138,7 +192,8 @@ def _wide(layout: Layout, options: Options) -> Layout | None:
         return None
 
     sheet.note(f"read {listed(answers, 4)} as {'items' if found.assessor else 'assessors'}")
-    if aside := [name for name in columns if name not in {*answers, *keys, *ids, layout.time}]:
+    used = {*answers, *keys, *ids, layout.time}
+    if aside := [name for name in columns if name not in used]:
         sheet.note(f"left out {listed(aside)}, as not votes")
     if any(
         cells.dtype == pl.String and (cells == "NA").any() for cells in sheet.frame[answers[:20]]
@@ -148,7 +203,7 @@ def _wide(layout: Layout, options: Options) -> Layout | None:
 
 
 def _is_content(name: str) -> bool:
-    return names.rank(name, "item") is not None and names.key(name) not in _SERIAL
+    return names.rank(name, "item") is not None and not _is_serial(name)
 
 
 def _repeats(sheet: Sheet, keys: list[str]) -> bool:
@@ -188,36 +243,3 @@ def no_assessor(sheet: Sheet) -> Exception:
         "Add one or name it with --assessor. Or give a file for each assessor, "
         "or name a column for each with --label a,b,c.",
     )
-
-
-def _unfold(sheet: Sheet) -> None:
-    """Give each vote a row where a row holds several: as nested records, or in numbered slots."""
-    frame = sheet.frame
-    for cells in frame:
-        if records.holds_records(cells):
-            rows, nested = records.unnest(sheet, cells.name)
-            inner = records.to_frame(nested, sheet)
-            if any(names.roles(name) & {"assessor", "item"} for name in inner.columns) and any(
-                names.rank(name, "label") is not None for name in inner.columns
-            ):
-                inner = (
-                    inner.drop("id") if "id" in inner.columns and "id" in frame.columns else inner
-                )
-                sheet.frame = frame.drop(cells.name, *inner.columns, strict=False)[rows].hstack(
-                    inner
-                )
-                return
-
-    slots: dict[str, dict[str, str]] = {}  # "2" -> {"annotator_2": "assessor", "label_2": "label"}
-    for name in frame.columns:
-        *stem, number = names.words(name) or ("",)
-        for role in ("assessor", "label"):
-            if number.isdigit() and names.rank("".join(stem), role) is not None:
-                slots.setdefault(number, {})[name] = role
-    if len(slots) > 1 and all(
-        sorted(slot.values()) == ["assessor", "label"] for slot in slots.values()
-    ):
-        rest = [name for name in frame.columns if not any(name in slot for slot in slots.values())]
-        if "label" not in rest:
-            parts = [frame[[*rest, *slot]].rename(slot) for slot in slots.values()]
-            sheet.frame = stack([part.drop_nulls("assessor") for part in parts])

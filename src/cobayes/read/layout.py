@@ -140,11 +140,12 @@ def read_choices(cells: pl.Series, split: str | None) -> pl.Series:
         return whole(cells)
     if split and cells.str.contains(split, literal=True).any():
         return cells.str.split(split)
-    if any(cell and cell.startswith(("['", '["')) for cell in cells.head(50)):
+    if any(cell and cell.startswith(("['", '["')) for cell in cells.head(50).to_list()):
         texts = cells.drop_nulls().unique()
         lists = [_written_list(text) for text in texts]
         if None not in lists:
-            return cells.replace_strict(texts, pl.Series(lists, dtype=pl.List(pl.String)))
+            places = cells.replace_strict(texts, range(len(texts)), return_dtype=pl.UInt32)
+            return pl.Series(cells.name, lists, dtype=pl.List(pl.String)).gather(places)
     return cells
 
 
@@ -159,6 +160,18 @@ def _written_list(text: str) -> list[str] | None:
     except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
         return None
     return labels if isinstance(labels, list) and all(isinstance(x, str) for x in labels) else None
+
+
+def as_lists(labels: pl.Series) -> pl.Series:
+    """Each label as a list of one. A missing label stays missing, as an empty list is an answer."""
+    if labels.dtype == pl.List:
+        return labels
+    text = pl.lit(labels.cast(pl.String))
+    return (
+        pl.select(pl.when(text.is_not_null()).then(pl.concat_list(text)))
+        .to_series()
+        .alias(labels.name)
+    )
 
 
 def stack(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
@@ -177,10 +190,7 @@ def stack(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
     def unified(cells: pl.Series) -> pl.Series:
         if cells.dtype == pl.List or cells.name not in mixed:
             return cells
-        text = cells.cast(pl.String)
-        return (
-            text.cast(pl.List(pl.String)) if any(k == pl.List for k in types[cells.name]) else text
-        )
+        return as_lists(cells) if pl.List(pl.String) in types[cells.name] else cells.cast(pl.String)
 
     if mixed:
         tables = [pl.DataFrame([unified(cells) for cells in table]) for table in tables]

@@ -33,7 +33,9 @@ _USUAL = {
     "assessor": (
         _ending(_ASSESSOR, "id") + " prolificpid prolificid mturkid",
         _ending(_ASSESSOR, "", "name", "model") + " annotatedby completedby",
-        _ending(_ACCOUNT, "", "id", "name") + " source",
+        _ending(_ACCOUNT, "id"),
+        _ending(_ACCOUNT, "", "name") + " email emailaddress",
+        "source",
     ),
     "label": (
         "labels answer vote verdict rating judgment judgement annotation choice decision response "
@@ -54,17 +56,17 @@ _RANKS = {
     role: {word: rank for rank, words in enumerate((role, *usual)) for word in words.split()}
     for role, usual in _USUAL.items()
 }
-_VAGUE_FROM = {"item": 3, "label": 2}
+_VAGUE_FROM = {"item": 3, "assessor": 4, "label": 2}
 _OPTIONS = ("item", "assessor", "label")
 
 
-@lru_cache(maxsize=4096)
 def words(name: str) -> tuple[str, ...]:
     """The words and numbers of a name: "Rater2_ID" gives rater, 2, id."""
     name = unicodedata.normalize("NFKC", name)
     return tuple(re.findall(r"\d+|[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
 
 
+@lru_cache(maxsize=2**16)
 def key(name: str) -> str:
     """A name without its letter case and punctuation, or the mark that `distinct` gave it."""
     return "".join(words(re.sub(r" \(copy \d+\)$", "", name)))

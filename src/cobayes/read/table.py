@@ -80,6 +80,8 @@ def standardise(sheet: Sheet, found: Mapping[str, str], required: Sequence[str] 
     for role in required:
         if role not in found:
             raise names.missing(sheet, role)
+        if not sheet.frame[found[role]].count():
+            raise sheet.error(f"the column {found[role]!r} is empty in every row. Fill it in.")
     displaced = {role: f"{role} (unused)" for role in found if role in sheet.frame.columns}
     sheet.frame = sheet.frame.rename(displaced | {name: role for role, name in found.items()})
     for role in found.keys() & {"item", "assessor"}:
@@ -90,7 +92,7 @@ def read_ids(sheet: Sheet, ids: pl.Series) -> pl.Series:
     """Undo what a trip through floats did to whole numbers, or refuse where it lost digits."""
     if ids.dtype.is_float():
         if ((ids.abs() > 2**53) & ids.is_finite()).any():
-            raise _rounded(sheet, ids.name, f"{ids.abs().max():g}")
+            raise _rounded(sheet, ids.name, str(ids.abs().max()))
         return whole(ids)
     if sheet.typed or ids.dtype != pl.String:
         return ids

@@ -14,7 +14,7 @@ _COUNTS = ((25_000, 86_400e6, 25_569), (5e8, 1e6, 0), (5e11, 1e3, 0), (5e14, 1, 
 
 
 def read_times(column: pl.Series, *, month_first: bool = False) -> pl.Series | None:
-    """`column` as UTC datetimes, or None if it holds no times or their order is in doubt."""
+    """`column` as UTC datetimes, or None if it holds no times or day and month may be swapped."""
     if column.dtype == pl.Datetime:
         return column.dt.convert_time_zone("UTC").dt.replace_time_zone(None).cast(TIME)
     if column.dtype == pl.Date:
@@ -36,13 +36,13 @@ def read_times(column: pl.Series, *, month_first: bool = False) -> pl.Series | N
     days = _written(text, _DATES + _DAY_FIRST)
     if months is None or days is None:
         return days if months is None else months
-    return months if months.rank().equals(days.rank()) else None
+    return months if months.equals(days) else None
 
 
 def _counted(numbers: pl.Series) -> pl.Series | None:
     for least, unit, start in _COUNTS:
         if numbers.is_between(least, 5 * least).all():
-            return ((numbers - start) * unit).round().cast(pl.Int64).cast(TIME)
+            return ((numbers - start) * unit).cast(pl.Int64).cast(TIME).dt.round("1ms")
     return None
 
 

@@ -14,6 +14,7 @@ from cobayes.read.formats import Source, is_path, load
 from cobayes.read.forms import no_assessor, plain_layout
 from cobayes.read.layout import Layout, Options, stack, take_votes
 from cobayes.read.sheet import Sheet, listed
+from cobayes.write.spreadsheet import unguarded
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,10 @@ def _layouts(sheets: list[Sheet], options: Options, rater: str | None) -> list[L
     """The layouts of one source. Of a workbook, the sheets that most plainly hold votes count."""
     layouts, errors = [], []
     for sheet in sheets:
+        if "gain" in sheet.frame.columns and not sheet.typed:  # filled in from `cobayes next`
+            sheet.frame = sheet.frame.with_columns(
+                unguarded(c) for c in sheet.frame if c.dtype == pl.String
+            )
         own = rater if len(sheets) == 1 else "/".join(filter(None, (rater, sheet.tab)))
         try:
             layouts.append(exports.recognise(sheet, options) or plain_layout(sheet, options, own))

@@ -11,47 +11,11 @@ from cobayes.read.layout import read_choices
 from cobayes.read.sheet import Sheet, listed
 
 # A column whose name ends in one of these is about the votes, and not a vote.
-_ASIDES = set(
-    [
-        "id",
-        "index",
-        "text",
-        "comment",
-        "comments",
-        "note",
-        "notes",
-        "remark",
-        "remarks",
-        "reason",
-        "rationale",
-        "explanation",
-        "confidence",
-        "time",
-        "timestamp",
-        "date",
-        "duration",
-        "topic",
-        "category",
-        "batch",
-        "split",
-        "url",
-        "email",
-        "age",
-        "gender",
-        "country",
-        "majority",
-        "consensus",
-        "agreement",
-        "adjudicated",
-        "final",
-        "total",
-        "sum",
-        "count",
-        "mean",
-        "average",
-        "median",
-        "prior",
-    ]
+_ASIDES = names.words(
+    "id index text comment comments note notes remark remarks reason rationale explanation "
+    "confidence time timestamp date duration topic category batch split url email age gender "
+    "country majority consensus agreement adjudicated final total sum count mean average median "
+    "prior correct reference solution source"
 )
 
 
@@ -124,8 +88,10 @@ def _stem(name: str) -> str:
 
 def _labels(cells: pl.Series, split: str | None) -> Counter[str]:
     """How often each label comes among the column's first cells."""
-    first = read_choices(cells.drop_nulls().head(500), split)
-    texts = (str(label) for label in (first.explode() if first.dtype == pl.List else first))
+    first = read_choices((cells.drop_nulls() if cells.has_nulls() else cells).head(500), split)
+    texts = (
+        str(label) for label in (first.explode() if first.dtype == pl.List else first).to_list()
+    )
     return Counter(filter(None, (text.strip().casefold().removesuffix(".0") for text in texts)))
 
 

@@ -9,26 +9,10 @@ from cobayes.read.exports.questions import filled, own_columns, says
 from cobayes.read.layout import Layout, Options
 from cobayes.read.sheet import Sheet, column, listed
 
-_OWN = set(
-    [
-        "startdate",
-        "enddate",
-        "status",
-        "ipaddress",
-        "progress",
-        "durationinseconds",
-        "finished",
-        "recordeddate",
-        "responseid",
-        "recipientlastname",
-        "recipientfirstname",
-        "recipientemail",
-        "externalreference",
-        "locationlatitude",
-        "locationlongitude",
-        "distributionchannel",
-        "userlanguage",
-    ]
+_OWN = names.words(
+    "startdate enddate status ipaddress progress durationinseconds finished recordeddate "
+    "responseid recipientlastname recipientfirstname recipientemail externalreference "
+    "locationlatitude locationlongitude distributionchannel userlanguage"
 )
 # `Status`, as a word or as its number: previews, tests and spam are not responses.
 _TRIALS = ("1", "2", "17", "survey preview", "survey test", "offline preview")
@@ -83,7 +67,7 @@ def _extra_headers(sheet: Sheet) -> tuple[dict[str, str], dict[str, str]]:
 
 
 def _vague_names(sheet: Sheet) -> list[str]:
-    return [name for name in sheet.frame.columns if names.rank(name, "assessor") == 3]
+    return [name for name in sheet.frame.columns if names.is_vague(name, "assessor")]
 
 
 def _is_choice(import_id: str) -> bool:
@@ -118,7 +102,7 @@ def _items(sheet: Sheet, questions: list[str], wording: dict[str, str]) -> list[
 
 
 def _has_joined_choices(sheet: Sheet, answers: list[str]) -> bool:
-    """Several choices are joined by a bare comma, where one within a choice has a blank after it."""
+    """Several choices are joined by a bare comma, while one within a choice precedes a blank."""
     cells = {cell for name in answers for cell in sheet.frame[name].drop_nulls().unique()}
     joined = [cell for cell in cells if "," in cell]
     return any(set(cell.split(",")) & cells for cell in joined) and not any(

@@ -69,5 +69,6 @@ def choose(
 
 def _is_remark(name: str) -> bool:
     return bool(
-        {"comment", "comments", "feedback", "notes", "note", "reason"} & set(names.words(name))
+        {"comment", "comments", "feedback", "notes", "note", "reason", "remark", "remarks"}
+        & set(names.words(name))
     )

@@ -35,7 +35,7 @@ def load(source: Source, positional: Positional = ()) -> list[Sheet]:
     if is_path(source):
         data = files.read_bytes(os.fspath(source), name)
         sheets = _parse(data, name, positional)
-        if max(len(data), *(sheet.frame.estimated_size() for sheet in sheets)) > limits.CELL_BYTES:
+        if not _has_short_lines(data):
             for sheet in sheets:
                 _check_cells(sheet)
     else:
@@ -58,6 +58,14 @@ def _parse(data: bytes, name: str, positional: Positional) -> list[Sheet]:
         return [sheet if has_header else with_header(sheet, positional)]
     ragged = delimited.read_cells(data, sheet, plain_quotes=bool(positional))
     return [with_header(sheet, positional, ragged=ragged)]
+
+
+def _has_short_lines(data: bytes) -> bool:
+    """Whether this is text whose cells end with their lines, and those well within the limit."""
+    step = limits.CELL_BYTES // 2
+    starts = range(0, len(data) - step, step)
+    is_plain = b"\0" not in data[:1000] and b'"' not in data
+    return is_plain and all(data.find(b"\n", start, start + step) >= 0 for start in starts)
 
 
 def _check_cells(sheet: Sheet) -> None:

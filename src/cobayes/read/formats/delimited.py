@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from contextlib import suppress
-from itertools import islice, zip_longest
+from itertools import zip_longest
 
 import polars as pl
 
@@ -13,6 +13,7 @@ from cobayes.read import limits
 from cobayes.read.sheet import Sheet
 
 _SEPARATORS = "\t;,|"  # in a tie, a comma is the likelier to be part of a cell
+_QUOTED_CELL = re.compile(r'"(?<![^\t;,|\r\n ]")(?:[^"]++|"")*+(?:"(?![^\t;,|\r\n])|\Z)')
 
 # Only a writer that quotes leaves a doubled quote inside a word, or quotes a whole row.
 _QUOTING = re.compile(rb'[^\t\n]""|""[^\t\r\n]|\A"[^\t]*"\t"')
@@ -26,8 +27,8 @@ def read_cells(data: bytes, sheet: Sheet, *, plain_quotes: bool) -> bool:
     csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_BYTES))
     if hint := re.match(rb'"?sep=([\t -~])"?[\t;,]*\r?\n', data):
         data = data[hint.end() :]
-    sample = data[:100_000].decode(errors="ignore")
-    separator = hint[1].decode() if hint else max(_SEPARATORS, key=lambda s: _fit(sample, s))
+    sample = data[:30_000].decode(errors="ignore")
+    separator = hint[1].decode() if hint else _separator(sample)
     quoted = not (plain_quotes and separator == "\t" and b'"' in data and not _QUOTING.search(data))
 
     # Polars is ten times quicker, but knows neither a lone CR nor a blank before a quote.
@@ -48,16 +49,18 @@ def read_cells(data: bytes, sheet: Sheet, *, plain_quotes: bool) -> bool:
     return True
 
 
-def _fit(sample: str, separator: str) -> int:
-    """How many of the first rows `separator` splits into the same number of cells.
+def _separator(sample: str) -> str:
+    """The separator that most of the first rows have outside quotes, and most regularly.
 
     `csv.Sniffer` gives up on a title row, and takes decimal commas for separators.
     """
-    reader = csv.reader(io.StringIO(sample[:30_000], newline=""), delimiter=separator)
-    widths = [len(row) for row in islice(reader, 40)]
-    counts = Counter(width for width in widths if width > 1)
-    # Cells may hold any separator, but a header holds only the true one.
-    return max(counts.values(), default=0) + 2 * (bool(widths) and widths[0] >= max(widths) > 1)
+    lines = _QUOTED_CELL.sub("", sample).splitlines()[:40]
+
+    def fit(separator: str) -> tuple[int, int]:
+        counts = Counter(line.count(separator) for line in lines if separator in line)
+        return counts.total(), max(counts.values(), default=0)
+
+    return max(_SEPARATORS, key=fit)
 
 
 def _rows(

@@ -78,7 +78,7 @@ def to_utf8(data: bytes, sheet: Sheet) -> bytes:
         data = _decode(data, sheet).encode()
     data = data.removeprefix(codecs.BOM_UTF8)
     if data.startswith(b"```"):
-        data = data.partition(b"\n")[2].rstrip().removesuffix(b"```")
+        data = re.sub(rb"\A.*?[\r\n]", b"", data).rstrip().removesuffix(b"```")
     return data
 
 

@@ -1,6 +1,5 @@
 """Typed tables: pandas, Polars, Arrow and Parquet."""
 
-import io
 import sys
 from collections.abc import Mapping
 from typing import Any
@@ -16,7 +15,7 @@ from cobayes.read.sheet import Sheet
 
 def read_parquet(data: bytes, name: str) -> pl.DataFrame:
     try:
-        return _flat(pl.read_parquet(io.BytesIO(data)))
+        return _flat(pl.read_parquet(data))
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise InputError(f"{name}: cannot be read as Parquet ({error}). Write it again.") from None
 
@@ -53,10 +52,13 @@ def _flat(frame: pl.DataFrame) -> pl.DataFrame:
 def _from_pandas(table: Any, sheet: Sheet) -> pl.DataFrame:
     """Column by column: `pl.from_pandas` needs pyarrow for text, and refuses mixed types."""
     index = table.index
+    roles = {role for name in table.columns for role in names.roles(str(name))}
+    # An unnamed index holds the ids only where no column does; numbers may just count the rows.
+    has_ids = not roles if index.dtype.kind in "iu" else not roles & {"item", "assessor"}
     given = [
         (name or "index", index.get_level_values(level))
         for level, name in enumerate(index.names)
-        if name not in table.columns and (name or index.dtype.kind not in "iu")
+        if name not in table.columns and (name or has_ids)
     ]
     # A pivot's columns may be pairs such as ("label", "alice").
     given += [(n[-1] or n[0] if isinstance(n, tuple) else n, cells) for n, cells in table.items()]
@@ -80,7 +82,7 @@ def _columns(name: str, cells: Any, sheet: Sheet) -> list[pl.Series]:
         return [values.set(pl.Series(array.isna()), None)]
     try:  # looking for gaps costs as much as converting, so first hope that there are none
         return [pl.Series(name, array._ndarray.tolist(), dtype=pl.String)]
-    except (TypeError, AttributeError, UnicodeError):
+    except (TypeError, AttributeError, ValueError):
         objects = cells.to_numpy(object, na_value=None, copy=True).tolist()
     objects = [
         c.tolist() if hasattr(c, "tolist") else list(c) if isinstance(c, tuple | set) else c

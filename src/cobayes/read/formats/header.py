@@ -48,6 +48,7 @@ def with_header(sheet: Sheet, positional: Positional, *, ragged: bool = False) -
         )
     if place is not None and body.height:
         _drop_repeated_headers(sheet, [cell for cell in header if (cell or "").strip()], blank)
+        _drop_units(sheet)
     _drop_totals(sheet)
     return sheet
 
@@ -99,16 +100,29 @@ def _drop_repeated_headers(sheet: Sheet, header: list[str | None], blank: list[s
         )
 
 
+def _drop_units(sheet: Sheet) -> None:
+    """Drop a first row of nothing but dashes or percent signs."""
+    if all(
+        re.fullmatch(r"[-–:%\s]*", cell or "") for row in sheet.frame.head(1).rows() for cell in row
+    ):
+        sheet.frame = sheet.frame.slice(1)
+
+
 def _drop_totals(sheet: Sheet) -> None:
-    """Drop a last row that is called "Total" and holds its columns' sums."""
-    if sheet.frame.height < 3 or sheet.frame.width < 2:
+    """Drop a last row that is called "Total" or "Mean" and holds just that."""
+    if sheet.frame.height < 3:
         return
     last = [(name, cell) for name, cell in sheet.frame.row(-1, named=True).items() if cell]
-    if not last or not re.fullmatch(r"(grand)?(totals?|sum)", names.key(last[0][1])):
+    if not last or not re.fullmatch(r"(grand)?totals?|sum|mean|average", names.key(last[0][1])):
         return
+    is_new = len(last) == 1 < sheet.frame.width  # a sum of labels may happen to be a label
     for name, _ in last[1:]:
         numbers = sheet.frame[name].str.replace(",", ".").cast(pl.Float64, strict=False)
-        if numbers[-1] is None or not math.isclose(numbers[-1], numbers[:-1].sum(), rel_tol=0.01):
+        above, figure = numbers[:-1].drop_nulls().to_list(), numbers[-1]
+        summaries = (sum(above), sum(above) / max(len(above), 1))
+        if figure is None or not any(math.isclose(figure, s, rel_tol=0.02) for s in summaries):
             return
-    sheet.frame = sheet.frame.head(-1)
-    sheet.dropped["totals row"] += 1
+        is_new |= figure not in above
+    if is_new:
+        sheet.frame = sheet.frame.head(-1)
+        sheet.dropped["totals row"] += 1

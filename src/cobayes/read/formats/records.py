@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import chain, zip_longest
 from typing import Any
 
@@ -21,13 +22,28 @@ _BLANKS = re.compile(r"\s*")
 
 
 def is_json(data: bytes) -> bool:
-    return bool(re.match(rb'\s*(\{\s*["}]|\[\s*[\[{"\]])', data))
+    return bool(re.match(rb'\s*(//.*\s*)?(\{\s*["}]|\[\s*[\[{"\]])', data))
 
 
 def read_json(data: bytes, sheet: Sheet) -> bool:
     """Set `sheet.frame`; return whether its columns are named, as lists of cells' are not."""
+    if (flat := _flat_lines(data)) is not None:
+        sheet.frame = flat
+        return True
     values = parse(data.decode(), sheet)
     return tabulate(values[0] if len(values) == 1 else values, sheet)
+
+
+def _flat_lines(data: bytes) -> pl.DataFrame | None:
+    """JSON Lines of plain values under the first line's keys, which Polars reads much faster."""
+    if not (start := re.match(rb"(\{.*\})\r?\n\{", data)) or re.search(rb":\s*[\[{]", data):
+        return None
+    with suppress(ValueError, RecursionError, pl.exceptions.PolarsError):
+        keys = list(json.loads(start[1]))
+        is_whole = data.count(b'":') == sum(data.count(f'"{key}":'.encode()) for key in keys) > 0
+        if is_whole and keys == names.distinct(keys):
+            return pl.read_ndjson(data, schema=dict.fromkeys(keys, pl.String))
+    return None
 
 
 def parse(text: str, sheet: Sheet) -> list[Any]:
@@ -142,7 +158,10 @@ def unnest(sheet: Sheet, name: str) -> tuple[list[int], list[dict[str, Any]]]:
 
 def holds_records(cells: pl.Series) -> bool:
     if cells.dtype == pl.String:
-        return bool(cells.drop_nulls().head(1000).str.contains(r'^\[\s*\{\s*"').any())
+        first = cells[0] if len(cells) else ""
+        if first in (None, "[]"):
+            first = cells.filter(cells != "[]").first()
+        return bool(re.match(r'\[\s*\{\s*"', str(first)))
     return isinstance(cells.dtype, pl.List) and cells.dtype.inner == pl.Struct
 
 
