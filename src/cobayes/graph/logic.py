@@ -109,6 +109,14 @@ class Logic:
         self._pooled: Floats = np.zeros(len(listed))
         self._term: Floats = np.zeros(len(fact))
 
+    @property
+    def functional(self) -> list[str]:
+        """The relations, as the items spell them, that are trusted to have one object."""
+        reasoner, term = self._reasoner, self._reasoner.terms.standard
+        declared = reasoner.facts.triples()[: reasoner.n_certain]
+        declared = declared.filter(relation=term["type"], object=term["FunctionalProperty"])
+        return reasoner.terms.spelled(declared)["subject"].to_list()
+
     def update(self, prior: Floats, others: Floats) -> Floats:
         items, node = self._items, self._node
         self._prior = prior
