@@ -50,6 +50,8 @@ def batches(draw):
     if (extra := draw(st.integers(0, 6))) == 1:
         cells = ids, "st", "r", "op"
         tables["items"] = table("item subject relation object", *draw(rows(*cells, **once)))
+    elif extra == 5:
+        tables["items"] = table("subject relation object", *draw(rows("st", "r", "op")))
     elif extra == 2:
         tables["known"] = table("item label", *draw(rows(ids, words, **once)))
     elif extra == 3:

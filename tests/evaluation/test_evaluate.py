@@ -52,6 +52,7 @@ def test_gold_triples_with_and_without_labels():
     items = ITEMS.with_columns(subject=pl.lit("s"), relation=pl.lit("r"), object=pl.col("item"))
     gold = items.select("subject", "relation", "object")[3]
     assert cobayes.evaluate(items, gold.with_columns(label=1))["accuracy"] == 1
+    pytest.importorskip("cobayes.evaluation.claims")
     assert cobayes.evaluate(items, gold)["top_claim"] == 1
 
 

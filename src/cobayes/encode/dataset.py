@@ -20,7 +20,7 @@ class Ledger:
     abstain: frozenset[str] = frozenset()  # as `label_key` gives them
     true: object = None
     rows: int = 0  # of `Inputs.votes`
-    borrowed: bool = False  # see `Naming`
+    ways: frozenset[str] = frozenset()  # of naming items: see `Naming`
     items: Vocabulary = field(default_factory=Vocabulary)
     assessors: Vocabulary = field(default_factory=Vocabulary)
     spellings: Counter[str] = field(default_factory=Counter)  # label -> rows

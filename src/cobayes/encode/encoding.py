@@ -60,8 +60,8 @@ def extend(dataset: Dataset, merged: Inputs) -> tuple[Dataset, Recoding]:
     `merged` is `merge(old, new)`, where `old` is what `dataset` encodes.
     """
     old, naming = dataset.ledger, _name(merged)
-    # Old votes need reading again if they may now mean other items, or fall into other classes.
-    if not (old.borrowed or naming.borrowed):
+    # Start afresh if a bare triple may have changed its id, or old labels now group differently.
+    if old.ways | naming.ways != {"bare", "given"}:
         extended, recoding = _encode(old, merged, naming)
         moves = [(old.classes.find(s), extended.ledger.classes.find(s)) for s in old.spellings]
         if all(recoding.labels[before] == after for before, after in moves):
@@ -203,7 +203,7 @@ def _enter(
         old.abstain,
         old.true,
         rows=old.rows + len(votes),
-        borrowed=naming.borrowed,
+        ways=naming.ways,
         items=items,
         assessors=assessors,
         spellings=counts,

@@ -75,8 +75,8 @@ def _add_votes(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
     # keeps their order, where repeating them all at once would make them contradict each other.
     seen, recent = np.zeros(len(new), bool), np.zeros(len(new), bool)
     unbroken, small = True, [n for n in range(number) if starts[n + 1] - starts[n] <= len(new)]
-    likely = _among(both[[starts[n] for n in small]], added) if small else []
-    candidates = set(compress(small, likely))  # those whose first row is there
+    first_rows = both[[starts[n] for n in small]]
+    candidates = set(compress(small, _among(first_rows, added))) if small else set()
     for earlier in reversed(range(number)):
         update = both[starts[earlier] : starts[earlier + 1]]
         if earlier in candidates and _among(update, added).all():

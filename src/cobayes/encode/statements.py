@@ -19,7 +19,7 @@ class Naming:
 
     items: dict[str, pl.Series]  # table -> ids, null where a row names no item
     statements: pl.DataFrame | None  # item, subject, relation, object as text; a row an item
-    borrowed: bool  # whether a row with only a triple took its id from another row
+    ways: frozenset[str]  # "bare" if a row has only a triple, "given" if one has a triple and an id
 
 
 def has_triples(table: pl.DataFrame) -> bool:
@@ -38,7 +38,7 @@ def name_items(tables: dict[str, pl.DataFrame]) -> Naming:
             mention = mention.with_columns(item=pl.lit(None, pl.String))
         mentions[name] = mention.select(NAMING)
     if not mentions:
-        return Naming(items, None, False)
+        return Naming(items, None, frozenset())
 
     pool = pl.concat(mentions.values()).filter(_WHOLE)
     given, bare = pool.drop_nulls("item"), pool.filter(pl.col("item").is_null())
@@ -51,7 +51,6 @@ def name_items(tables: dict[str, pl.DataFrame]) -> Naming:
         items[name] = mention.select(pl.coalesce("item", joined)).to_series().gather(numbered[name])
 
     unnamed = bare.join(given, on=TRIPLE, how="anti") if len(given) else bare
-    borrowed = len(unnamed) < len(bare)
     unnamed = unnamed[distinct(unnamed)[1]].with_columns(item=joined)
     if len(distinct(unnamed["item"])[1]) < len(unnamed):
         clash = unnamed.filter(pl.col("item").is_duplicated())["item"].min()
@@ -61,4 +60,5 @@ def name_items(tables: dict[str, pl.DataFrame]) -> Naming:
     statements = pl.concat([given[distinct(given)[1]], unnamed])
     if len(distinct(statements["item"])[1]) < len(statements):
         statements = statements.sort(NAMING).unique("item", keep="first")
-    return Naming(items, statements, borrowed)
+    ways = frozenset(way for way, rows in (("bare", bare), ("given", given)) if len(rows))
+    return Naming(items, statements, ways)
