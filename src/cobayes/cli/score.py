@@ -128,7 +128,7 @@ def _check_outputs(outputs: list[Path], inputs: list[Path]) -> None:
 
 
 def _flat(figures: dict[str, Any]) -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in figures.items():
         inner = value if isinstance(value, dict) else {"": value}
         flat |= {f"{name} {key}".strip(): figure for key, figure in inner.items()}

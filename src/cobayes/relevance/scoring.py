@@ -138,7 +138,7 @@ def cross_validate(
         )
     scorer = make(task.candidates, task.corpus, None)
     rows, truth = scored["row"].to_numpy(), scored["truth"].to_numpy()
-    parts = []
+    parts: list[pl.DataFrame] = []
     for shuffle in range(shuffles):
         fold_of = np.random.default_rng(shuffle).permutation(subject[-1] + 1)[subject] % folds
         for fold in range(folds):

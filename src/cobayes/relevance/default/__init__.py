@@ -25,7 +25,7 @@ class DefaultModel:
         self.has_text = (text.sentences > 0) | (text.description_words > 0)
         self._progress = corpus.progress
         self._features = features(candidates, text, self.learned)
-        self._vectors = profiles.type_vectors(candidates, self.learned["sample"])
+        self._vectors = profiles.by_type(candidates, self.learned["vectors"]["vector"].to_numpy())
         self._group, self._type = (candidates.rows[c].to_numpy() for c in ("group", "type"))
         self._relation = candidates.relation
 

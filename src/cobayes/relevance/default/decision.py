@@ -16,13 +16,13 @@ _INTERVAL = 0.8
 
 def summarise(chances: Floats, group: Ints) -> pl.DataFrame:
     """The table that users see. `group` numbers the runs of candidates that belong together."""
-    below, tail = chances.cumsum(1), (1 - _INTERVAL) / 2
+    low, high = _interval(chances)
     return pl.DataFrame(
         {
             "score": decide(chances, group),
             "expected": chances @ _SCORES,
-            "low": (below <= tail).sum(1),
-            "high": (below < 1 - tail).sum(1),
+            "low": low,
+            "high": high,
             "dissent": chances @ np.minimum(_SCORES, TOP - _SCORES),
             **{f"chance_{score}": chances[:, score] for score in _SCORES},
         }
@@ -38,6 +38,14 @@ def decide(chances: Floats, group: Ints) -> Ints:
         rows = start[size == count, None] + np.arange(count)
         scores[rows] = _improve_order(chances[rows], loss[rows], scores[rows])
     return scores
+
+
+def _interval(chances: Floats) -> tuple[Ints, Ints]:
+    """The shortest range of scores with enough probability, and of those the likeliest."""
+    low, high = np.triu_indices(TOP + 1)
+    mass = chances @ ((low <= _SCORES[:, None]) & (_SCORES[:, None] <= high))
+    best = np.where(mass >= _INTERVAL, high - low - mass / 2, np.inf).argmin(1)
+    return low[best], high[best]
 
 
 def _improve_order(chances: Floats, loss: Floats, scores: Ints) -> Ints:

@@ -22,10 +22,7 @@ def features(candidates: Candidates, text: Gathered, learned: dict[str, pl.DataF
         "has lead": text.lead.filled[subject] > 0,
         "has text": text.sample.filled[subject] > 0,
     }
-    seen = learned["habits"].to_numpy()
-    every, single, lead, first = np.pad(seen, ((0, len(candidates.types) - len(seen)), (0, 0)))[
-        type
-    ].T
+    every, single, lead, first = profiles.by_type(candidates, learned["habits"].to_numpy())[type].T
     habits = {
         "common": np.log1p(every),
         "single": np.log1p(single),
@@ -42,7 +39,8 @@ def features(candidates: Candidates, text: Gathered, learned: dict[str, pl.DataF
             strengths[f"{match} early in {zone}"] = 1 / (1 + earliest[:, i] / 20)
     for view in profiles.VIEWS:
         shelf, idf = getattr(text, view), learned["idf"]
-        strengths[f"similar {view}"] = profiles.similarity(candidates, shelf, idf, learned[view])
+        cosine, lift = profiles.similarity(candidates, shelf, idf, learned[view]).T
+        strengths[f"similar {view}"], habits[f"lift in {view}"] = cosine, lift
 
     table = pl.DataFrame(context | habits | counts | strengths).cast(pl.Float32)
     gaps, shares, ranks = pl.col(*habits, *counts), pl.col(*strengths), pl.col(*counts, *strengths)

@@ -87,7 +87,7 @@ class Gathered:
     def _rank(self, passages: Passages) -> Ints:
         """How surely each sentence defines its subject, as in "Name (dates) is a ..."."""
         words, (start, at, after, stop) = passages.words, passages.spans.T
-        opening = np.flatnonzero(words.flags & OPENING)
+        opening = np.flatnonzero(words.flags & OPENING > 0)
         if not len(opening):
             return np.zeros(len(start), np.int64)
         following = np.searchsorted(opening, after)
@@ -95,7 +95,7 @@ class Gathered:
         defines: Bools = (at - start <= 4) & (article < stop)
         defines &= np.isin(words.term[verb], self._verbs)
         defines &= np.isin(words.term[article], self._articles)
-        return defines * np.where(verb > after, _DEFINES_WITH_DATES, _DEFINES)
+        return np.where(defines, np.where(verb > after, _DEFINES_WITH_DATES, _DEFINES), 0)
 
     def _keep(self, passages: Passages, rank: Ints) -> None:
         self.sample.add(passages, passages.words.term)

@@ -1,5 +1,7 @@
 """What text about each type looks like, learned from the knowledge base without any score."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 
@@ -12,12 +14,12 @@ VIEWS = ("sample", "lead")
 
 _EXAMPLES = 60_000  # subjects that profiles are learned from, shared evenly between the types
 _TERMS = 1000  # a profile
-_SKETCH = 512  # dimensions of a type's vector
+_SKETCH, _DIMENSIONS = 8192, 256  # of a type's vector, as hashed and as kept
 _BATCH = 4096  # subjects
 
 
 def learn(candidates: Candidates, text: Gathered) -> dict[str, pl.DataFrame]:
-    """The tables `habits`, `idf` and a profile for each view."""
+    """The tables `habits`, `idf`, `vectors` and the profiles of each view."""
     types = candidates.types.select("type", "relation")
     named = text.named_in_leads().join(types, on="type", maintain_order="left")
     named = named.join(candidates.facts, on="subject", how="semi", maintain_order="left")
@@ -44,42 +46,56 @@ def learn(candidates: Candidates, text: Gathered) -> dict[str, pl.DataFrame]:
         .select("term", idf=(len(subjects) / pl.col("len")).log().cast(pl.Float32))
     )
     profiles = {view: _profiles(_weighted(bags.pop(view), idf), examples) for view in VIEWS}
-    return {"habits": habits, "idf": idf, **profiles}
+    vectors = _vectors(candidates, profiles["sample"], habits["all"].to_numpy())
+    return {"habits": habits, "idf": idf, "vectors": pl.DataFrame({"vector": vectors}), **profiles}
 
 
 def similarity(
     candidates: Candidates, shelf: Shelf, idf: pl.DataFrame, profiles: pl.DataFrame
 ) -> Floats:
-    """The cosine of each row's subject and type."""
-    cosines = np.zeros(len(candidates.rows))
+    """(rows, 2) the cosine of subject and type, and the mean lift of the subject's words."""
+    found = np.zeros((len(candidates.rows), 2))
     rows = candidates.rows.select("row", "subject", "type")
     subjects = np.flatnonzero(candidates.asked & (shelf.filled > 0))
     for start in range(0, len(subjects), _BATCH):
         shared = (
             _weighted(_bags(shelf, subjects[start : start + _BATCH]), idf)
+            .with_columns(words=pl.len().over("subject"))
             .join(rows, on="subject")
             .join(profiles, on=["type", "term"])
             .group_by("row")
-            .agg(cosine=(pl.col("weight") * pl.col("weight_right")).sum())
+            .agg(
+                cosine=(pl.col("weight") * pl.col("weight_right")).sum(),
+                lift=(pl.col("lift") / (pl.col("words") + 10)).sum(),
+            )
         )
-        cosines[shared["row"].to_numpy()] = shared["cosine"].to_numpy()
-    return cosines.round(6)  # sums in another order must not reorder candidates
+        found[shared["row"].to_numpy()] = shared.drop("row").to_numpy()
+    return found.round(6)  # sums in another order must not reorder candidates
 
 
-def type_vectors(candidates: Candidates, profiles: pl.DataFrame) -> Floats:
+def by_type(candidates: Candidates, values: Floats) -> Floats:
+    """Learned rows of values, and zeros for the types that have appeared since."""
+    return np.pad(values, ((0, len(candidates.types) - len(values)), (0, 0)))
+
+
+def _vectors(candidates: Candidates, profiles: pl.DataFrame, facts: Ints) -> Floats:
     """A vector for each type, near those of types with a like profile or words of their name."""
     types = candidates.types
     names = Passages.of_texts(types["type"].to_numpy(), types["object_key"])
     name, at = names.positions()
-    parts = (
+    parts: tuple[tuple[Any, ...], ...] = (
         (0.4, *(profiles[column].to_numpy() for column in ("type", "term", "weight"))),
         (0.3, name, ~names.words.term[at], np.bincount(name)[name] ** -0.5),
     )
-    vectors = np.zeros((len(types), _SKETCH))
+    vectors = np.zeros((len(types), _SKETCH), np.float32)
     for variance, type, term, weight in parts:
         sign = np.where(term & _SKETCH, 1, -1)  # so that terms sharing a cell cancel on average
         np.add.at(vectors, (type, term % _SKETCH), variance**0.5 * sign * weight)
-    return vectors.astype(np.float32)
+    vectors[facts == 0] = 0
+    common = vectors[np.argsort(-facts, kind="stable")[: 4 * _DIMENSIONS]]
+    variances, mixtures = np.linalg.eigh((common @ common.T).astype(np.float64))
+    axes = (mixtures / np.sqrt(variances.clip(1e-4)))[:, -_DIMENSIONS:].astype(np.float32)
+    return np.asarray(vectors @ common.T @ axes)
 
 
 def _bags(shelf: Shelf, subjects: Ints) -> pl.DataFrame:
@@ -108,17 +124,22 @@ def _weighted(bags: pl.DataFrame, idf: pl.DataFrame) -> pl.DataFrame:
 def _profiles(bags: pl.DataFrame, examples: pl.DataFrame) -> pl.DataFrame:
     """`type`, `term`, `weight`: the examples' centroid, less what all subjects have in common."""
     weight, common = pl.col("weight"), pl.col("common")
-    usual = bags.group_by("term").agg(common=weight.sum())
+    usual = bags.group_by("term").agg(common=weight.sum(), rate=pl.len() / len(bags))
     usual = usual.with_columns(common / common.pow(2).sum().sqrt())
     sums = [
-        bags.join(some, on="subject").group_by("type", "term").agg(weight.sum())
-        for some in examples.select("subject", "type").sort("type").iter_slices(4 * _BATCH)
+        bags.join(some, on="subject").group_by("type", "term").agg(weight.sum(), pl.len())
+        for some in list(examples.sort("type").iter_slices(4 * _BATCH)) or [examples]
     ]
-    empty = pl.DataFrame(schema={"type": pl.UInt32, "term": pl.UInt32, "weight": pl.Float64})
-    centroids = pl.concat([empty, *sums]).group_by("type", "term").agg(weight.sum())
+    centroids = pl.concat(sums).group_by("type", "term").sum()
+    expected = pl.col("rate") * pl.col("len").sum().over("type")
     own = (
         centroids.join(usual, on="term")
-        .select("type", "term", (weight - common * (weight * common).sum().over("type")).round(9))
+        .select(
+            "type",
+            "term",
+            (weight - common * (weight * common).sum().over("type")).round(9),
+            lift=((pl.col("len") + 3) / (expected + 3)).log(),
+        )
         .sort("weight", "term", descending=True)
         .filter(pl.int_range(pl.len()).over("type") < _TERMS)
     )

@@ -23,8 +23,8 @@ class Points(NamedTuple):
     features: Floats  # (rows, features)
     relation: Ints
     type: Ints
-    kind: Floats  # (rows, sketch) the type's vector
-    company: Floats  # (rows, sketch) the direction of the subject's other candidates
+    kind: Floats  # (rows, dimensions) the type's vector
+    company: Floats  # (rows, dimensions) the direction of the subject's other candidates
 
 
 def fit(points: Points, scores: Floats) -> Arrays:
@@ -38,9 +38,10 @@ def fit(points: Points, scores: Floats) -> Arrays:
     cross = _covariance(model, points)
     prior = cross[chosen] + 1e-4 * np.eye(len(chosen))
     basis = np.linalg.inv(np.linalg.cholesky(prior)).T  # under which the prior is standard normal
-    design, log_odds = cross @ basis, np.zeros(len(scores))
+    design = cross @ basis
+    log_odds: Floats = np.zeros(len(scores))
     for _ in range(_STEPS):
-        share = _sigmoid(log_odds)
+        share = 1 / (1 + np.exp(-log_odds))
         precision = _VOTES * share * (1 - share)
         target = log_odds + _VOTES * (scores / TOP - share) / precision
         scaled = design * np.sqrt(precision)[:, None]
@@ -57,30 +58,30 @@ def predict(model: Arrays, points: Points) -> Floats:
     """(rows, 8) the probability of each score."""
     slope, noise = model["calibration"]
     log_odds = slope * (_covariance(model, points) @ model["weights"])
-    return np.column_stack([likelihood(log_odds, noise, score) for score in range(TOP + 1)]) * [
-        comb(TOP, score) for score in range(TOP + 1)
-    ]
+    chances = [comb(TOP, yes) * _likelihood(log_odds, noise, yes) for yes in range(TOP + 1)]
+    return np.column_stack(chances)
 
 
-def likelihood(log_odds: Floats, noise: float, yes: Floats | int) -> Floats:
+def _likelihood(log_odds: Floats, noise: float, yes: Floats | int) -> Floats:
     """The probability of one sequence of seven votes, of which `yes` say primary."""
     noisy = log_odds + noise * _NODES[:, None]
-    sequence: Floats = np.exp(yes * noisy - TOP * np.logaddexp(0, noisy))
-    return _WEIGHTS @ sequence / _WEIGHTS.sum()
+    chance: Floats = _WEIGHTS @ np.exp(yes * noisy - TOP * np.logaddexp(0, noisy)) / _WEIGHTS.sum()
+    return chance
 
 
 def _covariance(model: Arrays, points: Points) -> Floats:
     """(rows, landmarks). Candidates are alike by features, by type, and by a type's company."""
     a, b = ((x - model["centre"]) * model["scale"] for x in (points.features, model["features"]))
-    distance = (a * a).sum(1)[:, None] + (b * b).sum(1) - 2 * a @ b.T
-    broad = np.exp(-distance / 4)
+    product = a @ b.T
+    near = np.exp(product / 2 - ((a * a).sum(1)[:, None] + (b * b).sum(1)) / 4)
     relation = points.relation[:, None] == model["relation"]
-    type = 0.6 * (points.type[:, None] == model["type"]) + relation * (
-        points.kind @ model["kind"].T
-    )
-    company = points.company @ model["company"].T
+    same = points.type[:, None] == model["type"]
+    alike = 0.6 * same + relation * (points.kind @ model["kind"].T)
     covariance: Floats = (
-        1.2 * broad + (type + relation) * (0.3 + 0.6 * broad**2) + 0.4 * type * company
+        0.5 * product
+        + 1.2 * near
+        + (alike + relation) * (0.3 + 0.6 * near**2)
+        + 0.4 * alike * (points.company @ model["company"].T)
     )
     return covariance
 
@@ -89,7 +90,7 @@ def _calibrate(left_out: Floats, scores: Floats) -> Floats:
     """The slope and noise that best predict the scores from their leave-one-out log-odds."""
 
     def merit(slope: float, noise: float) -> float:
-        chances = likelihood(slope * left_out[::step], noise, scores[::step])
+        chances = _likelihood(slope * left_out[::step], noise, scores[::step])
         belief = -2 * (np.log(slope / 1.25) ** 2 + np.log(noise / 1.25) ** 2)  # for tiny sets
         return float(np.log(chances).sum() + belief)
 
@@ -99,7 +100,3 @@ def _calibrate(left_out: Floats, scores: Floats) -> Floats:
         slope = grid[np.argmax([merit(value, noise) for value in grid])]
         noise = grid[np.argmax([merit(slope, value) for value in grid])]
     return np.array([slope, noise])
-
-
-def _sigmoid(log_odds: Floats) -> Floats:
-    return 1 / (1 + np.exp(-log_odds))

@@ -50,7 +50,7 @@ class Fiddlehead:
 
     def fit(self, rows: Ints, scores: Floats) -> Arrays:
         """A tree for each relation, with the defaults of R's rpart."""
-        fitted = {}
+        fitted: Arrays = {}
         for relation in np.unique(self._relation[rows]):
             own = self._relation[rows] == relation
             tree = DecisionTreeRegressor(

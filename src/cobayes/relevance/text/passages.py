@@ -9,8 +9,6 @@ import polars as pl
 from cobayes.compute import Bools, Ints, kernel
 from cobayes.relevance.text.words import Words, scan_lines
 
-_SIEVE = (1 << 20) - 1
-
 
 @dataclass(frozen=True)
 class Passages:
@@ -40,21 +38,22 @@ class Phrases:
     """Finds many phrases at once. Phrase i is `terms[start[i]:stop[i]]`; it may be one stem."""
 
     def __init__(self, terms: Ints, start: Ints, stop: Ints) -> None:
+        # A hash table by first term, so sparse that most words meet an empty bucket.
         usable = np.flatnonzero(stop > start)
-        self._phrase = usable[np.argsort(terms[start[usable]], kind="stable")]
+        size = 32 << len(usable).bit_length()
+        bucket = terms[start[usable]] & (size - 1)
+        self._phrase = usable[np.argsort(bucket, kind="stable")]
+        self._buckets = np.r_[0, np.bincount(bucket, minlength=size).cumsum()].astype(np.uint32)
         self._terms = terms.astype(np.uint32)
         self._spans = np.column_stack([start, stop]).astype(np.int64)[self._phrase]
-        self._first = self._terms[self._spans[:, 0]]
-        self._sieve = np.zeros(_SIEVE + 1, np.bool_)  # spares most words the binary search
-        self._sieve[self._first & _SIEVE] = True
 
     def find(self, passages: Passages) -> tuple[Ints, Ints, Ints]:
         """The passage, phrase and first word of each match outside the subject's own mention."""
-        words, room = passages.words, len(passages.words.term)
-        index = (self._sieve, self._first, self._spans, self._terms)
+        words, room = passages.words, len(passages.words.term) // 2
+        table = (self._buckets, self._spans, self._terms)
         while True:
             hits = np.empty((room, 3), np.int64)
-            count = _find(words.term, words.stem, passages.spans, *index, hits)
+            count = _find(words.term, words.stem, passages.spans, *table, hits)
             if count <= room:
                 return hits[:count, 0], self._phrase[hits[:count, 1]], hits[:count, 2]
             room = count
@@ -62,35 +61,23 @@ class Phrases:
 
 @kernel
 def _find(
-    term: Ints,
-    stem: Ints,
-    spans: Ints,
-    sieve: Bools,
-    first: Ints,
-    phrase_spans: Ints,
-    phrase_terms: Ints,
-    hits: Ints,
+    term: Ints, stem: Ints, spans: Ints, buckets: Ints, phrases: Ints, terms: Ints, hits: Ints
 ) -> int:
     """Count the matches, and write into `hits` as many as it holds."""
-    count = 0
+    count, mask = 0, np.uint32(len(buckets) - 2)
     for passage in range(len(spans)):
-        for i in range(spans[passage, 0], spans[passage, 3]):
-            if spans[passage, 1] <= i < spans[passage, 2]:
-                continue
-            for key in (term[i], stem[i]):
-                if not sieve[key & _SIEVE]:
-                    continue
-                phrase, above = 0, len(first)
-                while phrase < above:
-                    middle = (phrase + above) // 2
-                    phrase, above = (middle + 1, above) if first[middle] < key else (phrase, middle)
-                while phrase < len(first) and first[phrase] == key:
-                    j, k, end = i + 1, phrase_spans[phrase, 0] + 1, phrase_spans[phrase, 1]
-                    while k < end and j < spans[passage, 3] and term[j] == phrase_terms[k]:
+        at, after, stop = spans[passage, 1], spans[passage, 2], spans[passage, 3]
+        for i in range(spans[passage, 0], stop):
+            for form in range(2):
+                key = stem[i] if form else term[i]
+                for phrase in range(buckets[key & mask], buckets[(key & mask) + np.uint32(1)]):
+                    j, k, end = i + 1, phrases[phrase, 0] + 1, phrases[phrase, 1]
+                    if terms[k - 1] != key or at <= i < after:
+                        continue
+                    while k < end and j < stop and term[j] == terms[k]:
                         j, k = j + 1, k + 1
                     if k == end:
                         if count < len(hits):
                             hits[count, 0], hits[count, 1], hits[count, 2] = passage, phrase, i
                         count += 1
-                    phrase += 1
     return count

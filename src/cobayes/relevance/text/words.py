@@ -36,8 +36,9 @@ def scan(text: bytes) -> Words:
     folded = np.frombuffer(_fold(text), np.uint8)
     most = len(folded) // 2 + 1
     term, stem = np.empty(most, np.uint32), np.empty(most, np.uint32)
-    flags, lines = np.empty(most, np.uint8), np.zeros(len(folded) + 1, np.int64)
-    links = np.empty((most, 4), np.int64)
+    flags = np.empty(most, np.uint8)
+    lines = np.zeros(np.count_nonzero(folded <= _CR) + 1, np.int64)
+    links = np.empty((np.count_nonzero(folded == _BAR), 4), np.int64)
     n_words, n_lines, n_links = _scan(folded, _kinds(), term, stem, flags, lines, links)
     return Words(
         term[:n_words], stem[:n_words], flags[:n_words], lines[: n_lines + 1], links[:n_links]
@@ -94,7 +95,7 @@ def _scan(
     length = letters = depth = i = 0
     opening, linked, alone = True, False, False
     while i < len(text):
-        code = np.int64(text[i])
+        code = np.int64(text[np.uint64(i)])  # unsigned, or numba tests for a negative index
         i += 1
         if code > 127:
             more = 1 if code < 0xE0 else 2 if code < 0xF0 else 3
@@ -102,7 +103,7 @@ def _scan(
             for _ in range(more):
                 code = code << 6 | text[i] & 0x3F
                 i += 1
-        kind = kinds[min(code, 0xFFFF)]
+        kind = kinds[np.uint16(code if code < 0xFFFF else 0xFFFF)]
 
         if length and (kind == 0 or kind == _ALONE or alone):
             term[n_words] = word ^ word >> np.uint64(32)
