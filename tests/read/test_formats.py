@@ -237,6 +237,8 @@ print(read_inputs(frame).votes.rows())
         (gzip.compress(CLEAN.encode())[:-9], "cannot be unpacked"),
         (b"PAR1\0\0\0", "Parquet"),
         (b"\xd0\xcf\x11\xe0\0\0", "workbook"),
+        (workbook(A=[["item"]]).replace(b"PK\x03\x04", b"PK\x03\x04!", 2), "workbook"),
+        ('[{"item": [1, 2], "assessor": 1, "label": 1}]', "holds lists"),
         (zipped(a=CLEAN, b=CLEAN), "holds 2 files"),
         ('[{"item":' + "[" * 200 + "]" * 200 + "}]", "nested deeper"),
         ("[" * 100_000, "nested deeper"),

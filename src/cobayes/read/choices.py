@@ -4,7 +4,7 @@ import polars as pl
 
 from cobayes.errors import InputError
 from cobayes.read import limits
-from cobayes.read.layout import as_lists, refined
+from cobayes.read.layout import JOINT, as_lists, refined
 from cobayes.read.sheet import listed
 
 
@@ -44,7 +44,9 @@ def per_option(table: pl.DataFrame, options: pl.DataFrame) -> pl.DataFrame:
     """A row for each row and option; a `label` says whether that option was chosen."""
     option = pl.col("option")
     if "label" not in table.columns:
-        return refined(table.drop("option", strict=False).join(options, how="cross"), option)
+        return refined(
+            table.join(options.rename({"option": JOINT}), how="cross"), pl.col(JOINT)
+        ).drop(JOINT)
     chosen = pl.col("label").list.eval(pl.element().str.to_lowercase())
     rows = tidy(table).drop_nulls("label").with_columns(chosen).join(options, how="cross")
     answer = pl.col("label").list.contains(option.str.to_lowercase())

@@ -90,6 +90,8 @@ def standardise(sheet: Sheet, found: Mapping[str, str], required: Sequence[str] 
 
 def read_ids(sheet: Sheet, ids: pl.Series) -> pl.Series:
     """Undo what a trip through floats did to whole numbers, or refuse where it lost digits."""
+    if ids.dtype.is_nested():
+        raise sheet.error(f"column {ids.name!r} holds lists. Give one id in each cell.")
     if ids.dtype.is_float():
         if ((ids.abs() > 2**53) & ids.is_finite()).any():
             raise _rounded(sheet, ids.name, str(ids.abs().max()))

@@ -10,6 +10,7 @@ from cobayes.read.exports.questions import choose, filled, own_columns, says
 from cobayes.read.formats import records
 from cobayes.read.layout import Layout, Options
 from cobayes.read.sheet import Sheet, column, listed
+from cobayes.read.table import read_ids
 
 TOOL = "Label Studio"
 _CONTENT = "task content"  # what the task shows, which unlike its id is the same in any project
@@ -60,7 +61,7 @@ def _unlike_own(name: str) -> str:
 
 def _details(annotation: dict[str, Any]) -> dict[str, Any]:
     author = annotation.get("completed_by")
-    return {
+    details = {
         "annotation_id": annotation.get("id"),
         "annotator": author.get("email") or author.get("id")
         if isinstance(author, dict)
@@ -69,12 +70,14 @@ def _details(annotation: dict[str, Any]) -> dict[str, Any]:
         "status": "skipped" if annotation.get("was_cancelled") else annotation.get("last_action"),
         "ground_truth": annotation.get("ground_truth"),
     }
+    return {name: records.as_text(value) for name, value in details.items()}
 
 
 def _answers(annotation: dict[str, Any], sheet: Sheet) -> tuple[dict[str, list[str]], int]:
     """An annotation's choices by question, and how many of its results are something else."""
     answers: dict[str, list[str]] = {}
-    results = [result for result in annotation.get("result") or () if isinstance(result, dict)]
+    given = annotation.get("result")
+    results = [each for each in given if isinstance(each, dict)] if isinstance(given, list) else []
     for result in results:
         if (chosen := _chosen(result.get("value"))) is not None:
             answers.setdefault(str(result.get("from_name")), []).extend(chosen)
@@ -162,7 +165,7 @@ def _unpacked(cells: pl.Series, sheet: Sheet) -> pl.Series:
 
 def _layout(sheet: Sheet, answers: list[str], data: Sequence[str]) -> Layout:
     """Tasks go by their id, or by their file's own name where each is an uploaded file."""
-    frame = sheet.frame
+    frame = sheet.frame.with_columns(read_ids(sheet, sheet.frame["id"]))
     texts = [frame[name] for name in data if frame[name].dtype == pl.String]
     uploads = [cells for cells in texts if cells.str.contains(_UPLOAD).fill_null(False).all()]
     content = max(

@@ -16,6 +16,9 @@ from cobayes.read.sheet import Sheet, listed
 # What Windows and Excel save. More candidates only make a short file's guess worse.
 _ENCODINGS = ("cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949", "utf-16", "utf-16-le")
 
+DAMAGE = (OSError, EOFError, RuntimeError, ValueError, zlib.error, zipfile.BadZipFile)
+"""What unpacking a damaged file raises."""
+
 
 def read_bytes(path: str, name: str) -> bytes:
     """The content of a file, or of the one file that it packs."""
@@ -31,7 +34,9 @@ def read_bytes(path: str, name: str) -> bytes:
             data = _gunzip(data, limit, name)
         if data.startswith(b"PK\x03\x04"):
             data = _unzip(data, limit, name)
-    except (OSError, EOFError, RuntimeError, zlib.error, zipfile.BadZipFile) as error:
+    except InputError:
+        raise
+    except DAMAGE as error:
         raise InputError(f"{name}: cannot be unpacked ({error}). Save or fetch it again.") from None
     return data
 

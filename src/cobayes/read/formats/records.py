@@ -70,7 +70,7 @@ def tabulate(document: Any, sheet: Sheet) -> bool:
         document = _unwrap(document)
     if all(isinstance(row, list) for row in document):
         cells = zip_longest(*document)
-        sheet.frame = pl.DataFrame({str(i): list(map(_text, c)) for i, c in enumerate(cells)})
+        sheet.frame = pl.DataFrame({str(i): list(map(as_text, c)) for i, c in enumerate(cells)})
         sheet.frame = sheet.frame.cast(pl.String)
         return False
     if not all(isinstance(row, dict) for row in document):
@@ -132,9 +132,9 @@ def to_columns(name: str, cells: list[Any], sheet: Sheet, depth: int = 0) -> lis
     members = chain.from_iterable(cell for cell in cells if isinstance(cell, list))
     if list in kinds and not any(isinstance(member, list | dict) for member in members):
         lists = (cell if cell is None or isinstance(cell, list) else [cell] for cell in cells)
-        texts = [cell and list(map(_text, cell)) for cell in lists]
+        texts = [cell and list(map(as_text, cell)) for cell in lists]
         return [_series(name, texts, pl.List(pl.String), sheet)]
-    return [_series(name, list(map(_text, cells)), pl.String(), sheet)]
+    return [_series(name, list(map(as_text, cells)), pl.String(), sheet)]
 
 
 def _series(name: str, cells: list[Any], dtype: pl.DataType, sheet: Sheet) -> pl.Series:
@@ -149,7 +149,7 @@ def unnest(sheet: Sheet, name: str) -> tuple[list[int], list[dict[str, Any]]]:
     """The records listed in a column's cells, and the row that each is from."""
     cells = sheet.frame[name].to_list()
     if sheet.frame[name].dtype == pl.String:
-        cells = [cell and parse(cell, sheet)[0] for cell in cells]
+        cells = [parse(cell, sheet)[0] if cell and cell[0] == "[" else None for cell in cells]
     pairs = [
         (i, each) for i, cell in enumerate(cells) for each in cell or () if isinstance(each, dict)
     ]
@@ -165,7 +165,7 @@ def holds_records(cells: pl.Series) -> bool:
     return isinstance(cells.dtype, pl.List) and cells.dtype.inner == pl.Struct
 
 
-def _text(value: Any) -> str | None:
+def as_text(value: Any) -> str | None:
     if value is None or isinstance(value, str):
         return value
     if isinstance(value, bool | list | dict):

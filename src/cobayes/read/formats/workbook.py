@@ -8,6 +8,7 @@ import polars as pl
 
 from cobayes.errors import InputError
 from cobayes.read import limits
+from cobayes.read.formats.files import DAMAGE
 from cobayes.read.sheet import Sheet
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -17,6 +18,7 @@ def read_sheets(data: bytes, name: str) -> list[Sheet]:
     """The visible sheets. Whole numbers read as "12", never "12.0"."""
     import fastexcel
 
+    failures: tuple[type[Exception], ...] = (fastexcel.FastExcelError, *DAMAGE)
     try:
         _check_extent(data, name)
         book = fastexcel.read_excel(data)
@@ -24,8 +26,10 @@ def read_sheets(data: bytes, name: str) -> list[Sheet]:
         grids = {
             tab.name: tab.to_polars() for tab in tabs if tab.visible == "visible" and tab.height
         }
-    except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
-        cause = str(error).partition("\n")[0]
+    except InputError:
+        raise
+    except failures as error:
+        cause = str(error).partition("\n")[0] or "it is cut short"
         raise InputError(
             f"{name}: cannot be read as a workbook ({cause}). "
             "Remove any password, and save it as .xlsx or CSV."
