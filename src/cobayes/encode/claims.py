@@ -1,0 +1,150 @@
+"""From the table of claims to the model's arrays, and from what it learned back to frames."""
+
+from collections.abc import Collection
+
+import numpy as np
+import polars as pl
+
+from cobayes.compute import Floats, Ints
+from cobayes.encode.dataset import Dataset
+from cobayes.encode.text import as_numbers, as_text, retype
+from cobayes.encode.vocabulary import Vocabulary
+from cobayes.errors import InputError
+from cobayes.inputs import TRIPLE, Inputs
+from cobayes.model.claims import Claims, ClaimTable
+from cobayes.model.claims.reliability import WEAK
+from cobayes.model.claims.table import Grouping, total
+
+MULTI_VALUED = 0.05
+"""A relation is called multi-valued when this share of its subjects has several true objects."""
+
+
+def build_claims(inputs: Inputs, dataset: Dataset, *, functional: Collection[str] = ()) -> Claims:
+    """The evidence of `inputs.claims`; of a source's repeated claims, the surest stands.
+
+    `functional` names the relations for which the logical model allows only one object.
+    """
+    rows, name = inputs.claims, inputs.names.get("claims", "claims")
+    if rows is None or dataset.claimed is None or rows.is_empty():
+        raise InputError(f"{name}: holds no claims; give rows of source, subject, relation, object")
+    _, source = _sources(rows)
+    if len(gaps := np.flatnonzero(source < 0)):
+        raise InputError(
+            f"{name}: claim {gaps[0] + 1} lacks a source; fill it in or remove the row"
+        )
+
+    items = dataset.items
+    subjects, relations, objects = (Vocabulary().add([items[term]]) for term in TRIPLE)
+    subject, relation, value = (codes[0] for _, codes, _ in (subjects, relations, objects))
+    whole = np.flatnonzero((subject >= 0) & (relation >= 0) & (value >= 0))
+    pair = np.full(len(items), -1)
+    pair[whole] = Grouping.by(subject[whole], relation[whole]).of
+    item = np.flatnonzero(np.isin(pair, pair[dataset.claimed]))
+    item = item[np.argsort(pair[item], kind="stable")]
+    used, relation = np.unique(relation[item], return_inverse=True)
+    pairs = Grouping.by(subject[item], relation)
+
+    place = np.zeros(len(items), np.int64)
+    place[item] = np.arange(len(item))
+    claims = Grouping.by(place[dataset.claimed], source)
+    confidence = np.full(len(claims), np.nan)
+    np.fmax.at(confidence, claims.of, _confidences(rows, name))
+
+    # A typed literal is its number in quotes, and then its datatype.
+    numbers = as_numbers(objects[0].ids.str.replace(r'^"([^"]*)"\^\^.*$', "$1")).to_numpy()
+    table = ClaimTable(
+        item=item,
+        pair=pairs.of,
+        value=Grouping.by(relation, value[item]).of,
+        number=np.where(np.isfinite(numbers), numbers, np.nan)[value[item]],
+        relation=pairs.second,
+        functional=relations[0].ids.gather(used).is_in(list(functional)).to_numpy(),
+        candidate=claims.first,
+        source=claims.second,
+        confidence=confidence,
+    )
+    given = (
+        items["prior"].is_not_null().to_numpy() if "prior" in items else np.zeros(len(items), bool)
+    )
+    return Claims(table, given | (dataset.prior is not None))
+
+
+def claim_frames(claims: Claims, inputs: Inputs, dataset: Dataset) -> dict[str, pl.DataFrame]:
+    """What `claims` has learned, as the frames `sources`, `relations` and `shares`."""
+    assert inputs.claims is not None
+    names = retype(_sources(inputs.claims)[0], inputs.claims["source"].dtype).alias("source")
+    return {
+        "sources": _source_frame(claims, names),
+        "relations": _relation_frame(claims, dataset.items["relation"]),
+        "shares": _share_frame(claims, dataset.items["item"], names),
+    }
+
+
+def _sources(rows: pl.DataFrame) -> tuple[pl.Series, Ints]:
+    vocabulary, (codes,), _ = Vocabulary().add([rows["source"]])
+    return vocabulary.ids, codes
+
+
+def _confidences(rows: pl.DataFrame, name: str) -> Floats:
+    if "confidence" not in rows:
+        return np.full(len(rows), np.nan)
+    given = rows["confidence"]
+    numbers = as_numbers(given)
+    unread = numbers.is_null() & (
+        False if given.dtype.is_numeric() else as_text(given).is_not_null()
+    )
+    if len(wrong := (unread | ~numbers.is_between(0, 1)).arg_true()):
+        raise InputError(
+            f"{name}: claim {wrong[0] + 1} has the confidence {given[wrong[0]]!r}; "
+            "give a probability from 0 to 1, or leave the cell empty"
+        )
+    return numbers.to_numpy()
+
+
+def _source_frame(claims: Claims, names: pl.Series) -> pl.DataFrame:
+    """One row a source, with Wilson's 95% interval around its reliability."""
+    table, learned = claims.table, claims.reliability
+    count, rate = np.bincount(table.source), learned.precision
+    slack = 1.96**2 / (learned.checked + WEAK)
+    centre = (rate + slack / 2) / (1 + slack)
+    margin = np.sqrt(slack * rate * (1 - rate) + slack**2 / 4) / (1 + slack)
+    trust = np.where(learned.confidences.is_rated, learned.confidences.trust, np.nan)
+    return names.to_frame().with_columns(
+        claims=count,
+        checked=learned.checked,
+        reliability=rate,
+        reliability_low=centre - margin,
+        reliability_high=centre + margin,
+        independence=total(table.source, learned.independence, table.n_sources) / count,
+        confidence_trust=pl.Series(trust, nan_to_null=True),
+    )
+
+
+def _relation_frame(claims: Claims, relations: pl.Series) -> pl.DataFrame:
+    table, several = claims.table, claims.several()
+    _, first = np.unique(table.candidate_relation, return_index=True)
+    return pl.DataFrame(
+        {
+            "relation": relations.gather(table.item[first]),
+            "subjects": np.bincount(table.relation),
+            "several": several,
+            "multi_valued": several > MULTI_VALUED,
+            "functional": table.functional,
+        }
+    )
+
+
+def _share_frame(claims: Claims, ids: pl.Series, names: pl.Series) -> pl.DataFrame:
+    """Rows of `item, kind, source, log_odds`, which for each item add up to its term."""
+    table, shares = claims.table, claims.shares()
+    items, kinds = ids.gather(table.item), pl.Enum(["base rate", "claim", "rivals"])
+    nobody = pl.lit(None, names.dtype)
+    parts: list[tuple[pl.Series, str, pl.Series | pl.Expr, Floats]] = [
+        (items, "base rate", nobody, shares.base),
+        (items.gather(table.candidate), "claim", names.gather(table.source), shares.claim),
+        (items, "rivals", nobody, shares.rivals),
+    ]
+    return pl.concat(
+        item.to_frame().with_columns(kind=pl.lit(kind, kinds), source=source, log_odds=log_odds)
+        for item, kind, source, log_odds in parts
+    )

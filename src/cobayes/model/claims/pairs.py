@@ -1,0 +1,104 @@
+"""Exact inference within each pair, which has either one true object or any number of them."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from cobayes.compute import Floats, Ints, kernel
+from cobayes.model.claims.table import total
+
+
+@dataclass(frozen=True)
+class Odds:
+    """What the claims alone say, in log-odds.
+
+    With one object, P(i is true) = exp(single_i) / (1 + Σ_j exp(single_j)), where the 1 stands for
+    an object that nobody named. With several, each is true with probability σ(free_i).
+    """
+
+    single: Floats  # (candidates,)
+    free: Floats  # (candidates,)
+    several: Floats  # (pairs,) of the second case against the first
+
+
+@dataclass(frozen=True)
+class Terms:
+    """The parts that `Odds` are the sum of."""
+
+    base: Floats  # (candidates,)
+    claim: Floats  # (claims,)
+    rivalry: Floats  # (candidates,) counts only where a pair has one object
+    omitted: Floats  # (candidates,) counts only where it has several
+    several: Floats  # (pairs,)
+
+    def odds(self, candidate: Ints) -> Odds:
+        """Add the parts up, given the candidate of each claim."""
+        said = self.base + total(candidate, self.claim, len(self.base))
+        return Odds(said + self.rivalry, said + self.omitted, self.several)
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """The belief about each pair once other evidence has joined the claims."""
+
+    message: Floats  # (candidates,) log-odds, given everything but a candidate's own evidence
+    single: Floats  # (candidates,) probability, if its pair has one object
+    free: Floats  # (candidates,) probability, if its pair has several
+    several: Floats  # (pairs,) probability
+    log_evidence: Floats  # (pairs,) log of the expected likelihood of the other evidence
+
+
+def posterior(starts: Ints, odds: Odds, others: Floats) -> Posterior:
+    """Combine `odds` with each candidate's log likelihood ratio from elsewhere."""
+    arrays = [np.empty(size) for size in [len(others)] * 3 + [len(odds.several)] * 2]
+    _solve(starts, odds.single, odds.free, odds.several, others, *arrays)
+    return Posterior(*arrays)
+
+
+@kernel
+def _add(a: float, b: float) -> float:
+    """log(exp(a) + exp(b))."""
+    gap = abs(a - b)
+    return max(a, b) + (math.log1p(math.exp(-gap)) if gap < 40 else 0.0)
+
+
+@kernel
+def _solve(
+    starts: Ints,
+    single: Floats,
+    free: Floats,
+    several: Floats,
+    others: Floats,
+    message: Floats,
+    p_single: Floats,
+    p_free: Floats,
+    p_several: Floats,
+    log_evidence: Floats,
+) -> None:
+    """Write the last five arrays. Rivals are summed from both ends, so that nothing cancels."""
+    for pair in range(len(several)):
+        first, last = starts[pair], starts[pair + 1]
+        # Log normalisers without and with `others`; the outputs hold partial sums meanwhile.
+        before, after, gain = 0.0, 0.0, 0.0
+        for i in range(first, last):
+            message[i] = after
+            before = _add(before, single[i])
+            after = _add(after, single[i] + others[i])
+            p_free[i] = _add(0.0, free[i] + others[i])
+            gain += p_free[i] - _add(0.0, free[i])
+
+        one = -_add(0.0, several[pair]) - before
+        many = -_add(0.0, -several[pair]) + gain
+        log_evidence[pair] = _add(one + after, many)
+        p_several[pair] = math.exp(many - log_evidence[pair])
+
+        later = -math.inf
+        for i in range(last - 1, first - 1, -1):
+            rest = many - p_free[i]
+            true = _add(one + single[i], rest + free[i])
+            false = _add(one + _add(message[i], later), rest)
+            message[i] = true - false
+            later = _add(later, single[i] + others[i])
+            p_single[i] = math.exp(single[i] + others[i] - after)
+            p_free[i] = math.exp(free[i] + others[i] - p_free[i])

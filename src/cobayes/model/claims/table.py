@@ -1,0 +1,114 @@
+"""Claims as integer codes, and the ways the model groups them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cobayes.compute import Bools, Floats, Ints
+
+
+def total(group: Ints, values: Floats | Bools | None, size: int) -> Floats:
+    """The sum of `values` in each of `size` groups, or the groups' sizes."""
+    return np.bincount(group, values, size).astype(np.float64, copy=False)
+
+
+def shrunk(group: Ints, hits: Floats, trials: Floats, prior: Floats, strength: float) -> Floats:
+    """Each group's rate of hits, held to its `prior` by `strength` pseudo-trials."""
+    size = len(prior)
+    found = total(group, hits, size) + strength * prior
+    return np.asarray(found / (total(group, trials, size) + strength))
+
+
+def logit(probability: Floats) -> Floats:
+    return np.asarray(np.log(probability / (1 - probability)))
+
+
+def sigmoid(log_odds: Floats) -> Floats:
+    return np.asarray(1 / (1 + np.exp(-np.clip(log_odds, -700, 700))))
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """Things grouped by two codes: each thing's group, and each group's two codes."""
+
+    of: Ints
+    first: Ints
+    second: Ints
+
+    @classmethod
+    def by(cls, first: Ints, second: Ints) -> "Grouping":
+        width = int(second.max(initial=0)) + 1
+        keys, group = np.unique(first.astype(np.int64) * width + second, return_inverse=True)
+        return cls(group, keys // width, keys % width)
+
+    def __len__(self) -> int:
+        return len(self.first)
+
+
+@dataclass(frozen=True)
+class ClaimTable:
+    """A *pair* is a subject and a relation with a claim; its statements are its *candidates*.
+
+    Candidates are sorted by pair, and claims by candidate and then source, without repeats.
+    All codes are int64.
+    """
+
+    item: Ints  # (candidates,) the item that each is
+    pair: Ints  # (candidates,)
+    value: Ints  # (candidates,) one code for each relation and object
+    number: Floats  # (candidates,) the object as a number, or NaN
+    relation: Ints  # (pairs,)
+    functional: Bools  # (relations,) whether the logical model allows only one object
+    candidate: Ints  # (claims,)
+    source: Ints  # (claims,)
+    confidence: Floats  # (claims,) a probability, or NaN
+
+    @property
+    def n_candidates(self) -> int:
+        return len(self.item)
+
+    @property
+    def n_pairs(self) -> int:
+        return len(self.relation)
+
+    @property
+    def n_relations(self) -> int:
+        return len(self.functional)
+
+    @cached_property
+    def n_sources(self) -> int:
+        return int(self.source.max(initial=-1)) + 1
+
+    @cached_property
+    def starts(self) -> Ints:
+        """Pair g has the candidates `starts[g]:starts[g + 1]`."""
+        return np.searchsorted(self.pair, np.arange(self.n_pairs + 1))
+
+    @cached_property
+    def candidate_relation(self) -> Ints:
+        return self.relation[self.pair]
+
+    @cached_property
+    def claimed(self) -> Bools:
+        """Whether any source claims each candidate."""
+        return total(self.candidate, None, self.n_candidates) > 0
+
+    @cached_property
+    def reports(self) -> Grouping:
+        """Claims by pair and source: a *report* is all that one source says of one pair."""
+        return Grouping.by(self.pair[self.candidate], self.source)
+
+    @cached_property
+    def records(self) -> Grouping:
+        """Reports by source and relation: a *record* is how one source does on one relation."""
+        return Grouping.by(self.reports.second, self.relation[self.reports.first])
+
+    @cached_property
+    def record(self) -> Ints:
+        """The record of each claim."""
+        return self.records.of[self.reports.of]
+
+    def most(self, values: Floats) -> Floats:
+        """The greatest of `values` in each candidate's pair, passing over NaN."""
+        return np.fmax.reduceat(values, self.starts[:-1])[self.pair]
