@@ -12,6 +12,7 @@ from cobayes.errors import InputError
 # Loaded on first use, so that `cobayes --help` waits for neither numba nor Polars.
 _HOMES = {
     "fit": "cobayes.fitting",
+    "update": "cobayes.fitting",
     "load": "cobayes.result",
     "Result": "cobayes.result",
     "evaluate": "cobayes.evaluation",

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
-from cobayes.compute import Ints
+import numpy as np
+
+from cobayes.compute import Floats, Ints, kernel
 
 UNKNOWN = -1
 """In an array of known answers, an item that has none."""
@@ -24,3 +26,61 @@ class Votes:
     @property
     def n_items(self) -> int:
         return len(self.starts) - 1
+
+    @property
+    def per_item(self) -> Ints:
+        return np.diff(self.starts)
+
+    def rows(self, items: Ints) -> Ints:
+        """The rows of the votes on `items`, in that order."""
+        sizes = self.starts[items + 1] - self.starts[items]
+        ends = np.cumsum(sizes)
+        return np.repeat(self.starts[items + 1] - ends, sizes) + np.arange(sizes.sum())
+
+    def take(self, items: Ints) -> "Votes":
+        """The votes on `items`, which are numbered from 0 again."""
+        rows = self.rows(items)
+        starts = np.append(0, np.cumsum(self.starts[items + 1] - self.starts[items]))
+        return Votes(
+            starts, self.assessor[rows], self.label[rows], self.n_assessors, self.n_classes
+        )
+
+    def cast(self) -> Ints:
+        """[assessor, label] votes."""
+        counts = np.zeros((self.n_assessors, self.n_classes), np.int64)
+        _cast(self.assessor, self.label, counts)
+        return counts
+
+    def weigh(self, weight: Floats) -> Floats:
+        """[item, label] the sum of `weight` [assessor] over those who gave that label."""
+        sums = np.zeros((self.n_items, self.n_classes))
+        _weigh(self.starts, self.assessor, self.label, weight, sums)
+        return sums
+
+    def credit(self, probabilities: Floats) -> Floats:
+        """[2, assessor] the sums of p and p(1 − p), p being `probabilities` [item, their label]."""
+        sums = np.zeros((2, self.n_assessors))
+        _credit(self.starts, self.assessor, self.label, np.ascontiguousarray(probabilities), sums)
+        return sums
+
+
+@kernel
+def _cast(assessors: Ints, labels: Ints, counts: Ints) -> None:
+    for v in range(len(labels)):
+        counts[assessors[v], labels[v]] += 1
+
+
+@kernel
+def _weigh(starts: Ints, assessors: Ints, labels: Ints, weight: Floats, sums: Floats) -> None:
+    for j in range(len(sums)):
+        for v in range(starts[j], starts[j + 1]):
+            sums[j, labels[v]] += weight[assessors[v]]
+
+
+@kernel
+def _credit(starts: Ints, assessors: Ints, labels: Ints, belief: Floats, sums: Floats) -> None:
+    for j in range(len(belief)):
+        for v in range(starts[j], starts[j + 1]):
+            p = belief[j, labels[v]]
+            sums[0, assessors[v]] += p
+            sums[1, assessors[v]] += p * (1.0 - p)

@@ -1,0 +1,140 @@
+"""From inputs to a fitted model: encode, ground the rules, infer."""
+
+from dataclasses import dataclass
+from itertools import compress
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cobayes.compute import Floats, Progress, silent
+from cobayes.encode import Dataset, encode, encode_features, extend
+from cobayes.encode.statements import has_triples
+from cobayes.encode.text import as_numbers
+from cobayes.errors import InputError
+from cobayes.inputs import Inputs
+from cobayes.model.classifier import Classifier
+from cobayes.model.context import Context
+from cobayes.model.engine import Posterior, Problem, infer, resume
+from cobayes.model.evidence import Evidence
+from cobayes.model.settings import settings_named
+from cobayes.model.shard import Shard, Shards
+
+if TYPE_CHECKING:
+    from cobayes.graph import Logic
+    from cobayes.model.claims import Claims
+
+_FEWEST_TO_RESUME = 100_000  # votes; below that a fresh fit is quick
+_MOST_GROWTH = 1.25  # since the last fresh fit, which alone looks for echoes and useful columns
+
+
+@dataclass(frozen=True)
+class Options:
+    """The choices of a fit that are saved with it, and hold for its updates."""
+
+    model: str = "default"
+    sweeps: int | None = None
+    abstain: tuple[str, ...] = ()
+    true: str | None = None
+    derive: bool = False
+    format: str = "csv"
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """A fitted model, with the data that give its codes their names."""
+
+    inputs: Inputs
+    options: Options
+    dataset: Dataset
+    posterior: Posterior
+    logic: "Logic | None"
+    claims: "Claims | None"
+    fresh_votes: int  # how many there were at the last fresh fit
+
+
+def analyse(inputs: Inputs, options: Options, progress: Progress = silent) -> Analysis:
+    progress("Encoding", 0, 1)
+    dataset = encode(inputs, abstain=options.abstain, true=options.true)
+    return _analyse(inputs, options, dataset, progress)
+
+
+def reanalyse(old: Analysis, merged: Inputs, progress: Progress = silent) -> Analysis:
+    """`analyse(merged)`, carrying on from `old` where a large plain crowd gains a few votes."""
+    dataset, recoding = extend(old.dataset, merged)
+    fit, problem, votes = old.posterior.fit, old.posterior.problem, dataset.votes
+    same_tables = all(
+        getattr(merged, name) is getattr(old.inputs, name)
+        for name in ("items", "assessors", "prior", "claims")
+    )
+    if not (
+        isinstance(problem.shards, Shard)
+        and _FEWEST_TO_RESUME <= len(votes.label) <= _MOST_GROWTH * old.fresh_votes
+        and same_tables
+        and not (fit.parameters.has_features or problem.context.evidence or old.options.sweeps)
+        and np.array_equal(recoding.labels, np.arange(votes.n_classes))
+        and recoding.items.min() >= 0
+    ):
+        return _analyse(merged, old.options, dataset, progress)
+    shard = problem.shards.carry_over(votes, dataset.known, recoding.items)
+    parameters = fit.parameters.carry_over(
+        fit.statistics, shard.cast, votes.n_items, recoding.assessors
+    )
+    problem = _problem(merged, old.options, dataset, shard, [])
+    posterior = resume(problem, parameters, progress=progress)
+    return Analysis(merged, old.options, dataset, posterior, None, None, old.fresh_votes)
+
+
+def _analyse(inputs: Inputs, options: Options, dataset: Dataset, progress: Progress) -> Analysis:
+    logic = claims = None
+    if has_triples(dataset.items) or inputs.graph is not None or inputs.rules is not None:
+        from cobayes.graph import build_logic
+
+        logic = build_logic(inputs, dataset, derive=options.derive, progress=progress)
+    if inputs.claims is not None:
+        from cobayes.encode.claims import build_claims
+
+        claims = build_claims(inputs, dataset, functional=logic.functional if logic else ())
+    shard = Shard.start(dataset.votes, dataset.known)
+    problem = _problem(inputs, options, dataset, shard, [e for e in (claims, logic) if e])
+    posterior = infer(problem, sweeps=options.sweeps, progress=progress)
+    return Analysis(inputs, options, dataset, posterior, logic, claims, len(dataset.votes.label))
+
+
+def _problem(
+    inputs: Inputs, options: Options, dataset: Dataset, shards: Shards, evidence: list[Evidence]
+) -> Problem:
+    items = dataset.items
+    item_prior = _numbers(dataset, ["prior"])[:, 0] if "prior" in items else None
+    if dataset.true_class is None and (evidence or item_prior is not None):
+        raise InputError(
+            f"{inputs.names.get('votes', 'votes')}: claims and the column 'prior' need a label "
+            f"that means true, but the labels are {', '.join(map(str, dataset.labels[:10]))}; "
+            "name it with --true"
+        )
+    context = Context(
+        dataset.known, dataset.prior, item_prior, dataset.true_class, _classifier(dataset), evidence
+    )
+    has_votes = shards.cast.any()
+    return Problem(
+        shards,
+        context,
+        settings_named(options.model),
+        encode_features(dataset.assessors) if has_votes else [],
+        encode_features(items) if has_votes else [],
+    )
+
+
+def _classifier(dataset: Dataset) -> Classifier | None:
+    """From the `p_<label>` columns. Classes without a column share what the others leave."""
+    given = np.array([name in dataset.items for name in dataset.probability_columns])
+    if not given.any():
+        return None
+    stated = _numbers(dataset, list(compress(dataset.probability_columns, given)))
+    probabilities = np.empty((len(stated), len(given)))
+    probabilities[:, given] = stated
+    probabilities[:, ~given] = (1 - stated.sum(axis=1, keepdims=True)) / max((~given).sum(), 1)
+    return None if np.isnan(stated).any(axis=1).all() else Classifier(probabilities)
+
+
+def _numbers(dataset: Dataset, columns: list[str]) -> Floats:
+    return np.column_stack([as_numbers(dataset.items[name]).to_numpy() for name in columns])

@@ -1,0 +1,31 @@
+"""The options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+_FORM = "How the votes are laid out"
+
+Saved = Annotated[Path, Argument(metavar="DIR", help="A folder that `cobayes fit` wrote.")]
+VoteFiles = Annotated[
+    list[Path] | None,
+    Argument(help="Tables of item, assessor and label, or a tool's exports; - is standard input."),
+]
+Items = Annotated[Path | None, Option(help="Item features, as a table; or statements, as RDF.")]
+Assessors = Annotated[Path | None, Option(help="Assessor features.")]
+Known = Annotated[Path | None, Option(help="Answers that are certain: item, label.")]
+Prior = Annotated[Path | None, Option(help="The class prior: label, probability.")]
+Claims = Annotated[
+    Path | None, Option(help="What sources assert: source, subject, relation, object, confidence.")
+]
+ItemColumn = Annotated[str | None, Option(help="The item's column.", rich_help_panel=_FORM)]
+AssessorColumn = Annotated[str | None, Option(help="The assessor's column.", rich_help_panel=_FORM)]
+LabelColumn = Annotated[
+    str | None,
+    Option(help="The label's column, or several: a,b or a..z or rater_*.", rich_help_panel=_FORM),
+]
+Split = Annotated[
+    str | None,
+    Option(help="The text between the options of a multi-select answer.", rich_help_panel=_FORM),
+]

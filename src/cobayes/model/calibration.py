@@ -1,0 +1,45 @@
+"""Allow for errors that voters share and that no fit to their votes can see.
+
+The model's log-odds are pooled with the plain vote shares, 1/T to 1 − 1/T, and long odds are
+then shortened. This comes after the sweeps: inside them it makes the fit collapse.
+"""
+
+import numpy as np
+
+from cobayes.compute import Floats, Ints
+from cobayes.model.logodds import below_best
+from cobayes.model.parameters import Parameters
+from cobayes.model.shard import Shards
+
+_SHARED = 22.0  # T added by dependent guesses, in a panel that sees every item
+_FEW_ITEMS = 0.7  # T added where there are as many voters on an item as items to judge them by
+_KNEE = 7.0  # in nats: odds far below it stay, and those far above grow only logarithmically
+
+
+def temperature(shards: Shards, parameters: Parameters) -> Floats:
+    """[item] T, which is 1 for an ordinary item of a large crowd that guesses independently."""
+    per_item, informed = shards.per_item, shards.knowers[:, 0]
+    contested = informed[per_item > 1]
+    if not len(contested):
+        return np.ones(len(per_item))
+    usual = np.minimum(contested, 10 * np.median(contested[:: 1 + len(contested) // 5000])).mean()
+    ratio = informed / float(usual)
+    n_items = np.count_nonzero(per_item)
+    doubt = _SHARED * parameters.dependence * np.sqrt(_coverage(parameters.cast, n_items))
+    doubt += _FEW_ITEMS * parameters.cast.sum() / n_items**2
+    # Items get more votes than usual because they are hard, so those add less than the first.
+    return np.asarray(np.maximum(ratio, 1) + doubt * ratio, np.float64)
+
+
+def _coverage(cast: Ints, n_items: int) -> float:
+    """The share of the items seen by a typical voter. A fixed panel's quirks never average out."""
+    n_votes = cast.sum(axis=1).astype(np.float64)
+    return float(n_votes @ n_votes / n_votes.sum() / n_items)
+
+
+def calibrate(scores: Floats, shards: Shards, parameters: Parameters) -> Floats:
+    """[item, class] calibrated log-probabilities, up to a constant, from the model's `scores`."""
+    trust = 1 / temperature(shards, parameters)[:, None]
+    pooled = np.log1p(shards.weigh(parameters.weight))
+    pooled += trust * (scores - pooled)
+    return np.asarray(-_KNEE * np.log1p(below_best(pooled) * (-1 / _KNEE)))

@@ -1,0 +1,162 @@
+"""The inference schedule: sweep until settled, try the features, then calibrate."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from cobayes.compute import Floats, Progress, silent
+from cobayes.model.calibration import calibrate
+from cobayes.model.context import Context
+from cobayes.model.echoes import NO_ECHOES, find_echoes
+from cobayes.model.features import Feature
+from cobayes.model.logodds import softmax
+from cobayes.model.parameters import Parameters
+from cobayes.model.recalibration import Correction, recalibrate
+from cobayes.model.selection import choose_assessor_columns, choose_item_columns, pool_rare
+from cobayes.model.settings import MODELS, Settings
+from cobayes.model.shard import Shard, Shards, Statistics, sample_items
+from cobayes.model.votes import UNKNOWN
+
+_TOLERANCE = 1e-3  # the mean change in probability at which a fit has settled
+_RESUMED_TOLERANCE = 1e-2
+_MOST_SWEEPS = 40
+_LEAST_GAIN = 0.002  # nats a vote, by which features must predict better to stay
+# The votes on which each choice is made; a larger input lends an evenly spread sample.
+_DEPENDENCE_VOTES, _COLUMN_VOTES, _ECHO_VOTES = 20_000, 300_000, 4_000_000
+
+
+@dataclass(frozen=True)
+class Problem:
+    shards: Shards
+    context: Context
+    settings: Settings = MODELS["default"]
+    assessor_features: list[Feature] = field(default_factory=list)
+    item_features: list[Feature] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Where the sweeps stand."""
+
+    parameters: Parameters  # those of the last sweep
+    statistics: Statistics
+    sweeps: int
+    change: float  # in the last sweep: the mean over items, in probability
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """`terms` add up to the logarithm of `probabilities`, but for a constant and known items."""
+
+    probabilities: Floats  # [item, class]
+    terms: dict[str, Floats]  # each [item, class], or one row for all
+    correction: Correction | None
+    fit: Fit
+    problem: Problem
+
+
+def infer(problem: Problem, *, sweeps: int | None = None, progress: Progress = silent) -> Posterior:
+    """Fit the model. `sweeps` fixes the length of each stage, which otherwise ends once settled."""
+    shards, settings = problem.shards, problem.settings
+    echoes = NO_ECHOES
+    if settings.widened and shards.cast.any():
+        progress("Looking for echoes", 0, 1)
+        whole = isinstance(shards, Shard) and shards.cast.sum() <= _ECHO_VOTES
+        sample = shards if whole else shards.take(sample_items(shards.per_item, _ECHO_VOTES))
+        echoes = find_echoes(sample.votes)
+    start = Parameters.start(shards.cast, len(shards.per_item), settings, echoes)
+    fit = _settle(problem, start, "Weighing votes", sweeps, progress)
+    if richer := _with_features(problem, fit):
+        plain, fit = fit, _settle(problem, richer, "Learning who knows what", sweeps, progress)
+        gain = fit.statistics.counts.fit[0] - plain.statistics.counts.fit[0]
+        if settings.columns == "chosen" and gain < _LEAST_GAIN * shards.cast.sum():
+            fit = _settle(problem, plain.parameters, "Weighing votes", sweeps, progress)
+    return _conclude(problem, fit, progress)
+
+
+def resume(problem: Problem, parameters: Parameters, *, progress: Progress = silent) -> Posterior:
+    """Carry on from an earlier fit after a few more votes, keeping its choices."""
+    fit = _settle(problem, parameters, "Weighing votes", None, progress, _RESUMED_TOLERANCE)
+    return _conclude(problem, fit, progress)
+
+
+def _settle(
+    problem: Problem,
+    parameters: Parameters,
+    stage: str,
+    sweeps: int | None,
+    progress: Progress,
+    tolerance: float = _TOLERANCE,
+) -> Fit:
+    shards, context = problem.shards, problem.context
+    most, probes = sweeps or _MOST_SWEEPS, None
+    for sweep in range(1, most + 1):
+        progress(stage, sweep - 1, most)
+        prior = context.prior(parameters.prior)
+        shared = parameters.shared(softmax(context.scores(prior)) + 1e-100)
+        statistics = shards.sweep(shared)
+        change = float(statistics.counts.change[0]) / len(shards.per_item)
+        if context.listens:
+            change = max(change, context.update(prior, np.log(shards.likelihood)))
+        if sweep == most or (change < tolerance and not sweeps and sweep > parameters.traits):
+            break
+        if parameters.widened and sweep % 2 == 0:
+            probes = sample_items(shards.per_item, _DEPENDENCE_VOTES) if probes is None else probes
+            parameters = parameters.learn_dependence(shards.take(probes), shared.on(probes))
+        parameters = parameters.learn(statistics)
+    return Fit(parameters, statistics, sweep, change)
+
+
+def _with_features(problem: Problem, fit: Fit) -> Parameters | None:
+    """The parameters with the features that the settings ask for, or None if there are none."""
+    settings, shards, parameters = problem.settings, problem.shards, fit.parameters
+    assessors = problem.assessor_features if settings.assessor_columns else []
+    items = problem.item_features if settings.item_columns else []
+    traits = settings.traits
+    if settings.columns == "chosen" and assessors:
+        assessors = choose_assessor_columns(
+            assessors, parameters.who.without_ids(fit.statistics.to_who)
+        )
+    if settings.columns == "chosen" and items:
+        sample = sample_items(shards.per_item, _COLUMN_VOTES)
+        items, differ = choose_item_columns(
+            list(map(pool_rare, items)), shards.take(sample), sample
+        )
+        traits = min(traits, sum(len(feature.levels) - 1 for feature in items)) * differ
+    if not (assessors or items or settings.item_id) or not shards.cast.any():
+        return None
+    traits *= bool(items or settings.item_id)
+    return parameters.with_features(assessors, items, traits, item_id=settings.item_id)
+
+
+def _conclude(problem: Problem, fit: Fit, progress: Progress) -> Posterior:
+    """Calibrate the votes' term, let the other terms answer it, and add everything up."""
+    shards, context, parameters = problem.shards, problem.context, fit.parameters
+    prior, votes = context.prior(parameters.prior), np.log(shards.likelihood)
+    terms, correction = {"prior": prior, "votes": votes}, None
+    if parameters.widened:
+        progress("Calibrating", 0, 1)
+        # A learned prior rests on the same votes, and is doubted with them.
+        given = context.class_prior is not None or context.item_prior is not None
+        doubted = 0.0 if given or context.evidence else prior
+        votes = terms["votes"] = calibrate(votes + doubted, shards, parameters) - doubted
+        votes[shards.per_item == 0] = 0
+        _answer(context, prior, votes)
+        features = list(map(pool_rare, problem.item_features))
+        correction = recalibrate(
+            context.scores(prior) + votes, votes, context.known, shards, features
+        )
+        if correction:
+            terms["known answers"] = correction.term(votes, shards)
+            _answer(context, prior, votes + terms["known answers"])
+    terms |= context.terms
+    probabilities = softmax(sum(terms.values(), np.zeros(1)))
+    known = np.flatnonzero(context.known != UNKNOWN)
+    probabilities[known] = context.known[known, None] == np.arange(probabilities.shape[1])
+    return Posterior(probabilities, terms, correction, fit, problem)
+
+
+def _answer(context: Context, prior: Floats, votes: Floats) -> None:
+    for _ in range(_MOST_SWEEPS * context.listens):
+        if context.update(prior, votes) < _TOLERANCE / 10:
+            break

@@ -1,0 +1,40 @@
+"""Arithmetic on [item, class] arrays of natural logarithms."""
+
+import numpy as np
+
+from cobayes.compute import Floats, kernel
+
+
+def below_best(scores: Floats) -> Floats:
+    """Each score less the highest of its row."""
+    gaps = np.empty(scores.shape)
+    _below_best(np.ascontiguousarray(scores, np.float64), gaps)
+    return gaps
+
+
+@kernel
+def _below_best(scores: Floats, gaps: Floats) -> None:
+    # NumPy is slow to reduce along a short last axis.
+    for j in range(len(scores)):
+        best = scores[j, 0]
+        for t in range(scores.shape[1]):
+            best = max(best, scores[j, t])
+        for t in range(scores.shape[1]):
+            gaps[j, t] = scores[j, t] - best
+
+
+def softmax(scores: Floats) -> Floats:
+    odds = below_best(scores)
+    np.exp(odds, out=odds)
+    odds /= np.einsum("jt->j", odds)[:, None]
+    return odds
+
+
+def log_odds(scores: Floats, of: int) -> Floats:
+    """[item] the log-odds of one class against all the others."""
+    others = np.delete(scores, of, axis=1)
+    return np.asarray(scores[:, of] - np.logaddexp.reduce(others.T))
+
+
+def sigmoid(u: Floats) -> Floats:
+    return np.asarray(0.5 + 0.5 * np.tanh(u / 2))

@@ -1,0 +1,92 @@
+"""The tables about items and single votes."""
+
+import numpy as np
+import polars as pl
+
+from cobayes.analysis import Analysis
+from cobayes.compute import Floats
+from cobayes.inputs import TRIPLE
+from cobayes.model.logodds import sigmoid
+from cobayes.model.shard import Shard
+from cobayes.model.votes import UNKNOWN
+
+_TIE = 1e-6
+_DIFFICULTY_VOTES = 3.0  # pseudo-votes that pull an item's difficulty toward that of its like
+
+
+def items_table(analysis: Analysis) -> pl.DataFrame:
+    """One row an item in the order of its code, then any statements that were derived."""
+    dataset, posterior = analysis.dataset, analysis.posterior
+    table = _verdicts(
+        analysis,
+        dataset.items.select(name for name in ("item", *TRIPLE) if name in dataset.items),
+        posterior.probabilities,
+        pl.Series("votes", posterior.problem.shards.per_item),
+    ).with_columns(known=dataset.known != UNKNOWN, difficulty=_difficulty(analysis))
+    if not (analysis.options.derive and analysis.logic):
+        return table
+    derived = analysis.logic.derived()
+    true = derived["probability"].to_numpy()[:, None]
+    derived = _verdicts(
+        analysis,
+        derived.select(pl.concat_str(TRIPLE, separator=" ").alias("item"), *TRIPLE),
+        np.where(np.arange(2) == dataset.true_class, true, 1 - true),
+        pl.zeros(len(derived), pl.Int64, eager=True).alias("votes"),
+    )
+    parts = table.with_columns(derived=False), derived.with_columns(known=False, derived=True)
+    return pl.concat(parts, how="diagonal_relaxed")
+
+
+def _verdicts(
+    analysis: Analysis, names: pl.DataFrame, probabilities: Floats, votes: pl.Series
+) -> pl.DataFrame:
+    """Of tied classes the first is the label, and all get exactly the same probability."""
+    columns = np.ascontiguousarray(probabilities.T)
+    confidence = columns.max(axis=0)
+    leading = columns >= confidence - _TIE
+    leaders = leading.sum(axis=0, dtype=np.int16)
+    tied = np.flatnonzero(leaders > 1)
+    confidence[tied] = (columns[:, tied] * leading[:, tied]).sum(axis=0) / leaders[tied]
+    columns[:, tied] = np.where(leading[:, tied], confidence[tied], columns[:, tied])
+    return names.with_columns(
+        analysis.dataset.labels.gather(leading.argmax(axis=0)).alias("label"),
+        pl.Series("confidence", confidence),
+        votes,
+        pl.Series("tie", leaders > 1),
+        *map(pl.Series, analysis.dataset.probability_columns, columns),
+    )
+
+
+def _difficulty(analysis: Analysis) -> Floats:
+    """The probability that a typical assessor does not know the item."""
+    shards, parameters = analysis.posterior.problem.shards, analysis.posterior.fit.parameters
+    typical = (
+        np.average(parameters.who.vectors.mean, 0, parameters.cast.sum(axis=1) + 1e-9)
+        if len(parameters.cast)
+        else np.zeros(1)
+    )
+    what = parameters.what.vectors.mean
+    know = sigmoid(typical[0] + what[:, 0] + what[:, 1:] @ typical[1:])[parameters.profile]
+    expected, found = shards.knowers.T
+    return np.clip(1 - know - (found - expected) / (shards.per_item + _DIFFICULTY_VOTES), 0, 1)
+
+
+def votes_table(analysis: Analysis) -> pl.DataFrame | None:
+    """The votes that counted, by item, each with the probability that it was no guess."""
+    dataset, shard = analysis.dataset, analysis.posterior.problem.shards
+    if not isinstance(shard, Shard) or not len(shard.votes.label):
+        return None
+    votes = shard.votes
+    item = np.repeat(np.arange(votes.n_items, dtype=np.uint32), shard.per_item)
+    right = analysis.posterior.probabilities[item, votes.label]
+    # The sweep's share of knowing among the ways to be right, at the calibrated chance of that.
+    knew = shard.verdicts.knew / np.maximum(shard.verdicts.belief[item, votes.label], 1e-30) * right
+    return pl.DataFrame(
+        {
+            "item": dataset.items["item"].gather(item),
+            "assessor": dataset.assessors["assessor"].gather(votes.assessor),
+            "label": dataset.labels.gather(votes.label),
+            "right": right.astype(np.float32),
+            "knew": np.minimum(knew, right).astype(np.float32),
+        }
+    )

@@ -1,0 +1,52 @@
+"""What assessors are expected to say, as tables."""
+
+import numpy as np
+import polars as pl
+
+from cobayes.analysis import Analysis
+from cobayes.compute import Ints
+from cobayes.encode.text import as_text
+from cobayes.encode.vocabulary import Vocabulary
+from cobayes.errors import InputError
+from cobayes.model.prediction import confusion, knowing, predict_votes
+from cobayes.result.assessors import knows
+
+
+def find(vocabulary: Vocabulary, ids: pl.Series) -> Ints:
+    """The codes of `ids`, a column named item or assessor, which must all be in the result."""
+    codes = vocabulary.find(as_text(ids))
+    if (codes < 0).any():
+        missing = ids[int(codes.argmin())]
+        raise InputError(
+            f"the result has no {ids.name} {missing!r}; check the spelling, or add it with "
+            f"`cobayes update --{ids.name}s`"
+        )
+    return codes
+
+
+def confusion_table(analysis: Analysis, ids: pl.Series) -> pl.DataFrame:
+    """`assessor, truth`, and for each label the probability of that vote on an average item."""
+    dataset, parameters = analysis.dataset, analysis.posterior.fit.parameters
+    assessors = find(dataset.ledger.assessors, ids)
+    tables = confusion(parameters, knows(parameters)[assessors], assessors)
+    rows = dataset.assessors.select("assessor")[assessors]
+    rows = rows.join(dataset.labels.to_frame("truth"), how="cross", maintain_order="left_right")
+    columns = tables.reshape(-1, len(dataset.labels)).T
+    return rows.with_columns(map(pl.Series, dataset.probability_columns, columns))
+
+
+def predictions_table(analysis: Analysis, pairs: pl.DataFrame) -> pl.DataFrame:
+    """For each `item, assessor`: the likeliest vote, the chance of knowing and of each label."""
+    dataset, parameters = analysis.dataset, analysis.posterior.fit.parameters
+    items = find(dataset.ledger.items, pairs["item"])
+    assessors = find(dataset.ledger.assessors, pairs["assessor"])
+    chances = predict_votes(parameters, analysis.posterior.probabilities, assessors, items)
+    return pl.DataFrame(
+        [
+            dataset.items["item"].gather(items),
+            dataset.assessors["assessor"].gather(assessors),
+            dataset.labels.gather(np.argmax(chances, axis=1)).alias("label"),
+            pl.Series("knows", knowing(parameters, assessors, items)),
+            *map(pl.Series, dataset.probability_columns, chances.T),
+        ]
+    )

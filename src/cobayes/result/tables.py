@@ -1,0 +1,34 @@
+"""Every table of a result, by name."""
+
+from collections.abc import Callable
+
+import polars as pl
+
+from cobayes.analysis import Analysis
+from cobayes.result.assessors import assessors_table, echoes_table, expertise_table, traits_table
+from cobayes.result.items import items_table, votes_table
+
+
+def _from_claims(name: str) -> Callable[[Analysis], pl.DataFrame | None]:
+    def table(analysis: Analysis) -> pl.DataFrame | None:
+        if not analysis.claims:
+            return None
+        from cobayes.encode.claims import claim_frames
+
+        return claim_frames(analysis.claims, analysis.inputs, analysis.dataset)[name]
+
+    return table
+
+
+TABLES: dict[str, Callable[[Analysis], pl.DataFrame | None]] = {
+    "items": items_table,
+    "assessors": assessors_table,
+    "votes": votes_table,
+    "expertise": expertise_table,
+    "traits": traits_table,
+    "echoes": echoes_table,
+    "sources": _from_claims("sources"),
+    "relations": _from_claims("relations"),
+    "conflicts": lambda analysis: analysis.logic.conflicts() if analysis.logic else None,
+}
+"""Each gives None where it does not apply."""

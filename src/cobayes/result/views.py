@@ -1,0 +1,56 @@
+"""The files of the output folder that are meant for people and other programs."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from cobayes.encode.statements import has_triples
+from cobayes.errors import InputError
+from cobayes.inputs import Inputs
+from cobayes.write import write_table
+
+FORMATS = ("csv", "xlsx", "parquet", "jsonl", "rdf")
+_SHEET_ROWS = 1_048_575
+
+
+def check_format(format: str) -> str:
+    if format.lower() not in FORMATS:
+        raise InputError(f"there is no format {format!r}; choose one of {', '.join(FORMATS)}")
+    return format.lower()
+
+
+def write_views(
+    folder: Path,
+    tables: Mapping[str, pl.DataFrame],
+    summary: dict[str, Any],
+    inputs: Inputs,
+    format: str,
+) -> None:
+    for name, table in tables.items():
+        suffix = "csv" if format == "rdf" else format
+        if len(table) > _SHEET_ROWS and name not in ("items", "assessors"):
+            suffix = "parquet"  # too long for a spreadsheet, and slow to write as text
+        if len(table) or name in ("items", "assessors"):
+            write_table(table, folder / f"{name}.{suffix}")
+    if format == "rdf":
+        _write_statements(folder / "items.ttl", tables["items"], summary, inputs)
+    text = json.dumps(summary, indent=2, ensure_ascii=False)
+    (folder / "summary.json").write_text(text + "\n", encoding="utf-8")
+
+
+def _write_statements(
+    path: Path, items: pl.DataFrame, summary: dict[str, Any], inputs: Inputs
+) -> None:
+    from cobayes.graph import in_full, prefixes_of
+    from cobayes.write.rdf import write_rdf
+
+    if not has_triples(items) or summary["true_class"] is None:
+        raise InputError(
+            "--format rdf needs items with a subject, a relation and an object, and a label that "
+            "means true (see --true); choose another format"
+        )
+    column = f"p_{summary['classes'][summary['true_class']]}"
+    write_rdf(in_full(items, inputs), path, probability=column, prefixes=prefixes_of(inputs))
