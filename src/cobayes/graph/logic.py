@@ -105,6 +105,7 @@ class Logic:
         self._first = self._items[np.unique(self._node, return_index=True)[1]]
         kind = codes(reasoner.facts.triples()["relation"].gather(listed))
         self._model = LogicModel(grounding.program, leak[self._first], kind)
+        self.n_derivations = len(grounding.program.head)
         self._prior: Floats = np.zeros(len(fact))
         self._pooled: Floats = np.zeros(len(listed))
         self._term: Floats = np.zeros(len(fact))

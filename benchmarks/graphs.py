@@ -1,0 +1,212 @@
+"""Measure closure, the logical model and rules in a fit.
+
+Run: python benchmarks/graphs.py [closure] [exact] [cycles] [places] [codex] [scale]
+`closure` compares with the packages `reasonable` and `duckdb`.
+"""
+
+import argparse
+import resource
+import time
+from dataclasses import replace
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import polars as pl
+
+import cobayes
+from cobayes.encode import encode
+from cobayes.graph import build_logic, with_knowledge
+from cobayes.inputs import TRIPLE, Inputs
+from cobayes.model.logic import Program, exact, infer
+from cobayes.model.logic.learning import sigmoid
+from cobayes.rdf import RDF, RDFS
+
+# Only the two rules that the file needs, which favours DuckDB.
+CLOSURE_SQL = f"""
+WITH RECURSIVE
+step AS (SELECT s, o FROM triples WHERE p = '{RDFS}subClassOf'),
+path AS (SELECT * FROM step UNION SELECT path.s, step.o FROM path JOIN step ON path.o = step.s)
+SELECT s, '{RDFS}subClassOf', o FROM path
+UNION SELECT t.s, t.p, path.o FROM triples t JOIN path ON t.o = path.s WHERE t.p = '{RDF}type'
+UNION SELECT * FROM triples"""
+
+
+def with_duckdb(path):
+    import duckdb
+    import pyoxigraph
+
+    rows = [
+        (q.subject.value, q.predicate.value, q.object.value) for q in pyoxigraph.parse(path=path)
+    ]
+    database = duckdb.connect()
+    database.register("triples", pl.DataFrame(rows, ["s", "p", "o"], orient="row"))
+    return database.sql(CLOSURE_SQL).pl()
+
+
+def with_reasonable(path):
+    import reasonable
+
+    reasoner = reasonable.PyReasoner()
+    reasoner.load_file(str(path))
+    return reasoner.reason()
+
+
+def closure(data):
+    """From the file to the triples in memory, best of three."""
+    tools = {"cobayes": cobayes.closure, "DuckDB": with_duckdb, "reasonable": with_reasonable}
+    for name, close in tools.items():
+        times = []
+        for _ in range(3):
+            wall, cpu = time.perf_counter(), time.process_time()
+            size = len(close(data / "wordnet/nouns.ttl"))
+            times.append((time.perf_counter() - wall, time.process_time() - cpu))
+        print(f"{name:11} {size:9,} triples {min(times)[0]:6.2f} s, {min(times)[1]:6.2f} s of CPU")
+
+
+def exact_posteriors(data):
+    """The error against ProbLog's posteriors."""
+    for path in sorted((data / "exact").glob("*.csv")):
+        table = pl.read_csv(path)
+        node = {edge: i for i, edge in enumerate(table.select("subclass", "superclass").rows())}
+        rules = [
+            (node[a, d], [i, j], 1.0)
+            for (a, b), i in node.items()
+            for (c, d), j in node.items()
+            if b == c
+        ]
+        splits = Program.of(len(node), rules)
+        once = replace(splits, chained=~splits.chained, direct=np.tile([False, True], len(rules)))
+        evidence = np.log(3) * (2 * table.select("vote_1", "vote_2").to_numpy() - 1).sum(axis=1)
+        ours, plain = (
+            (infer(p, table["prior"], evidence) - table["exact"].to_numpy()) for p in (once, splits)
+        )
+        print(
+            f"{path.stem} {len(node):4} statements: mean {abs(ours).mean():.4f}, worst "
+            f"{abs(ours).max():.3f}; counting every split, mean {abs(plain).mean():.4f}"
+        )
+
+
+def logic_of(items, graph=None):
+    inputs = with_knowledge(Inputs(items=items), graph=graph)
+    return build_logic(inputs, encode(inputs))
+
+
+def cycles(data):
+    """Propagation, forced on dense random graphs that are small enough to solve exactly."""
+    schemas = [
+        ["FunctionalProperty", "InverseFunctionalProperty"],
+        ["FunctionalProperty", "SymmetricProperty"],
+        ["TransitiveProperty"],
+        ["TransitiveProperty", "AsymmetricProperty"],
+        ["TransitiveProperty", "SymmetricProperty"],
+    ]
+    for kinds in schemas:
+        graph = pl.DataFrame({"subject": "p", "relation": "type", "object": kinds})
+        errors = []
+        for random in map(np.random.default_rng, range(20)):
+            edges = {(f"n{a}", "p", f"n{b}") for a, b in random.integers(6, size=(17, 2)) if a != b}
+            items = pl.DataFrame(list(edges), TRIPLE, orient="row").with_columns(prior=0.4)
+            others, prior = (
+                random.normal(0.5, 2, len(edges)),
+                np.full(len(edges), np.log(0.4 / 0.6)),
+            )
+            truth = sigmoid(prior + others + logic_of(items, graph).update(prior, others))
+            with patch.object(exact, "BITS", 0):
+                term = logic_of(items, graph).update(prior, others)
+            errors.append([abs(sigmoid(prior + others + t) - truth).mean() for t in (term, 0)])
+        print(" and ".join(kinds), "{:.3f}; ignoring the rules {:.3f}".format(*np.mean(errors, 0)))
+
+
+def scored(result, gold):
+    """The probability of true and the truth, for each item."""
+    items = result.items.join(pl.read_csv(gold).rename({"label": "truth"}), on="item")
+    return items["p_true"].to_numpy(), items["truth"].to_numpy()
+
+
+def bits(p, truth):
+    return -np.log2(np.where(truth, p, 1 - p).clip(1e-6)).mean()
+
+
+def places(data):
+    """Log loss in bits by the share of the votes, as the mean of three crowds."""
+    shares = (0, 0.1, 0.2, 0.3, 0.4, 0.6, 0.8, 1)
+    print(" " * 22, *(f"{share:5.0%}" for share in shares))
+    for model in ("MB2", "default"):
+        for schema in (False, True):
+            losses = []
+            for folder in sorted(data.glob("places-*")):
+                votes = pl.read_csv(folder / "votes.csv", infer_schema=False)
+                items = pl.read_csv(folder / "items.csv")
+                # Subclass statements among the items bring their rules along, so without the
+                # schema the items are given only their features.
+                options = {"graph": folder / "schema.ttl"} if schema else {}
+                options["items"] = (
+                    items if schema else items.select("item", "topic", kind="relation")
+                )
+                fits = (
+                    cobayes.fit(
+                        votes[: int(share * len(votes))] if share else None, model=model, **options
+                    )
+                    for share in shares
+                )
+                losses.append([bits(*scored(fit, folder / "gold.csv")) for fit in fits])
+            name = f"{model}, {'with' if schema else 'without'} rules"
+            print(f"{name:22}", *(f"{loss:5.3f}" for loss in np.mean(losses, axis=0)))
+
+
+def codex(data):
+    """Mined rules over a trusted graph, with no votes."""
+    from sklearn.metrics import average_precision_score, roc_auc_score
+
+    folder, start = data / "codex-s", time.process_time()
+    result = cobayes.fit(
+        items=folder / "items.csv", graph=folder / "train.tsv", rules=folder / "horn.tsv"
+    )
+    seconds, (p, truth) = time.process_time() - start, scored(result, folder / "gold.csv")
+    print(
+        f"average precision {average_precision_score(truth, p):.3f}, AUC "
+        f"{roc_auc_score(truth, p):.3f}, {bits(p, truth):.3f} bits, {seconds:.1f} s of CPU; "
+        f"{truth[p > 0.6].mean():.0%} of the {(p > 0.6).sum()} of {len(p):,} above 0.6 are true"
+    )
+
+
+def scale(data):
+    """A taxonomy of uncertain statements: each class's parent, third ancestor and root."""
+    for classes in (25_000, 170_000, 650_000):
+        child = ancestor = np.arange(1, classes)
+        pairs = []
+        while len(child):
+            ancestor = (ancestor - 1) // 5
+            pairs.append(pl.DataFrame({"subject": child, "object": ancestor}))
+            child, ancestor = child[ancestor > 0], ancestor[ancestor > 0]
+        pairs = [pairs[0], pairs[2], pl.concat(pairs[3:]).filter(object=0)]
+        items = pl.concat(pairs).cast(pl.String).with_columns(relation=pl.lit("subClassOf"))
+        others = np.random.default_rng(0).normal(1, 2, len(items))
+        start = time.process_time()
+        logic = logic_of(items)
+        built = time.process_time()
+        logic.update(np.zeros(len(items)), others)
+        print(
+            f"{len(items):9,} statements, {logic.n_derivations:10,} derivations: grounding "
+            f"{built - start:5.1f} s, a sweep {time.process_time() - built:5.2f} s of CPU, peak "
+            f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.1f} GB"
+        )
+
+
+if __name__ == "__main__":
+    parts = {
+        "closure": closure,
+        "exact": exact_posteriors,
+        "cycles": cycles,
+        "places": places,
+        "codex": codex,
+        "scale": scale,
+    }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(parts))
+    parser.add_argument("--data", type=Path, default=Path("../shared/data/graphs"))
+    arguments = parser.parse_args()
+    for part in arguments.parts:
+        print(f"\n{part}: {parts[part].__doc__}")
+        parts[part](arguments.data)
