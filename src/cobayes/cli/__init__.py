@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from cobayes.cli import evaluate, fit, graph, score
+from cobayes.cli import ask, demo, evaluate, fit, graph, report, score
 from cobayes.errors import InputError
 
 app = typer.Typer(
@@ -13,7 +13,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for module in (fit, evaluate, graph, score):
+for module in (demo, fit, evaluate, report, ask, graph, score):
     app.add_typer(module.commands)
 
 

@@ -1,4 +1,4 @@
-"""`cobayes fit`, `update`, `predict` and `demo`."""
+"""`cobayes fit`, `update` and `predict`."""
 
 from pathlib import Path
 from typing import Annotated

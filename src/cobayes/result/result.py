@@ -107,6 +107,18 @@ class Result:
         """The vote to expect for each row of `pairs`, a table of `item, assessor`."""
         return predictions_table(self.analysis, read_table(pairs, ["item", "assessor"]))
 
+    def next(self, n: int, **options: Any) -> Any:
+        """The `n` questions most worth asking next, and who should answer each."""
+        from cobayes.ask import next_questions
+
+        return next_questions(self.analysis, n, **options)
+
+    def estimate(self, **options: Any) -> Any:
+        """The share of each class, with an interval."""
+        from cobayes.estimate import estimate
+
+        return estimate(self.analysis, **options)
+
     def update(
         self, votes: Sources = None, *, progress: Progress = silent, **given: Unpack[Given]
     ) -> "Result":
