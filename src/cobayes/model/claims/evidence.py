@@ -7,15 +7,18 @@ import numpy as np
 from cobayes.compute import Bools, Floats
 from cobayes.model.claims.pairs import Terms, posterior
 from cobayes.model.claims.reliability import Reliability
-from cobayes.model.claims.table import ClaimTable, logit, sigmoid, total
+from cobayes.model.claims.table import ClaimTable, logit, shrunk, sigmoid, total
 from cobayes.model.claims.tuning import Tuning
 from cobayes.model.evidence import CERTAIN
 
 FIRST_SWEEPS = 12
 """The first call of `update` runs this many sweeps of EM, and each later one a single sweep."""
 
-STRONGEST = 0.4 * CERTAIN
-"""The term stays within these log-odds, and other evidence beyond them counts as an answer."""
+ANSWER = 0.45 * CERTAIN
+"""Other evidence beyond these log-odds counts as a known answer."""
+
+STRONGEST = 0.3 * CERTAIN
+"""The term stays within these log-odds: it neither outweighs an answer nor passes for one."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,9 @@ class Claims:
         self.table = table
         self.reliability = Reliability(table)
         self._tuning = Tuning(table, self.reliability.confidences)
-        self._functional = table.functional[table.candidate_relation]
+        self._exclusive = (table.functional[table.relation] & (np.diff(table.starts) > 1))[
+            table.pair
+        ]
         self._given = np.zeros(table.n_candidates, np.bool_)
         if given_prior is not None:
             self._given = given_prior[table.item]
@@ -62,6 +67,25 @@ class Claims:
         term = np.zeros(len(prior))
         term[self.table.item] = self._term
         return term
+
+    def base_rate(self, n_items: int) -> Floats:
+        """The part of each item's last term that is a prior, and no evidence.
+
+        A model that learns a prior of its own, as the logical one does, should get this much as
+        prior: otherwise it finds the base rate in the evidence and counts it again.
+        """
+        table, n = self.table, 2 * self.table.n_relations
+        # Rivals of which at most one is true need higher odds to hold as many truths.
+        rivals = (np.diff(table.starts)[table.pair] - 1) * self._exclusive
+        group = 2 * table.candidate_relation + self._exclusive
+        found = sigmoid(self._posterior.message + self._outside)
+        truths, share = total(group, found * table.claimed, n) + 0.5, np.full(n, 0.5)
+        for _ in range(30 if rivals.any() else 1):
+            blocked = 1 + rivals * share[group]
+            share = np.minimum(truths / (total(group, table.claimed / blocked, n) + 1), 0.999)
+        base = np.zeros(n_items)
+        base[table.item] = (logit(share)[group] - self._replaced) * table.claimed * ~self._given
+        return base
 
     def shares(self) -> Shares:
         """The last term, split up."""
@@ -82,32 +106,32 @@ class Claims:
         many = last.several * np.maximum(1 - none - one, 0)
         some = (1 - last.several) * total(table.pair, last.single, table.n_pairs)
         some += last.several * (1 - none)
-        many, some = (total(table.relation, part, table.n_relations) for part in (many, some))
-        return many / np.maximum(some, 1e-12)
+        return shrunk(table.relation, many, some, np.zeros(table.n_relations), 1e-9)
 
     def _step(self, prior: Floats, others: Floats) -> None:
         table = self.table
-        known = np.sign(others) * (abs(others) > STRONGEST)
+        known = np.sign(others) * (abs(others) > ANSWER)
+        # Where the logical model allows one object, what speaks against a candidate is mostly
+        # its rivals' claims coming back.
+        others = np.where(self._exclusive & (known == 0), np.maximum(others, 0), others)
         judged = np.tanh(table.most(abs(others))[table.starts[:-1]] / 2) ** 2
-        if self._learned is None:
+        self._replace(prior)
+        for _ in range(FIRST_SWEEPS if self._learned is None else 1):
+            if self._learned is not None:
+                self._infer(self._learned, others + prior - self._replaced)
+            self._learned = self.reliability.learn(self._belief, self._several, judged)
             self._replace(prior)
-            # The logical model's rivals would count twice, until it has heard of the claims.
-            outside = np.where(self._functional, CERTAIN * known, others + prior - self._replaced)
-            for _ in range(FIRST_SWEEPS - 1):
-                self._infer(self.reliability.learn(self._belief, self._several, judged), outside)
-            self._replace(prior)
-        else:
-            self._replace(prior)
-            self._infer(self._learned, others + prior - self._replaced)
-            joint = sigmoid(prior + others + self._term)
-            self._belief = np.where(self._functional, joint, self._belief)
-        self._learned = self.reliability.learn(self._belief, self._several, judged)
+        assert self._learned is not None
 
         self._terms = self._tuning.apply(self.reliability.tempered(self._learned), known)
         odds = self._terms.odds(table.candidate)
-        self._posterior = posterior(table.starts, odds, others + prior - self._replaced)
-        message = np.where(self._functional, odds.single, self._posterior.message)
-        self._term = np.clip(message - self._replaced, -STRONGEST, STRONGEST)
+        self._outside = others + prior - self._replaced
+        self._posterior = posterior(table.starts, odds, self._outside)
+        # Rivals are lowered together, as capping each would level them.
+        alone = odds.single - self._replaced
+        alone -= np.maximum(table.most(alone) - STRONGEST, 0)
+        term = np.where(self._exclusive, alone, self._posterior.message - self._replaced)
+        self._term = np.clip(term, -STRONGEST, STRONGEST)
 
     def _infer(self, terms: Terms, outside: Floats) -> None:
         """The E-step."""
@@ -120,4 +144,4 @@ class Claims:
         claimed = self.table.claimed
         free = claimed & ~self._given
         own = logit(np.array((self._belief[claimed].sum() + 1) / (claimed.sum() + 2)))
-        self._replaced = claimed * np.where(free, prior[free].sum() / max(free.sum(), 1), own)
+        self._replaced = np.where(free, prior[free].sum() / max(free.sum(), 1), own * claimed)

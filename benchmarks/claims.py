@@ -1,0 +1,182 @@
+"""Quality, speed and memory of the claims model.
+
+python benchmarks/claims.py quality DATA        five public sets, against counting sources
+python benchmarks/claims.py memory DATA         all of NELL with its schema, through the command
+python benchmarks/claims.py psl DATA PYTHON     10,000 NELL subjects, against pslpython
+
+DATA holds the folders birthplaces, population, weather, books and nell. PYTHON is an interpreter
+that has pslpython, which needs Java.
+"""
+
+import argparse
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import polars as pl
+
+import cobayes
+from cobayes.evaluation.claims import PAIR, evaluate_claims
+from cobayes.inputs import TRIPLE
+from cobayes.read.rdf import read_graph
+
+MEASURES = {
+    "birthplaces": "top_claim",
+    "population": "top_claim",
+    "weather": "top_claim",
+    "books": "f1",
+}
+
+PSL = """
+import sys, time, pandas
+from pslpython.model import Model
+from pslpython.partition import Partition
+from pslpython.predicate import Predicate
+from pslpython.rule import Rule
+
+folder, start = sys.argv[1], time.perf_counter()
+model, tables = Model("nell"), {}
+for name, size in ("Says", 3), ("Sub", 2), ("Disjoint", 2), ("Listed", 2), ("Type", 2):
+    model.add_predicate(tables.setdefault(name, Predicate(name, size=size)))
+    partition = Partition.TARGETS if name == "Type" else Partition.OBSERVATIONS
+    tables[name].add_data(partition, pandas.read_csv(f"{folder}/{name}.csv", header=None))
+for rule in (
+    "1: Says(W, S, C) & Listed(S, C) -> Type(S, C) ^2",
+    "1: Listed(S, C) -> !Type(S, C) ^2",
+    "10: Sub(C, D) & Listed(S, C) & Listed(S, D) & Type(S, C) -> Type(S, D) ^2",
+    "10: Disjoint(C, D) & Listed(S, C) & Listed(S, D) & Type(S, C) -> !Type(S, D) ^2",
+):
+    model.add_rule(Rule(rule))
+model.infer()[tables["Type"]].to_csv(f"{folder}/out.csv", index=False)
+open(f"{folder}/seconds", "w").write(str(time.perf_counter() - start))
+"""
+
+
+def show(name: str, measure: str, figures: dict) -> None:
+    print(
+        f"{name:38} {measure:18} {figures[measure]:.3f}  log loss {figures['log_loss']:.3f}  "
+        f"calibration error {figures['calibration_error']:.3f}"
+    )
+
+
+def counted(claims: pl.DataFrame) -> pl.DataFrame:
+    """The share of a pair's sources that make each claim, or their mean confidence."""
+    if "confidence" in claims:
+        return claims.group_by(TRIPLE).agg(probability=pl.col("confidence").mean())
+    claims = claims.with_columns(probability=1 / pl.col("source").n_unique().over(PAIR))
+    return claims.group_by(TRIPLE).agg(pl.col("probability").sum().round(9))
+
+
+def quality(data: Path) -> None:
+    for name, measure in MEASURES.items():
+        claims, gold = (
+            pl.read_csv(data / name / f"{file}.csv", infer_schema=False)
+            for file in ("claims", "gold")
+        )
+        show(f"{name}, counting", measure, evaluate_claims(counted(claims), gold))
+        show(name, measure, evaluate_claims(cobayes.fit(claims=claims).items, gold))
+
+        pairs = gold.select(PAIR).unique().sort(PAIR).sample(50, seed=0)
+        known = claims.select(TRIPLE).unique().join(pairs, on=PAIR)
+        known = known.join(gold.unique().with_columns(label=True), on=TRIPLE, how="left")
+        known = known.with_columns(pl.col("label").fill_null(False))
+        items = cobayes.fit(claims=claims, known=known).items
+        show(f"{name}, 50 pairs known", measure, evaluate_claims(items, gold, known))
+
+    claims, gold, half = (
+        pl.read_parquet(data / "nell" / f"{file}.parquet") for file in ("claims", "gold", "known")
+    )
+    show("nell, mean confidence", "average_precision", evaluate_claims(counted(claims), gold))
+    for graph in None, data / "nell" / "schema.ttl":
+        for known in None, half:
+            items = cobayes.fit(claims=claims, graph=graph, known=known).items
+            name = "nell" + ", schema" * (graph is not None) + ", half known" * (known is not None)
+            show(name, "average_precision", evaluate_claims(items, gold, known))
+
+
+def command(claims: Path, schema: Path, folder: Path) -> float:
+    """The seconds that `cobayes fit` takes in a new process."""
+    start = time.perf_counter()
+    arguments = ["fit", "--claims", claims, "--graph", schema, "-o", folder]
+    subprocess.run([sys.executable, "-m", "cobayes", *arguments], check=True, capture_output=True)
+    return time.perf_counter() - start
+
+
+def memory(data: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        seconds = command(
+            data / "nell/claims.parquet", data / "nell/schema.ttl", Path(scratch, "out")
+        )
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6
+    print(f"{seconds:.1f} s, {peak:.2f} GB at the peak")
+
+
+def psl(data: Path, python: str) -> None:
+    """Both sides are timed from files to probabilities, after their imports."""
+    schema = data / "nell" / "schema.ttl"
+    claims, gold = (pl.read_parquet(data / "nell" / f"{f}.parquet") for f in ("claims", "gold"))
+    subjects = claims["subject"].unique().sort().sample(10_000, seed=0)
+    claims = claims.filter(pl.col("subject").is_in(subjects.implode()))
+    classes = claims["object"].unique().sort()
+    # PSL gets integers, which spares it all trouble with quoting.
+    subject, kind = (pl.Enum(names) for names in (subjects, classes))
+    coded = claims.select(
+        pl.col("source").rank("dense"),
+        pl.col("subject").cast(subject).to_physical(),
+        pl.col("object").cast(kind).to_physical(),
+        "confidence",
+    )
+    axioms = read_graph(schema).statements
+
+    def axiom(word: str) -> pl.DataFrame:
+        rows = axioms.filter(pl.col("relation").str.contains(word))
+        return rows.select(pl.col("subject", "object").cast(kind).to_physical())
+
+    listed = coded.select("subject", "object").unique()
+    tables = {"Says": coded, "Listed": listed, "Type": listed}
+    tables |= {"Sub": axiom("subClassOf"), "Disjoint": axiom("disjointWith")}
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        for name, table in tables.items():
+            table.write_csv(folder / f"{name}.csv", include_header=False)
+        subprocess.run([python, "-c", PSL, scratch], check=True, capture_output=True)
+        theirs, out = float((folder / "seconds").read_text()), pl.read_csv(folder / "out.csv")
+
+        claims.write_parquet(file := folder / "claims.parquet")
+        times = []
+        for _ in range(3):
+            start = time.perf_counter()
+            items = cobayes.fit(claims=file, graph=schema).items
+            times.append(time.perf_counter() - start)
+        whole = command(file, schema, folder / "result")
+
+    inferred = pl.DataFrame(
+        {
+            "subject": subjects.gather(out[:, 0]),
+            "relation": claims["relation"][0],
+            "object": classes.gather(out[:, 1]),
+            "probability": out[:, 2],
+        }
+    )
+    print(f"{len(listed):,} statements")
+    for name, seconds, table in ("pslpython", theirs, inferred), ("cobayes", min(times), items):
+        score = evaluate_claims(table, gold)["average_precision"]
+        print(f"{name:10} {seconds:6.2f} s  average precision {score:.3f}")
+    print(f"{theirs / min(times):.0f}x; the command, with imports and saving, takes {whole:.2f} s")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("part", choices=["quality", "memory", "psl"])
+    parser.add_argument("data", type=Path)
+    parser.add_argument("python", nargs="?", default=sys.executable)
+    options = parser.parse_args()
+    if options.part == "psl":
+        psl(options.data, options.python)
+    else:
+        {"quality": quality, "memory": memory}[options.part](options.data)
