@@ -177,3 +177,10 @@ def test_only_fiddlehead_needs_the_extra(films):
     )
     assert done.stdout == "80\n"
     assert "pip install 'cobayes[relevance]'" in done.stderr
+
+
+def test_a_named_relation_without_a_kb_stays_apart(inputs):
+    genres = table(inputs["train"], True).with_columns(predicate=pl.lit("hasGenre"))
+    countries = genres.with_columns(object="Land " + pl.col("object"), predicate=pl.lit("madeIn"))
+    given = inputs | {"train": pl.concat([genres, countries])}
+    assert list(cross_validate(**given, folds=2, shuffles=1)["relations"]) == ["genre", "madeIn"]

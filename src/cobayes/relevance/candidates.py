@@ -41,7 +41,8 @@ class KnowledgeBase:
         """`table` with the relation of each row, since the Cup's files do not name it.
 
         The relation that holds the pair wins, then one that has the object. Between equals, the
-        subject's other rows decide, and then the whole table.
+        subject's other rows decide, and then the whole table. A relation that `table` does name
+        stays apart if it shares no object with ours.
         """
         relations = self.types.select("relation").unique(maintain_order=True)
         given = pl.col("relation") if "relation" in table else pl.lit(None, pl.String)
@@ -58,7 +59,10 @@ class KnowledgeBase:
             .sort("index", "fit", "near", "overall", "relation")
             .filter(pl.col("index").is_last_distinct())
         )
-        return table.with_columns(best["relation"])
+        foreign = pl.col("given").is_not_null() & (pl.col("fit").max().over("given") == 0)
+        return table.with_columns(
+            best.select(relation=pl.when(foreign).then("given").otherwise("relation"))
+        )
 
 
 class Candidates:
