@@ -158,7 +158,7 @@ def test_the_leak_is_learned_though_groups_make_truth_rare(size):
     fit = np.log1p(np.outer(np.exp(grid), ratios)).sum(axis=1) - groups * np.log1p(
         size * np.exp(grid)
     )
-    assert model.leak[0] == pytest.approx(grid[np.argmax(fit - (grid + 2) ** 2 / 2)], abs=0.03)
+    assert model.leak[0] == pytest.approx(grid[np.argmax(fit - (grid + 2) ** 2 / 2.5)], abs=0.03)
 
 
 def test_without_evidence_the_leak_stays_at_the_class_prior():

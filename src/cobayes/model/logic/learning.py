@@ -5,12 +5,10 @@ from numpy.typing import ArrayLike
 
 from cobayes.compute import Floats, Ints
 from cobayes.model.evidence import CERTAIN
+from cobayes.model.logic.leaks import Shifts, roles
 from cobayes.model.logic.program import NONE, Program, runs_of
 from cobayes.model.logic.solver import Solver
 from cobayes.model.logic.topology import needed
-
-SPREAD = 1.0
-"""The prior standard deviation of a kind's leak around the class prior, in log-odds."""
 
 STRONGEST = 2.5 * CERTAIN
 """Evidence is capped here, which keeps its exponential in range and above a known answer."""
@@ -30,7 +28,7 @@ class LogicModel:
 
     A listed statement is true if a derivation fires or its leak does (Kasneci et al. 2011,
     equation 4), and worlds that break a group are ruled out. `leak` holds probabilities, or NaN
-    to learn one: the class prior, shifted by an amount that statements of one `kind` share.
+    to learn one: the class prior, shifted as the statements of its role and `kind` suggest.
     """
 
     name = "rules"
@@ -40,12 +38,7 @@ class LogicModel:
         self._learned = np.isnan(leak)
         with np.errstate(divide="ignore"):
             self._given = np.log(leak) - np.log1p(-leak)
-        # A statement that rules can derive needs its leak less often than one they cannot.
-        derivable = np.bincount(program.head, minlength=program.n_nodes)[listed] > 0
-        kinds = np.unique_inverse(derivable + (0 if kind is None else 2 * kind))
-        self._kind, self._shift = kinds.inverse_indices, np.zeros(len(kinds.values))
-        self._slope: Floats = np.zeros(len(kinds.values))
-        self._pace: Floats = np.full(len(kinds.values), 0.7)
+        self._shifts = Shifts(roles(program, len(leak)), listed * 0 if kind is None else kind)
 
         self.program = program.extended(listed, None, 0.5, NONE)
         groups = program.groups
@@ -95,7 +88,7 @@ class LogicModel:
         return belief
 
     def _solve(self, prior: Floats, others: Floats, sweeps: int) -> Floats:
-        leak = np.where(self._learned, prior + self._shift[self._kind], self._given)
+        leak = np.where(self._learned, prior + self._shifts.values, self._given)
         self.leak = np.clip(leak, -SUREST_LEAK, SUREST_LEAK)
         self._core.chance[self._leaks] = sigmoid(self.leak)
         self._credit = self._guard_credit()
@@ -106,21 +99,12 @@ class LogicModel:
         return surprise
 
     def _learn(self, surprise: Floats, sweeps: int) -> float:
-        """Move the shifts by one step of Fisher scoring; return the largest move."""
+        """Move the learned leaks; return the largest move."""
         if self._blank is not None:
             # Groups alone make leaks look rare. Without this the leaks would sink to zero.
             _, expected = self._blank.solve(self._core.chance, self._credit[self.nodes], sweeps)
             surprise = surprise - expected
-        score = surprise[self._leaks] * self._learned
-        slope = np.bincount(self._kind, score) - self._shift / SPREAD**2
-        # That information treats leaks as independent. Where they are not, the steps fall short
-        # or overshoot, which shows in whether the slope keeps its sign.
-        turned = slope * self._slope < 0
-        self._pace = np.where(turned, np.minimum(self._pace, 2) / 2, self._pace * 1.4).clip(0.1, 10)
-        information = np.bincount(self._kind, score**2) + 1 / SPREAD**2
-        self._slope, step = slope, np.clip(self._pace * slope / information, -1, 1)
-        self._shift += step
-        return float(np.abs(step).max())
+        return self._shifts.learn(surprise[self._leaks] * self._learned)
 
     def _guard_credit(self) -> Floats:
         """For each guard, -log P(its groups hold by chance).
