@@ -13,7 +13,7 @@ import numpy as np
 from cobayes.compute import Floats, Ints, kernel
 from cobayes.model.guessing import NODES, Guessing
 
-_FOLD = 16  # votes whose likelihoods can be multiplied with no risk of underflow
+_FOLD = 20  # votes whose likelihoods can be multiplied with no risk of underflow
 
 
 class Verdicts(NamedTuple):
@@ -78,67 +78,67 @@ def judge(
     is the Fisher information on the log-odds of knowing.
     """
     habit, habit_total, pattern, care, scale, table_of, table, table_total = guessing[:8]
-    node_weight, tilt, untilt, crowding, spreading = guessing[8:]
+    node_weight, tilt, untilt, crowding, spreading = guessing[9:]
     likelihood, belief, knowers, knew, slope = verdicts
     fit, change, classes, habits, tables = counts
     n_classes = len(pattern)
     joint = np.empty((n_classes, NODES))  # of the truth and the lure's node
-    folded = np.empty((n_classes, NODES))  # its logarithm, on items with many votes
-    said = np.empty(n_classes)
+    folded = np.empty((n_classes, NODES))  # its logarithm, where a product will not do
+    said, guessed_so = np.empty(n_classes), np.empty(n_classes)
     moved = 0.0
 
     for j in range(len(starts) - 1):
         first, end = starts[j], starts[j + 1]
-        many = end - first > _FOLD
+        in_logs = end - first > _FOLD
+        for v in range(first, end):
+            in_logs |= weight[assessors[v]] != 1.0
         for t in range(n_classes):
             said[t] = 0.0
             for q in range(NODES):
-                joint[t, q] = node_weight[t, q]
+                joint[t, q] = 1.0 if in_logs else node_weight[t, q]
                 folded[t, q] = 0.0
 
         voices = expected = found = 0.0
         for v in range(first, end):
             m, a, k = assessors[v], labels[v], float(know[v])
-            w, row = weight[m], table_of[m]
-            guessed = 1.0 - knew[v]
+            w, row, guessed = weight[m], table_of[m], 1.0 - knew[v]
             liking = (habit[m, a] - guessed) * habit_total[m] / (habit_total[m] - guessed)
+            counted, caring, repeats = 1.0 * (row > 0), care[m], said[a]
             for t in range(n_classes):
-                own = max(belief[j, t] - knew[v] * (t == a), 0.0) * (row > 0)
-                seen = (
-                    max(table[row, a, t] - own, 0.0)
-                    + liking * (1.0 + care[m] * (pattern[a, t] - 1.0)) * scale[m, t]
-                )
+                right = 1.0 * (t == a)  # arithmetic, since a branch here is mispredicted
+                own = max(belief[j, t] - knew[v] * right, 0.0) * counted
+                seen = max(table[row, a, t] - own, 0.0)
+                seen += liking * (1.0 + caring * pattern[a, t]) * scale[m, t]
                 total = max(table_total[row, t] - own, seen)
-                if t == a:
-                    information[v] = seen / total  # g, kept for the way back
-                    lucky = (1.0 - k) * seen / total
-                    for q in range(NODES):
-                        chance = k + lucky * tilt[t, q] * untilt[m, t, q]
-                        joint[t, q] *= chance if w == 1.0 else chance**w
-                else:  # wrong guesses share the rest of the lure, as draws from a Pólya urn
-                    seen *= (1.0 - k) * (1.0 + said[a] * crowding[a, t])
-                    wrong = seen / (total * (1.0 + (voices - said[t]) * spreading[t]))
-                    for q in range(NODES):
-                        chance = wrong * untilt[m, t, q]
-                        joint[t, q] *= chance if w == 1.0 else chance**w
+                # Wrong guesses share the rest of the lure, as draws from a Pólya urn.
+                seen *= 1.0 + (1.0 - right) * repeats * crowding[a, t]
+                total *= 1.0 + (1.0 - right) * (voices - said[t]) * spreading[t]
+                guessed_so[t] = seen / total
+                lucky = (1.0 - k) * seen / total
+                for q in range(NODES):
+                    tilted = untilt[m, t, q] * (1.0 + right * (tilt[t, q] - 1.0))
+                    joint[t, q] *= right * k + lucky * tilted
+            information[v] = guessed_so[a]  # g, kept for the way back
             said[a] += w
             voices += w
             expected += w * k
-            if many and ((v - first) % _FOLD == _FOLD - 1 or v == end - 1):
+            if in_logs and (
+                v == end - 1 or (v - first) % _FOLD == _FOLD - 1 or weight[assessors[v + 1]] != w
+            ):
                 for t in range(n_classes):
                     for q in range(NODES):
-                        folded[t, q] += np.log(joint[t, q])
+                        folded[t, q] += w * np.log(joint[t, q])
                         joint[t, q] = 1.0
 
         peak = 0.0
-        if many:
+        if in_logs:
             peak = -np.inf
             for t in range(n_classes):
                 for q in range(NODES):
                     peak = max(peak, folded[t, q])
             for t in range(n_classes):
                 for q in range(NODES):
-                    joint[t, q] = np.exp(max(folded[t, q] - peak, -400.0))
+                    joint[t, q] = node_weight[t, q] * np.exp(max(folded[t, q] - peak, -400.0))
 
         c = j if len(context) > 1 else 0
         evidence = everything = 0.0

@@ -11,9 +11,18 @@ from cobayes.model.logodds import below_best
 from cobayes.model.parameters import Parameters
 from cobayes.model.shard import Shards
 
-_SHARED = 22.0  # T added by dependent guesses, in a panel that sees every item
-_FEW_ITEMS = 0.7  # T added where there are as many voters on an item as items to judge them by
-_KNEE = 7.0  # in nats: odds far below it stay, and those far above grow only logarithmically
+_SHARED = 24.0  # T added by dependent guesses, in a panel that sees every item
+_FEW_ITEMS = 1.0  # T added where there are as many voters on an item as items to judge them by
+_KNEE = 6.3  # in nats: odds far below it stay, and those far above grow only logarithmically
+_FEATURE_DOUBT = 10.0
+
+
+def feature_trust(parameters: Parameters) -> float:
+    """How much of the change that features make to the log-odds is kept.
+
+    Where guesses are shared, a feature may predict votes by tracking a shared bias, not knowledge.
+    """
+    return 1 / (1 + _FEATURE_DOUBT * parameters.dependence)
 
 
 def temperature(shards: Shards, parameters: Parameters) -> Floats:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from cobayes.compute import Floats, Progress, silent
-from cobayes.model.calibration import calibrate
+from cobayes.model.calibration import calibrate, feature_trust
 from cobayes.model.context import Context
 from cobayes.model.echoes import NO_ECHOES, find_echoes
 from cobayes.model.features import Feature
@@ -66,18 +66,20 @@ def infer(problem: Problem, *, sweeps: int | None = None, progress: Progress = s
         echoes = find_echoes(sample.votes)
     start = Parameters.start(shards.cast, len(shards.per_item), settings, echoes)
     fit = _settle(problem, start, "Weighing votes", sweeps, progress)
+    votes = _votes_term(problem, fit)
     if richer := _with_features(problem, fit):
         plain, fit = fit, _settle(problem, richer, "Learning who knows what", sweeps, progress)
         gain = fit.statistics.counts.fit[0] - plain.statistics.counts.fit[0]
         if settings.columns == "chosen" and gain < _LEAST_GAIN * shards.cast.sum():
             fit = _settle(problem, plain.parameters, "Weighing votes", sweeps, progress)
-    return _conclude(problem, fit, progress)
+        votes += feature_trust(fit.parameters) * (_votes_term(problem, fit) - votes)
+    return _conclude(problem, fit, votes)
 
 
 def resume(problem: Problem, parameters: Parameters, *, progress: Progress = silent) -> Posterior:
     """Carry on from an earlier fit after a few more votes, keeping its choices."""
     fit = _settle(problem, parameters, "Weighing votes", None, progress, _RESUMED_TOLERANCE)
-    return _conclude(problem, fit, progress)
+    return _conclude(problem, fit, _votes_term(problem, fit))
 
 
 def _settle(
@@ -100,7 +102,7 @@ def _settle(
             change = max(change, context.update(prior, np.log(shards.likelihood)))
         if sweep == most or (change < tolerance and not sweeps and sweep > parameters.traits):
             break
-        if parameters.widened and sweep % 2 == 0:
+        if parameters.widened and not parameters.has_features and sweep % 2 == 0:
             probes = sample_items(shards.per_item, _DEPENDENCE_VOTES) if probes is None else probes
             parameters = parameters.learn_dependence(shards.take(probes), shared.on(probes))
         parameters = parameters.learn(statistics)
@@ -129,26 +131,33 @@ def _with_features(problem: Problem, fit: Fit) -> Parameters | None:
     return parameters.with_features(assessors, items, traits, item_id=settings.item_id)
 
 
-def _conclude(problem: Problem, fit: Fit, progress: Progress) -> Posterior:
-    """Calibrate the votes' term, let the other terms answer it, and add everything up."""
+def _votes_term(problem: Problem, fit: Fit) -> Floats:
+    """[item, class] what the votes add to the prior, calibrated unless the model is the paper's."""
     shards, context, parameters = problem.shards, problem.context, fit.parameters
-    prior, votes = context.prior(parameters.prior), np.log(shards.likelihood)
+    votes = np.log(shards.likelihood)
+    if not parameters.widened:
+        return votes
+    # A learned prior rests on the same votes, and is doubted with them.
+    given = context.class_prior is not None or context.item_prior is not None
+    doubted = 0.0 if given or context.evidence else np.log(parameters.prior)
+    votes = calibrate(votes + doubted, shards, parameters) - doubted
+    votes[shards.per_item == 0] = 0
+    return votes
+
+
+def _conclude(problem: Problem, fit: Fit, votes: Floats) -> Posterior:
+    """Let the other terms answer the `votes`' term, heed the known answers, and add it all up."""
+    shards, context, parameters = problem.shards, problem.context, fit.parameters
+    prior = context.prior(parameters.prior)
     terms, correction = {"prior": prior, "votes": votes}, None
-    if parameters.widened:
-        progress("Calibrating", 0, 1)
-        # A learned prior rests on the same votes, and is doubted with them.
-        given = context.class_prior is not None or context.item_prior is not None
-        doubted = 0.0 if given or context.evidence else prior
-        votes = terms["votes"] = calibrate(votes + doubted, shards, parameters) - doubted
-        votes[shards.per_item == 0] = 0
-        _answer(context, prior, votes)
+    _answer(context, prior, votes)
+    if parameters.widened and (context.known != UNKNOWN).any():
         features = list(map(pool_rare, problem.item_features))
-        correction = recalibrate(
-            context.scores(prior) + votes, votes, context.known, shards, features
-        )
-        if correction:
-            terms["known answers"] = correction.term(votes, shards)
-            _answer(context, prior, votes + terms["known answers"])
+        scores = context.scores(prior) + votes
+        correction = recalibrate(scores, votes, context.known, shards, features)
+    if correction:
+        terms["known answers"] = correction.term(votes, shards)
+        _answer(context, prior, votes + terms["known answers"])
     terms |= context.terms
     probabilities = softmax(sum(terms.values(), np.zeros(1)))
     known = np.flatnonzero(context.known != UNKNOWN)

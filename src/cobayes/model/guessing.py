@@ -12,15 +12,13 @@ import numpy as np
 from cobayes.compute import Floats, Ints
 
 NODES = 4
-"""Quadrature points for how much an item's lure favours the truth; exact up to seven votes."""
+"""Quadrature points for how much an item's lure favours the truth."""
 
-HABIT_VOTES = 30.0  # pseudo-votes that pull a habit toward no preference
-PATTERN_VOTES = 5.0  # pseudo-votes that pull each confusion toward chance
-TABLE_VOTES = 300.0  # pseudo-votes that pull an assessor's own table toward habit × pattern
-HABIT_SHARE = 0.0
-DIAG = 0
-CARE = 0.1
-SHRUNK = 1
+_HABIT_VOTES = 30.0  # pseudo-votes that pull a habit toward no preference
+_PATTERN_VOTES = 5.0  # pseudo-votes that pull each confusion toward chance
+_TABLE_VOTES = 300.0  # pseudo-votes that pull an assessor's own table toward habit × pattern
+_HALF_CARE = 0.1  # the odds of knowing at which an assessor's guesses half follow the pattern
+_LUCK = 1.3  # the odds of guessing right may be this far above chance, as near misses make them
 
 
 class Guessing(NamedTuple):
@@ -28,12 +26,13 @@ class Guessing(NamedTuple):
 
     habit: Floats  # [m, a] pseudo-counts
     habit_total: Floats  # [m]
-    pattern: Floats  # [a, t]
-    care: Floats  # [m] how far the pattern holds, from 0 to 1
-    scale: Floats  # [m, t] makes habit × pattern add up to TABLE_VOTES
+    pattern: Floats  # [a, t] how much likelier than by chance, less 1
+    care: Floats  # [m] how far the pattern holds: not at all for one who ignores the items
+    scale: Floats  # [m, t] makes habit × pattern add up to the table's pseudo-votes
     table_of: Ints  # [m] a row of `table`; row 0 is empty and serves those with few votes
     table: Floats  # [row, a, t] guesses seen
     table_total: Floats  # [row, t] with the pseudo-votes
+    crowd: Floats  # [a, t] everybody's guesses together
     node_weight: Floats  # [t, q]
     tilt: Floats  # [t, q] multiplies the odds of guessing right
     untilt: Floats  # [m, t, q] makes the tilted guesses add up to 1 again
@@ -50,29 +49,44 @@ def own_tables(votes_cast: Ints, n_classes: int) -> Ints:
 def learn_guessing(habits: Floats, tables: Floats, table_of: Ints, know: Floats) -> Guessing:
     """From the guesses seen: `habits` [m, a], and `tables` [row, a, t] with the rest in row 0."""
     n_classes = habits.shape[1]
-    guesses = habits.sum(axis=1)
-    habit = habits + (HABIT_VOTES + HABIT_SHARE * guesses[:, None]) / n_classes
-    care = know / (know + CARE * (1 - know))
-    row_care = np.bincount(table_of, care * guesses, len(tables)) / (
-        np.bincount(table_of, guesses, len(tables)) + 1e-9
-    )
-    seen = np.tensordot(row_care, tables, 1)
-    said = (
-        (care * guesses) @ (habit / habit.sum(axis=1, keepdims=True))
-        if SHRUNK
-        else seen.sum(axis=1)
-    )
-    by_chance = np.outer(said, seen.sum(axis=0)) / max(seen.sum(), 1e-9)
-    pattern = (seen + PATTERN_VOTES) / (by_chance + PATTERN_VOTES)
-    mean_care = (care**2 @ guesses + 1) / (care @ guesses + 1)
-    pattern = np.maximum(1 + (pattern - 1) / mean_care, pattern / 3)
-    if n_classes == 2:  # knowing and habit already span every two-class table
-        pattern = np.ones_like(pattern)
-    if DIAG:
-        pattern[np.diag_indices(n_classes)] /= np.exp(np.log(np.diag(pattern)).mean()) ** DIAG
-    own = tables.copy()
-    own[0] = 0
-    return _independent(habit, pattern, own, table_of, care)
+    habit, guesses = habits + _HABIT_VOTES / n_classes, habits @ np.ones(n_classes)
+    care = know / (know + _HALF_CARE * (1 - know))
+    tables = _no_better_than_chance(tables)
+    pattern = np.zeros((n_classes, n_classes))
+    if n_classes > 2:  # knowing and habit already span every table of two classes
+        pattern = _pattern(habit, guesses, care, tables, table_of)
+    crowd = tables.sum(axis=0) + _HABIT_VOTES * len(habit) / n_classes**2
+    tables[0] = 0
+    return _independent(habit, pattern, care, table_of, tables, crowd / crowd.sum(axis=0))
+
+
+def _no_better_than_chance(tables: Floats) -> Floats:
+    """`tables` with any surplus of right guesses taken out, for that is knowing.
+
+    Otherwise good guessing could stand in for knowing, and the truth would lose its anchor.
+    """
+    right, total = np.einsum("rtt->r", tables), np.einsum("rat->r", tables) + 1e-9
+    said, true = np.einsum("rat->ra", tables), np.einsum("rat->rt", tables)
+    luck = np.einsum("rt,rt->r", said, true) / total**2
+    allowed = (total - right) * _LUCK * luck / (1 - luck + 1e-9)
+    fair = tables.copy()
+    np.einsum("rtt->rt", fair)[:] *= np.minimum(1, allowed / (right + 1e-9))[:, None]
+    return fair
+
+
+def _pattern(
+    habit: Floats, guesses: Floats, care: Floats, tables: Floats, table_of: Ints
+) -> Floats:
+    """The confusions beyond what habits explain, in those who care."""
+    careful = care * guesses
+    row_care = np.bincount(table_of, careful, len(tables))
+    row_care = row_care / (np.bincount(table_of, guesses, len(tables)) + 1e-9)
+    seen = np.einsum("r,rat->at", row_care, tables)
+    said = np.einsum("m,ma->a", careful / (guesses + _HABIT_VOTES), habit)
+    by_chance = np.outer(said, seen.sum(axis=0)) / max(said.sum(), 1e-9)
+    ratio = (seen + _PATTERN_VOTES) / (by_chance + _PATTERN_VOTES)
+    mean_care = ((care * careful).sum() + 1) / (careful.sum() + 1)
+    return np.asarray(np.maximum((ratio - 1) / mean_care, ratio / 3 - 1))
 
 
 def learn_shared_luck(n_assessors: int, tables: Floats) -> Guessing:
@@ -80,30 +94,26 @@ def learn_shared_luck(n_assessors: int, tables: Floats) -> Guessing:
     seen = tables.sum(axis=0)
     n_classes = len(seen)
     luck = (np.trace(seen) + 2 / n_classes) / (seen.sum() + 2)
-    pattern = np.where(np.eye(n_classes), luck, (1 - luck) / (n_classes - 1))
-    no_habit = np.full((n_assessors, n_classes), 1e12)
-    return _independent(
-        no_habit,
-        pattern,
-        np.zeros_like(tables),
-        np.zeros(n_assessors, np.int32),
-        np.ones(n_assessors),
-    )
+    crowd = np.where(np.eye(n_classes), luck, (1 - luck) / (n_classes - 1))
+    no_habit, no_table = np.full((n_assessors, n_classes), 1e12), np.zeros(n_assessors, np.int32)
+    return _independent(no_habit, crowd - 1, np.ones(n_assessors), no_table, 0 * tables, crowd)
 
 
 def _independent(
-    habit: Floats, pattern: Floats, table: Floats, table_of: Ints, care: Floats
+    habit: Floats, pattern: Floats, care: Floats, table_of: Ints, table: Floats, crowd: Floats
 ) -> Guessing:
     n_assessors, n_classes = habit.shape
+    habit_total = habit @ np.ones(n_classes)
     return Guessing(
         habit=habit,
-        habit_total=habit.sum(axis=1),
+        habit_total=habit_total,
         pattern=pattern,
         care=care,
-        scale=TABLE_VOTES / (habit.sum(axis=1)[:, None] + care[:, None] * (habit @ (pattern - 1))),
+        scale=_TABLE_VOTES / (habit_total[:, None] + care[:, None] * (habit @ pattern)),
         table_of=table_of,
         table=table,
-        table_total=table.sum(axis=1) + TABLE_VOTES,
+        table_total=np.einsum("rat->rt", table) + _TABLE_VOTES,
+        crowd=crowd,
         node_weight=np.full((n_classes, NODES), 1 / NODES),
         tilt=np.ones((n_classes, NODES)),
         untilt=np.ones((n_assessors, n_classes, NODES), np.float32),
@@ -114,12 +124,7 @@ def _independent(
 
 def with_dependence(guessing: Guessing, dependence: float) -> Guessing:
     """The same guesses, shared on each item to the degree `dependence`, between 0 and 1."""
-    concentration = 1 / dependence - 1
-    crowd = guessing.habit.sum(axis=0)[:, None] + (guessing.care @ guessing.habit)[:, None] * (
-        guessing.pattern - 1
-    )
-    crowd /= crowd.sum(axis=0)
-    luck = np.diag(crowd)
+    concentration, luck = 1 / dependence - 1, np.diag(guessing.crowd)
     nodes, weights = beta_quadrature(concentration * luck, concentration * (1 - luck))
     tilt = nodes / (1 - nodes) * ((1 - luck) / luck)[:, None]
     truths = np.arange(len(luck))
@@ -128,7 +133,7 @@ def with_dependence(guessing: Guessing, dependence: float) -> Guessing:
         node_weight=weights,
         tilt=tilt,
         untilt=1 / (1 + hit.astype(np.float32)[:, :, None] * (tilt - 1).astype(np.float32)),
-        crowding=1 / (concentration * crowd),
+        crowding=1 / (concentration * guessing.crowd),
         spreading=1 / (concentration * (1 - luck)),
     )
 
@@ -136,11 +141,10 @@ def with_dependence(guessing: Guessing, dependence: float) -> Guessing:
 def guess(guessing: Guessing, assessor: Ints, vote: Ints, truth: Ints) -> Floats:
     """g(vote | truth) for an assessor; the three index arrays broadcast."""
     row = guessing.table_of[assessor]
-    shrunk = guessing.habit[assessor, vote] * (
-        1 + guessing.care[assessor] * (guessing.pattern[vote, truth] - 1)
-    )
-    seen = guessing.table[row, vote, truth] + shrunk * guessing.scale[assessor, truth]
-    return np.asarray(seen / guessing.table_total[row, truth])
+    confused = 1 + guessing.care[assessor] * guessing.pattern[vote, truth]
+    expected = guessing.habit[assessor, vote] * confused * guessing.scale[assessor, truth]
+    seen = guessing.table[row, vote, truth]
+    return np.asarray((seen + expected) / guessing.table_total[row, truth])
 
 
 def beta_quadrature(a: Floats, b: Floats) -> tuple[Floats, Floats]:

@@ -25,8 +25,7 @@ _PRIOR_ITEMS = 2.0  # pseudo-items of each class
 _DEPENDENCE = 0.08  # what real crowds tend to show
 _DEPENDENCE_SPREAD = 0.06
 _DEPENDENCE_RANGE = (0.002, 0.25)
-_MIX = 0.6
-_STEP = 1.0
+_SHARES_IN_PRIOR = 0.4  # the vote shares keep a learned prior from feeding on itself
 
 
 @dataclass(frozen=True)
@@ -100,7 +99,7 @@ class Parameters:
     def learn(self, statistics: Statistics) -> "Parameters":
         counts, to_who, to_what = statistics
         # Both sides answer the same votes at once, so each may only go part of the way.
-        step = _STEP if len(self.what.vectors.mean) == 1 else 0.6
+        step = 1.0 if len(self.what.vectors.mean) == 1 else 0.6
         who, what = self.who.learn(to_who, step), self.what.learn(to_what, step)
         prior = _smoothed(counts.classes)
         if not self.widened:
@@ -109,15 +108,13 @@ class Parameters:
         guessing = learn_guessing(
             counts.habits, counts.tables, self.guessing.table_of, sigmoid(who.vectors.mean[:, 0])
         )
+        guessing = with_dependence(guessing, self.dependence)
+        if self.has_features:  # they would pass off hard topics as a lopsided prior
+            return replace(self, who=who, what=what, guessing=guessing)
         said = self.cast.sum(axis=0)
-        return replace(
-            self,
-            who=who,
-            what=what,
-            guessing=with_dependence(guessing, self.dependence),
-            prior=_MIX * prior
-            + (1 - _MIX) * _smoothed(said * counts.classes.sum() / max(said.sum(), 1)),
-        )
+        shares = _smoothed(said * counts.classes.sum() / said.sum())
+        prior += _SHARES_IN_PRIOR * (shares - prior)
+        return replace(self, who=who, what=what, guessing=guessing, prior=prior)
 
     def carry_over(self, last: Statistics, cast: Ints, n_items: int, codes: Ints) -> "Parameters":
         """Learn from the `last` sweep, for more votes in which old assessor m is `codes[m]`.

@@ -19,11 +19,11 @@ from cobayes.model.votes import UNKNOWN
 _MOST_ITEMS = 3000  # known answers used; more would hardly move a few hundred weights
 _MOST_WEIGHTS = 400
 _RIVALS = 6  # an item's likeliest classes that enter the regression beside its answer
-_SCALE_SD = 0.3
-_OFFSET_SD, _LEVEL_SD, _ASSESSOR_SD = 0.5, 0.2, 0.3  # until the evidence says otherwise
+_SCALE_SD = 0.4
+_OFFSET_SD, _LEVEL_SD, _ASSESSOR_SD = 0.5, 0.2, 0.2  # until the evidence says otherwise
 _GUESS_WEIGHTS = 1.0  # the weight of those guesses
 _TAIL = 2.0  # degrees of freedom of the assessors' weights
-_ROUNDS = 25
+_ROUNDS = 15
 
 
 @dataclass(frozen=True)
