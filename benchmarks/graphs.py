@@ -19,7 +19,7 @@ from cobayes.encode import encode
 from cobayes.graph import build_logic, with_knowledge
 from cobayes.inputs import TRIPLE, Inputs
 from cobayes.model.logic import Program, exact, infer
-from cobayes.model.logic.learning import sigmoid
+from cobayes.model.logodds import sigmoid
 from cobayes.rdf import RDF, RDFS
 
 # Only the two rules that the file needs, which favours DuckDB.

@@ -10,7 +10,7 @@ from cobayes import InputError
 from cobayes.encode import encode, merge
 from cobayes.graph import build_logic, in_full, with_knowledge
 from cobayes.inputs import TRIPLE, Inputs
-from cobayes.model.logic.learning import sigmoid
+from cobayes.model.logodds import sigmoid
 
 
 def table(rows, **columns):
@@ -162,3 +162,9 @@ def test_names_in_one_table_are_never_merged():
         votes=votes("x p 1.1", "x p 1.10", "x p 007", "x p 7", "x p http://a.example/x")
     )
     assert with_knowledge(inputs).votes.equals(inputs.votes)
+
+
+def test_a_misspelt_rule_is_noted():
+    rules = ["?a knws ?b => ?a likes ?b", "?a likes ?b, ?a knows ?b => ?b type Friend"]
+    [note] = with_knowledge(Inputs(votes=votes("x knows y")), rules=rules).notes
+    assert note.endswith("mentions 'knws'")

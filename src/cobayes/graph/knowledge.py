@@ -8,12 +8,12 @@ import polars as pl
 
 from cobayes.encode.text import as_text
 from cobayes.graph.rules import background
-from cobayes.graph.spelling import meanings
+from cobayes.graph.spelling import STANDARD, meanings
 from cobayes.inputs import TRIPLE, Inputs
 from cobayes.rdf import with_type_for_a
 from cobayes.read import Source, source_name
 from cobayes.read.rdf import read_graph, read_prefixes, several
-from cobayes.read.rules import read_rules
+from cobayes.read.rules import parse_rule, read_rules
 
 _ROLES = ("votes", "claims", "items", "known")
 
@@ -96,6 +96,8 @@ def _respelled(inputs: Inputs, earlier: Inputs | None, prefixes: dict[str, str])
     terms = meanings(
         [*map(_terms, [*old.values(), *new.values()]), *_background(earlier or inputs)], prefixes
     )
+    if earlier is None and inputs.rules is not None:
+        inputs = replace(inputs, notes=inputs.notes + _idle_rules(inputs.rules, terms, count + 2))
     terms = terms.filter(pl.col("tables") % (1 << count) > 0)
     terms = terms.filter(pl.col("meaning").is_duplicated())
     # A full spelling beats a bare one, which would lose the IRI; then the first table's wins.
@@ -109,3 +111,17 @@ def _respelled(inputs: Inputs, earlier: Inputs | None, prefixes: dict[str, str])
             for role, table in new.items()
         }
     return replace(inputs, **new)  # type: ignore[arg-type]
+
+
+def _idle_rules(rules: pl.DataFrame, terms: pl.DataFrame, table: int) -> tuple[str, ...]:
+    """A note on conditions that nothing can meet, which are usually misspelt.
+
+    The rules are table number `table` of `terms`.
+    """
+    alone = terms.filter(pl.col("tables").bitwise_or().over("meaning") == 1 << table)
+    alone = alone.filter(~pl.col("meaning").is_in(list(STANDARD.values())))
+    parsed = [parse_rule(text) for text in rules["rule"]]
+    asked = {term for rule in parsed for atom in rule.body for term in atom}
+    unmet = sorted(asked & set(alone["spelling"]) - {term for rule in parsed for term in rule.head})
+    names = ", ".join(map(repr, unmet[:5])) + (f" and {len(unmet) - 5} more" * (len(unmet) > 5))
+    return (f"some rules never apply, as no statement mentions {names}",) if unmet else ()

@@ -22,9 +22,9 @@ from cobayes.graph.terms import Terms
 from cobayes.inputs import TRIPLE, Inputs
 from cobayes.model.evidence import CERTAIN
 from cobayes.model.logic import LogicModel
-from cobayes.model.logic.learning import sigmoid
 from cobayes.model.logic.program import NONE
 from cobayes.model.logic.topology import depths
+from cobayes.model.logodds import sigmoid
 from cobayes.model.votes import UNKNOWN
 from cobayes.read import read_numbers
 

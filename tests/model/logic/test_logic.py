@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cobayes.model.logic import LogicModel, Program, exact, infer
-from cobayes.model.logic.learning import sigmoid
 from cobayes.model.logic.shares import shares
+from cobayes.model.logodds import sigmoid
 
 
 def brute_force(program, leak, evidence):

@@ -9,6 +9,7 @@ from cobayes.model.logic.leaks import Shifts, roles
 from cobayes.model.logic.program import NONE, Program, runs_of
 from cobayes.model.logic.solver import Solver
 from cobayes.model.logic.topology import needed
+from cobayes.model.logodds import sigmoid
 
 STRONGEST = 2.5 * CERTAIN
 """Evidence is capped here, which keeps its exponential in range and above a known answer."""
@@ -17,10 +18,6 @@ MESSAGES_A_CALL = 2_000_000
 """A small program spends about this many on converging within each `update`."""
 
 SUREST_LEAK = 30.0
-
-
-def sigmoid(log_odds: Floats) -> Floats:
-    return np.asarray(np.exp(-np.logaddexp(0.0, -log_odds)))
 
 
 class LogicModel:

@@ -1,0 +1,93 @@
+import itertools
+
+import numpy as np
+import polars as pl
+import pyoxigraph
+import pytest
+
+import cobayes
+from cobayes.inputs import TRIPLE
+from cobayes.model.settings import MODELS
+
+TRANSITIVE = ":partOf a owl:TransitiveProperty ."
+
+
+def votes(labels):
+    rows = [
+        (*statement.split(), f"u{i}", label)
+        for statement, said in labels.items()
+        for i, label in enumerate(said)
+    ]
+    return pl.DataFrame(rows, [*TRIPLE, "assessor", "label"], orient="row")
+
+
+def true(result):
+    column = "p_1" if "p_1" in result.items else "p_true"
+    return dict(result.items.select("item", column).rows())
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_every_model_lets_a_chain_settle_a_split_vote(turtle, model):
+    cast = votes({"a partOf b": "11", "b partOf c": "11", "a partOf c": "10"})
+    plain = true(cobayes.fit(cast, model=model))["a partOf c"]
+    ruled = true(cobayes.fit(cast, model=model, graph=turtle(TRANSITIVE)))["a partOf c"]
+    assert ruled > max(plain, 0.5)
+
+
+@pytest.mark.parametrize(("nodes", "expected"), [(3, 0.363), (4, 0.438852)])
+def test_priors_without_votes(turtle, nodes, expected):
+    edges = [(f"n{a}", "partOf", f"n{b}") for a, b in itertools.permutations(range(nodes), 2)]
+    items = pl.DataFrame(edges, TRIPLE, orient="row").with_columns(prior=0.3)
+    result = cobayes.fit(items=items, graph=turtle(TRANSITIVE))
+    assert true(result)["n0 partOf n1"] == pytest.approx(expected, abs=1e-6)
+
+
+def test_two_birth_years_share_one_probability(turtle):
+    cast = votes({"urn:t:ada urn:t:born 1815": "111", "urn:t:ada urn:t:born 1851": "1"})
+    early, late = true(cobayes.fit(cast, graph=turtle(":born a owl:FunctionalProperty ."))).values()
+    assert early > late
+    assert early + late <= 1 + 1e-9
+
+
+def test_known_answers_stand_against_the_rules(turtle):
+    known = votes({"x type A": "1", "x type B": "1"}).drop("assessor")
+    cast = votes({"x type A": "10", "x type B": "10", "x type C": "11"})
+    result = cobayes.fit(cast, known=known, graph=turtle(":A owl:disjointWith :B ."))
+    assert [true(result)["x type A"], true(result)["x type B"]] == [1, 1]
+
+
+def test_an_update_keeps_the_rules(turtle, tmp_path):
+    cast = votes({"a partOf b": "111", "b partOf c": "111", "x partOf y": "000"})
+    cobayes.fit(cast, graph=turtle(TRANSITIVE)).save(tmp_path / "out")
+    updated = cobayes.load(tmp_path / "out").update(votes({":a urn:t:partOf c": "10"}))
+    assert true(updated)["a partOf c"] > 0.7
+
+
+def test_rdf_in_and_out_through_the_command(cli, turtle, tmp_path):
+    votes({"a partOf b": "111", "b partOf c": "111"}).write_csv(tmp_path / "votes.csv")
+    turtle(":a :partOf :b . :b :partOf :c .", "items.ttl")
+    options = "--items", "items.ttl", "--graph", turtle(TRANSITIVE), "--derive", "--format", "rdf"
+    done = cli("fit", "votes.csv", "-o", "out", *options, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    store = pyoxigraph.Store()
+    store.load(path=next((tmp_path / "out").glob("*.ttl")))
+    rows = store.query(
+        """PREFIX rdf: <http://www.w3.org/1999/02/22-rdf-syntax-ns#>
+        SELECT ?s ?o ?p { [] rdf:subject ?s ; rdf:predicate <urn:t:partOf> ; rdf:object ?o ;
+                             <urn:cobayes:probability> ?p }"""
+    )
+    found = {s.value[-1] + o.value[-1]: float(p.value) for s, o, p in rows}
+    assert found.keys() == {"ab", "bc", "ac"}
+    assert found["ac"] == pytest.approx(found["ab"] * found["bc"])
+
+
+@pytest.mark.parametrize(("share", "bound"), [(0.4, 0.30), (1, 0.11)])
+def test_places(shared, share, bound):
+    folder = shared / "data/graphs/places-1"
+    cast = pl.read_csv(folder / "votes.csv", infer_schema=False)
+    options = {"items": folder / "items.csv", "graph": folder / "schema.ttl"}
+    p = true(cobayes.fit(cast[: int(share * len(cast))], model="MB2", **options))
+    right = [
+        p[item] if label else 1 - p[item] for item, label in pl.read_csv(folder / "gold.csv").rows()
+    ]
+    assert -np.log2(np.clip(right, 1e-6, 1)).mean() < bound
