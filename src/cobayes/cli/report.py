@@ -1,3 +1,47 @@
+"""`cobayes explain` and `report`."""
+
+from pathlib import Path
+from typing import Annotated
+
 import typer
+from typer import Argument, Option
+
+import cobayes
+from cobayes.cli import options
+from cobayes.cli.terminal import AsJson, print_figures
 
 commands = typer.Typer()
+
+
+@commands.command()
+def explain(
+    folder: options.Saved,
+    item: Annotated[str, Argument(help='An id, or "subject relation object".')],
+    as_json: AsJson = False,
+) -> None:
+    """Show why an item got its label, step by step."""
+    explanation = cobayes.load(folder).explain(item)
+    if as_json:
+        print_figures(explanation.verdict | {"steps": explanation.to_dicts()}, as_json=True)
+    else:
+        print(explanation)
+
+
+@commands.command()
+def report(
+    folder: options.Saved,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="Write it here, and leave the folder as it is.")
+    ] = None,
+) -> None:
+    """Write a saved result's report.html again."""
+    from cobayes import store
+    from cobayes.result.views import REPORT
+
+    if output:
+        cobayes.load(folder).report(output)
+    else:
+        store.load_table(folder, "checks")  # says so if there is no result, before taking a lock
+        with store.locked(folder):
+            cobayes.load(folder).save(folder)
+    print(f"Wrote {output or folder / REPORT}")

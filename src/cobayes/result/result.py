@@ -15,10 +15,12 @@ from cobayes.encode import merge
 from cobayes.errors import InputError
 from cobayes.inputs import Inputs
 from cobayes.read import Source, read_table
+from cobayes.result.explanation import Explanation, explain
+from cobayes.result.explanation.grounds import GROUNDS, grounds
 from cobayes.result.predictions import confusion_table, predictions_table
 from cobayes.result.summary import summarise
 from cobayes.result.tables import TABLES
-from cobayes.result.views import check_format, write_views
+from cobayes.result.views import REPORT, check_format, write_views
 from cobayes.sources import Given, Sources, read_sources
 
 Folder = str | os.PathLike[str]
@@ -43,7 +45,9 @@ class Result:
         return analyse(self.inputs, self.options)
 
     def table(self, name: str) -> pl.DataFrame:
-        if name not in self._tables:
+        if name in GROUNDS and name not in self._tables:
+            self._tables |= grounds(self.analysis, self.items)
+        elif name not in self._tables:
             table = TABLES[name](self.analysis)
             self._tables[name] = pl.DataFrame() if table is None else table
         return self._tables[name]
@@ -107,6 +111,21 @@ class Result:
         """The vote to expect for each row of `pairs`, a table of `item, assessor`."""
         return predictions_table(self.analysis, read_table(pairs, ["item", "assessor"]))
 
+    def explain(self, item: object) -> Explanation:
+        """Why `item` got its label: steps that add up to its log-odds against the runner-up.
+
+        >>> print(result.explain("item042"))
+
+        A statement may also be named by its subject, relation and object.
+        """
+        return explain(self, item)
+
+    def report(self, path: Folder) -> None:
+        """Write the report, one HTML file that opens offline. `save` writes it too."""
+        from cobayes.report import write_report
+
+        write_report(self, path)
+
     def next(self, n: int, **options: Any) -> Any:
         """The `n` questions most worth asking next, and who should answer each."""
         from cobayes.ask import next_questions
@@ -142,8 +161,10 @@ class Result:
 
         def views(draft: Path) -> None:
             write_views(draft, tables, self.summary, self.inputs, options.format)
+            self.report(draft / REPORT)
 
-        store.save(folder, store.SavedState(self.inputs, saved, tables=tables), views)
+        kept = tables | {name: self.table(name) for name in GROUNDS}
+        store.save(folder, store.SavedState(self.inputs, saved, tables=kept), views)
 
     def __repr__(self) -> str:
         counts = (f"{self.summary[name]:,} {name}" for name in ("items", "votes", "assessors"))

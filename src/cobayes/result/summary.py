@@ -7,6 +7,7 @@ import polars as pl
 
 from cobayes.analysis import Analysis
 from cobayes.encode.text import as_text
+from cobayes.result.agreement import krippendorff_alpha
 from cobayes.result.assessors import active_traits
 
 SETTLED = 0.95
@@ -21,6 +22,8 @@ def summarise(analysis: Analysis, items: pl.DataFrame, assessors: pl.DataFrame) 
     parameters, classifier = fit.parameters, analysis.posterior.problem.context.classifier
     confidence = items["confidence"].to_numpy()
     groups = assessors.drop_nulls("echo_group").group_by("echo_group").agg("assessor")
+    counts = analysis.posterior.problem.shards.weigh(np.ones(len(assessors)))
+    alpha, undefined = krippendorff_alpha(counts)
     notes = list(dataset.notes)
     if fit.change > _UNSETTLED and not analysis.options.sweeps:
         notes.append(f"The fit had not settled after {fit.sweeps} sweeps; raise --sweeps.")
@@ -36,6 +39,8 @@ def summarise(analysis: Analysis, items: pl.DataFrame, assessors: pl.DataFrame) 
         "settled": int(np.count_nonzero(confidence >= SETTLED)),
         "ties": int(items["tie"].sum()),
         "expected_error_rate": float(1 - confidence.mean()),
+        "krippendorff_alpha": alpha,
+        "alpha_undefined_because": undefined,
         "guessing_assessors": int((assessors["status"] == "guessing").sum()),
         "echo_groups": [as_text(ids).to_list() for ids in groups.sort("echo_group")["assessor"]],
         "model": analysis.options.model,

@@ -13,6 +13,7 @@ from cobayes.inputs import Inputs
 from cobayes.write import write_table
 
 FORMATS = ("csv", "xlsx", "parquet", "jsonl", "rdf")
+REPORT = "report.html"
 _SHEET_ROWS = 1_048_575
 
 

@@ -1,0 +1,99 @@
+"""Data on single items: the doubtful ones with their waterfalls, and conflicts with the rules."""
+
+from collections import Counter
+from itertools import islice, pairwise
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from cobayes.inputs import TRIPLE
+from cobayes.result import Result
+from cobayes.result.explanation.explanation import verdicts
+from cobayes.result.explanation.steps import fold, positions, steps
+from cobayes.result.explanation.wording import short_name
+from cobayes.result.summary import SETTLED
+
+_MOST_ITEMS, _MOST_CONFLICTS = 100, 100
+_MOST_STEPS = 12  # of one kind on one item
+_ALL_STEPS = 1200  # on the page
+_ALL_VOTES = 50_000  # that are put into words before most are folded away
+_MOST_FEATURES, _MOST_RIVALS = 8, 5
+
+
+def doubtful(result: Result) -> dict[str, Any]:
+    """The least sure items. Those with no evidence of their own have no story, and are counted."""
+    items, terms = result.items, result.table("terms")
+    evidence = [pl.col(name) != 0 for name in ("claims", "rules", "classifier") if name in terms]
+    heard = terms.select(pl.any_horizontal(pl.lit(items["votes"] > 0), *evidence)).to_series()
+    table = items.select("confidence", "known").with_row_index("code")
+    table = table.with_columns(terms["ballots"], heard=heard)
+    unsettled = table.filter(pl.col("confidence") < SETTLED)
+    chosen = table.filter("heard", ~pl.col("known")).bottom_k(
+        _MOST_ITEMS, by=["confidence", "code"]
+    )
+    chosen = chosen.sort("confidence", "code")
+    before = pl.col("ballots").cast(pl.Int64).cum_sum() - pl.col("ballots")
+    codes = chosen.filter(before < _ALL_VOTES)["code"].to_list()
+    return {
+        "rows": _waterfalls(result, codes) if codes else [],
+        "unheard": len(unsettled) - unsettled["heard"].sum(),
+    }
+
+
+def _waterfalls(result: Result, codes: list[int]) -> list[dict[str, Any]]:
+    table = steps(result, codes)
+    tallies: dict[int, Counter[str]] = {code: Counter() for code in codes}
+    counts = table.drop_nulls("vote").group_by("code", "vote", maintain_order=True).len()
+    for code, vote, count in counts.iter_rows():
+        tallies[code][vote] = count
+    by_item = fold(table, _MOST_STEPS).rows_by_key("code", named=True)
+    rows, room = [], _ALL_STEPS
+    for code, verdict in zip(codes, verdicts(result, codes), strict=True):
+        if (room := room - len(by_item[code])) < 0:
+            break
+        weights = np.array([step["log_odds"] for step in by_item[code]])
+        places = positions(weights).tolist()
+        features = dict(islice(verdict["features"].items(), _MOST_FEATURES))
+        rows.append(
+            verdict
+            | {
+                **_headline(str(verdict["item"]), verdict["features"]),
+                "features": features,
+                "longest": max(features, key=lambda name: len(features[name]), default=None),
+                "tally": tallies[code].most_common(),
+                "even": places[0],
+                "end": places[-1],
+                "log_odds": weights.sum(),
+                "steps": list(zip(by_item[code], pairwise(places), strict=True)),
+            }
+        )
+    return rows
+
+
+def _headline(item: str, features: dict[str, str]) -> dict[str, str]:
+    """The item's `title`, and a `gist` of it: its statement, or else its longest cell."""
+    if not set(TRIPLE) <= features.keys():
+        longest = max(features.values(), key=len, default="")
+        return {"title": item, "gist": longest if any(map(str.isalpha, longest)) else ""}
+    triple = [features[name] for name in TRIPLE]
+    statement = " · ".join(map(short_name, triple))
+    if item == " ".join(triple):
+        return {"title": statement, "gist": ""}
+    return {"title": item, "gist": statement}
+
+
+def conflicts(result: Result) -> dict[str, Any] | None:
+    """First the conflicts that stay most open: where the second statement is likeliest."""
+    table = result.conflicts
+    if table.is_empty():
+        return None
+    groups = table.group_by("conflict").agg(pl.len(), second=pl.col("probability").top_k(2).min())
+    chosen = groups.sort("second", "conflict", descending=[True, False]).head(_MOST_CONFLICTS)
+    members = table.filter(pl.col("conflict").is_in(chosen["conflict"].implode()))
+    members = members.sort("probability", descending=True, maintain_order=True)
+    shown = members.group_by("conflict").head(_MOST_RIVALS).rows_by_key("conflict", named=True)
+    return {
+        "count": len(groups),
+        "rows": [(shown[key], size - len(shown[key])) for key, size, _ in chosen.iter_rows()],
+    }

@@ -1,0 +1,83 @@
+"""Fills the templates."""
+
+import base64
+import hashlib
+import os
+from functools import cache
+from importlib.resources import files
+from pathlib import PureWindowsPath
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from markupsafe import Markup
+
+from cobayes.report import assessors, items, verdict
+from cobayes.result import Result
+from cobayes.result.explanation.explanation import percent
+from cobayes.result.explanation.steps import weight_text
+from cobayes.result.explanation.wording import short_name
+from cobayes.result.summary import SETTLED
+from cobayes.write import atomic
+
+
+def write_report(result: Result, path: str | os.PathLike[str]) -> None:
+    page = render(result)
+    with atomic(path) as draft:
+        draft.write_text(page, encoding="utf-8", errors="replace")
+
+
+def render(result: Result) -> str:
+    return _template().render(
+        summary=result.summary,
+        # Names only: the page gets passed on, and folders are private. Windows paths take / too.
+        inputs=[PureWindowsPath(name).name for name in result.inputs.names.values()],
+        verdict=verdict.overview(result),
+        calibration=verdict.calibration(result),
+        doubtful=items.doubtful(result),
+        conflicts=items.conflicts(result),
+        assessors=assessors.ranking(result),
+        sources=assessors.sources(result),
+        expertise=assessors.expertise(result),
+        map=assessors.trait_map(result),
+    )
+
+
+def _clip(value: object, most: int = 60) -> str:
+    """Users' text, short enough to bound the page. Both ends stay, as ids differ at either."""
+    text = str(value)
+    return text if len(text) <= most else f"{text[: most * 2 // 3]}…{text[-(most // 3) :]}"
+
+
+def _counted(number: float, noun: str) -> str:
+    return f"{number:,.0f} {noun}{'s' * (round(number) != 1)}"
+
+
+@cache
+def _template() -> Template:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        optimized=False,  # costs more than it saves on a single page
+    )
+    environment.filters |= {
+        "clip": _clip,
+        "counted": _counted,
+        "number": "{:,.0f}".format,
+        "percent": percent,
+        "short": short_name,
+        "span": "{:.1%}".format,
+        "weight": weight_text,
+    }
+    style, script = (
+        (files(__package__) / "templates" / name).read_text("utf-8")
+        for name in ("style.css", "script.js")
+    )
+    environment.globals |= {
+        "settled": SETTLED,
+        "style": Markup(style),
+        "script": Markup(script),
+        "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    }
+    return environment.get_template("page.html")

@@ -1,0 +1,71 @@
+"""Data on the result as a whole: how much is settled, and whether its confidence holds."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from cobayes.compute import Floats, Ints
+from cobayes.result import Result
+from cobayes.result.summary import SETTLED
+
+_BANDS = [("Settled", SETTLED), ("Likely", 0.8), ("Leaning", 0.6), ("Open", 0.0)]
+_MOST_LABELS = 6
+_Z = 1.96
+
+
+def overview(result: Result) -> dict[str, Any]:
+    items = result.items
+    confidence = items["confidence"].to_numpy()
+    errors = np.cumsum(1 - np.sort(confidence))
+    labels = result.table("terms")["label"].value_counts()
+    labels = labels.sort("count", "label", descending=[True, False])
+    return {
+        "bands": [
+            band | {"count": len(rows), "errors": (1 - confidence[rows]).sum()}
+            for band, rows in _bands(confidence)
+        ],
+        "errors": errors[-1],
+        "to_check": 1 + int(np.searchsorted(errors, errors[-1] / 2)),  # hold half of the errors
+        "labels": [
+            (result.summary["classes"][code], n) for code, n in labels[:_MOST_LABELS].rows()
+        ],
+        "other_labels": labels["count"][_MOST_LABELS:],
+        "guessing": result.assessors.filter(pl.col("status") == "guessing")
+        .sort("votes", descending=True, maintain_order=True)["assessor"]
+        .to_list(),
+    }
+
+
+def calibration(result: Result) -> dict[str, Any] | None:
+    """On the known items, by the model's belief without each one's own answer."""
+    checks = result.table("checks")
+    if checks.is_empty():
+        return None
+    confidence, credit = checks["confidence"].to_numpy(), checks["credit"].to_numpy()
+    return _held(confidence, credit) | {
+        "bands": [
+            band | _held(confidence[rows], credit[rows])
+            for band, rows in _bands(confidence)
+            if len(rows)
+        ],
+        "recalibrated": "known answers" in result.table("terms"),
+    }
+
+
+def _bands(confidence: Floats) -> Iterator[tuple[dict[str, Any], Ints]]:
+    upper = None
+    for name, lower in _BANDS:
+        rows = np.flatnonzero((confidence >= lower) & (confidence < (upper or np.inf)))
+        yield {"name": name, "lower": lower, "upper": upper}, rows
+        upper = lower
+
+
+def _held(confidence: Floats, credit: Floats) -> dict[str, float]:
+    """The share that was promised and the share that was right, with Wilson's 95% interval."""
+    right, slack = float(credit.mean()), _Z**2 / len(credit)
+    margin = np.sqrt(slack * right * (1 - right) + slack**2 / 4)
+    low, high = np.clip((right + slack / 2 + np.array([-margin, margin])) / (1 + slack), 0, 1)
+    said = float(confidence.mean())
+    return {"count": len(credit), "said": said, "right": right, "low": low, "high": high}

@@ -1,0 +1,129 @@
+"""One item's waterfall, as a frame that prints well."""
+
+import html
+import shutil
+import textwrap
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from cobayes.encode.statements import has_triples
+from cobayes.encode.text import as_text
+from cobayes.errors import InputError
+from cobayes.inputs import TRIPLE
+from cobayes.result.explanation.steps import fold, positions, steps, weight_text
+from cobayes.result.features import features_of
+
+if TYPE_CHECKING:
+    from cobayes.result.result import Result
+
+_MOST_STEPS = 20  # of one kind, in print
+_MOST_FEATURES = 12
+_NAME, _BAR = 30, 17  # widths
+
+
+class Explanation(pl.DataFrame):
+    """A step a row: `kind, name, vote, log_odds, total, why`. `verdict` says what they add up to."""
+
+    verdict: dict[str, Any] | None = None  # a frame made from this one has none, and prints plainly
+
+    def __str__(self) -> str:
+        return "\n".join(_lines(self, self.verdict)) if self.verdict else super().__str__()
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def _repr_html_(self, **options: Any) -> str:
+        if not self.verdict:
+            return super()._repr_html_(**options)
+        return f"<pre>{html.escape(str(self))}</pre>"
+
+
+def explain(result: "Result", item: object) -> Explanation:
+    code = _find(result.items, item)
+    table = steps(result, [code]).with_columns(total=pl.col("log_odds").cum_sum())
+    explanation = Explanation(table.select("kind", "name", "vote", "log_odds", "total", "why"))
+    explanation.verdict = verdicts(result, [code])[0] | {"log_odds": table["total"][-1]}
+    return explanation
+
+
+def verdicts(result: "Result", codes: Sequence[int]) -> list[dict[str, Any]]:
+    """The two leading labels of each item, as text, with their probabilities and its features."""
+    classes = result.summary["classes"]
+    leaders = result.table("terms").select("label", "runner_up")[codes].iter_rows()
+    rows = result.items[codes].iter_rows(named=True)
+    return [
+        {
+            "item": row["item"],
+            "label": classes[label],
+            "confidence": row["confidence"],
+            "runner_up": classes[runner_up],
+            "runner_up_probability": row[f"p_{classes[runner_up]}"],
+            **{name: row[name] for name in ("votes", "tie", "known")},
+            "features": features,
+        }
+        for row, (label, runner_up), features in zip(
+            rows, leaders, features_of(result, codes), strict=True
+        )
+    ]
+
+
+def percent(share: float) -> str:
+    """Whole percents, but never rounded to a certainty."""
+    if share in (0, 1) or 0.01 <= share <= 0.99:
+        return f"{share:.0%}"
+    return "<0.1%" if share < 0.001 else ">99.9%" if share > 0.999 else f"{share:.1%}"
+
+
+def _find(items: pl.DataFrame, item: object) -> int:
+    """The row with this id, or else with this triple."""
+    text = as_text(pl.Series("item", [" ".join(map(str, item)) if type(item) is tuple else item]))
+    code = None if text[0] is None else as_text(items["item"]).index_of(text[0])
+    if code is None and text[0] and has_triples(items):
+        code = items.select(pl.concat_str(TRIPLE, separator=" ").index_of(text[0])).item()
+    if code is None:
+        raise InputError(
+            f"the result has no item {item!r}; give an id from the column item of its items, "
+            f"such as {items['item'][0]!r}"
+        )
+    return code
+
+
+def _lines(table: pl.DataFrame, verdict: dict[str, Any]) -> Iterator[str]:
+    width = max(100, shutil.get_terminal_size().columns)
+    label, runner_up = _plain(verdict["label"]), _plain(verdict["runner_up"])
+    sure = "known" if verdict["known"] else f"{percent(verdict['confidence'])} sure"
+    rival = "tied with" if verdict["tie"] else "the runner-up is"
+    yield (
+        f"{_plain(verdict['item'])}: {label}, {sure}; "
+        f"{rival} {runner_up}, at {percent(verdict['runner_up_probability'])}"
+    )
+    for name, value in list(verdict["features"].items())[:_MOST_FEATURES]:
+        feature = _plain(f"{name}: {value}")
+        yield textwrap.fill(
+            feature, width, initial_indent="  ", subsequent_indent="    ", max_lines=6
+        )
+    yield f"\nIn log-odds: + favours {label}, - favours {runner_up}; 0.7 doubles the odds.\n"
+
+    table = fold(table.with_columns(code=0), _MOST_STEPS)
+    columns = [round(place * _BAR) for place in positions(table["log_odds"].to_numpy())]
+    rows = [*table.select("name", "vote", "log_odds", "why").iter_rows()]
+    rows.append(("total", None, verdict["log_odds"], ""))
+    spans = [*zip(columns, columns[1:], strict=False), (columns[0], columns[-1])]
+    for (name, vote, log_odds, why), (start, end) in zip(rows, spans, strict=True):
+        bar = [" "] * _BAR
+        bar[min(start, end) : max(start, end)] = ("+" if end > start else "-") * abs(end - start)
+        bar.insert(columns[0], "|")
+        names = textwrap.wrap(_plain(name if vote is None else f"{name} says {vote}"), _NAME)
+        whys = textwrap.wrap(_plain(why), width - _NAME - _BAR - 15)
+        figures = f"{weight_text(log_odds):>9}  {''.join(bar)}"
+        for line in range(max(len(names), len(whys))):
+            left, right = ("".join(part[line : line + 1]) for part in (names, whys))
+            yield f"{left:{_NAME}} {figures}  {right}".rstrip()
+            figures = f"{' ' * (11 + columns[0]) + '|':{12 + _BAR}}"
+
+
+def _plain(value: object) -> str:
+    """Users' text must not reach the terminal as control codes."""
+    return "".join(c if c.isprintable() else " " if c.isspace() else "?" for c in str(value))

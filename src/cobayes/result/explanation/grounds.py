@@ -1,0 +1,163 @@
+"""The saved tables behind the explanations. They hold numbers, so they outlive the model.
+
+Every weight is in natural log-odds of an item's label against its runner-up. Items, assessors and
+labels are codes: rows of `items` and `assessors`, and places in the summary's classes.
+"""
+
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from cobayes.analysis import Analysis
+from cobayes.compute import Floats, Ints, thread_map
+from cobayes.evaluation.measures import credit
+from cobayes.model.evidence import CERTAIN
+from cobayes.model.logodds import softmax
+from cobayes.model.parameters import Parameters
+from cobayes.model.prediction import knowing, vote_chance
+from cobayes.model.shard import Shard
+from cobayes.model.votes import UNKNOWN
+
+GROUNDS = ("terms", "ballots", "reasons", "checks")
+
+_FETCHED_VOTES = 200_000  # from shards kept elsewhere: those on the most doubtful items
+_BLOCK = 1 << 16  # votes weighed at once, which stay in the cache
+_REASONS = {
+    "code": pl.UInt32,
+    "term": pl.Enum(["claims", "rules"]),
+    "cause": pl.String,
+    "source": pl.String,
+    "rule": pl.String,
+    "statements": pl.String,
+    "log_odds": pl.Float64,
+}
+
+
+def grounds(analysis: Analysis, items: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    """The tables named in `GROUNDS`.
+
+    `terms`, a row an item: `label`, `runner_up`, how many `ballots` are its own, then its terms.
+    `ballots`, a row a vote, by item: `assessor`, `label`, `log_odds`, the percent chance that the
+    assessor `knows` the item, and the weight that they `earned` on known answers, if any.
+    `reasons`, by item: the claims and rule chains that make up those two terms.
+    `checks`, a row a known item: the model's `confidence` without its answer, and its `credit`.
+    """
+    dataset, posterior = analysis.dataset, analysis.posterior
+    shape, shards = posterior.probabilities.shape, posterior.problem.shards
+    codes = np.arange(len(dataset.labels))
+    labels = items["label"].replace_strict(dataset.labels, codes).to_numpy()
+    label, everyone = labels[: shape[0]], np.arange(shape[0])
+    scores = sum(posterior.terms.values(), np.zeros(shape))
+    checks = _checks(scores, dataset.known)
+    scores[everyone, label] = -np.inf
+    runner_up = scores.argmax(axis=1)
+
+    def margin(term: Floats) -> Floats:
+        term = np.broadcast_to(term, shape)
+        return np.asarray(term[everyone, label] - term[everyone, runner_up], np.float64)
+
+    terms = {name: margin(term) for name, term in posterior.terms.items()}
+    if posterior.correction:  # an assessor's earned weight is shown with their vote
+        earned = margin(shards.weigh(posterior.correction.weight))
+        terms["votes"] += earned
+        terms["known answers"] -= earned
+    if len(checks):
+        doubt = np.maximum(-sum(terms.values(), np.zeros(1)), 0)
+        terms["answer"] = (dataset.known != UNKNOWN) * (CERTAIN + doubt)
+    counts, ballots = _ballots(analysis, label, runner_up)
+    table = pl.DataFrame({"label": label, "runner_up": runner_up, "ballots": counts} | terms)
+    if len(derived := labels[shape[0] :]):
+        sure = items["confidence"].tail(len(derived)).to_numpy()
+        odds = np.log(sure / np.maximum(1 - sure, np.exp(-CERTAIN)))
+        more = pl.DataFrame({"label": derived, "runner_up": 1 - derived, "derived": odds})
+        table = pl.concat([table, more], how="diagonal_relaxed").fill_null(0)
+    side = 1.0 * (label == dataset.true_class) - (runner_up == dataset.true_class)
+    return {
+        "terms": table.cast({"label": pl.UInt16, "runner_up": pl.UInt16, "ballots": pl.UInt32}),
+        "ballots": ballots,
+        "reasons": _reasons(analysis, side),
+        "checks": checks,
+    }
+
+
+def _checks(scores: Floats, known: Ints) -> pl.DataFrame:
+    items = np.flatnonzero(known != UNKNOWN)
+    belief = softmax(scores[items])
+    return pl.DataFrame(
+        {"code": items, "confidence": belief.max(axis=1), "credit": credit(belief, known[items])}
+    )
+
+
+def _ballots(analysis: Analysis, label: Ints, runner_up: Ints) -> tuple[Ints, pl.DataFrame]:
+    posterior = analysis.posterior
+    shards, parameters = posterior.problem.shards, posterior.fit.parameters
+    counts = shards.per_item
+    if isinstance(shards, Shard):
+        votes = shards.votes
+    else:
+        doubtful = np.argsort(posterior.probabilities.max(axis=1), kind="stable")
+        doubtful = doubtful[counts[doubtful] <= _FETCHED_VOTES]
+        fetched = np.sort(doubtful[np.cumsum(counts[doubtful]) <= _FETCHED_VOTES])
+        votes = shards.take(fetched).votes
+        counts = counts * np.isin(np.arange(len(counts)), fetched)
+    item = np.repeat(np.arange(len(counts)), counts)
+    earned = posterior.correction.weight if posterior.correction else None
+    weigh = partial(_weigh, parameters, parameters.weight, earned)
+
+    def block(start: int) -> pl.DataFrame:
+        rows = slice(start, start + _BLOCK)
+        on = item[rows]
+        return weigh(on, votes.assessor[rows], votes.label[rows], label[on], runner_up[on])
+
+    return counts, pl.concat(thread_map(block, range(0, max(len(item), 1), _BLOCK)))
+
+
+def _weigh(
+    parameters: Parameters,
+    voice: Floats,
+    earned: Floats | None,
+    item: Ints,
+    assessor: Ints,
+    vote: Ints,
+    label: Ints,
+    runner_up: Ints,
+) -> pl.DataFrame:
+    """What each vote would weigh alone: its log-likelihood ratio, as far as it has a voice."""
+    know = knowing(parameters, assessor, item)
+    ours, theirs = (
+        np.maximum(vote_chance(parameters, know, assessor, vote, truth), np.exp(-CERTAIN))
+        for truth in (label, runner_up)
+    )
+    columns = {"log_odds": voice[assessor] * np.log(ours / theirs)}
+    if earned is not None:
+        columns["earned"] = earned[assessor]
+        columns["log_odds"] += columns["earned"] * (1.0 * (vote == label) - (vote == runner_up))
+    return pl.DataFrame(
+        {
+            "assessor": assessor,
+            "label": vote.astype(np.uint16),
+            "knows": np.rint(100 * know).astype(np.uint8),
+            **{name: column.astype(np.float32) for name, column in columns.items()},
+        }
+    )
+
+
+def _reasons(analysis: Analysis, side: Floats) -> pl.DataFrame:
+    """Claims and rules speak of the true class; `side` [item] turns that toward the label."""
+    parts = {}
+    if analysis.claims:
+        from cobayes.encode.claims import claim_frames
+
+        parts["claims"] = claim_frames(analysis.claims, analysis.inputs, analysis.dataset)["shares"]
+    if analysis.logic:
+        parts["rules"] = analysis.logic.reasons()
+    tables = [pl.DataFrame(schema=_REASONS)]
+    for term, part in parts.items():
+        codes = analysis.dataset.items.select("item").with_row_index("code")
+        part = part.join(codes, on="item", maintain_order="left").drop("item")
+        part = part.rename({"kind": "cause"}).with_columns(
+            pl.col("log_odds") * side[part["code"].to_numpy()], term=pl.lit(term)
+        )
+        tables.append(part.select(pl.col(name).cast(_REASONS[name]) for name in part.columns))
+    return pl.concat(tables, how="diagonal").sort("code", maintain_order=True)
