@@ -1,6 +1,7 @@
 """From inputs to a fitted model: encode, ground the rules, infer."""
 
-from dataclasses import dataclass
+import os
+from dataclasses import dataclass, replace
 from itertools import compress
 from typing import TYPE_CHECKING
 
@@ -18,13 +19,16 @@ from cobayes.model.engine import Posterior, Problem, infer, resume
 from cobayes.model.evidence import Evidence
 from cobayes.model.settings import settings_named
 from cobayes.model.shard import Shard, Shards
+from cobayes.store.parts import gathered
 
 if TYPE_CHECKING:
+    from cobayes.cluster.connection import Cluster
     from cobayes.graph import Logic
     from cobayes.model.claims import Claims
 
 _FEWEST_TO_RESUME = 100_000  # votes; below that a fresh fit is quick
 _MOST_GROWTH = 1.25  # since the last fresh fit, which alone looks for echoes and useful columns
+_MOST_TO_GATHER = 100_000_000  # votes that a cluster saved; one machine takes 8 GB for as many
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,10 @@ class Options:
 
 @dataclass(frozen=True)
 class Analysis:
-    """A fitted model, with the data that give its codes their names."""
+    """A fitted model, with the data that give its codes their names.
+
+    On a cluster `dataset.votes` is empty: reach the votes through `posterior.problem.shards`.
+    """
 
     inputs: Inputs
     options: Options
@@ -50,16 +57,46 @@ class Analysis:
     logic: "Logic | None"
     claims: "Claims | None"
     fresh_votes: int  # how many there were at the last fresh fit
+    cluster: "Cluster | None" = None
 
 
-def analyse(inputs: Inputs, options: Options, progress: Progress = silent) -> Analysis:
+def connect(where: object) -> "Cluster":
+    from cobayes.cluster.connection import Cluster
+
+    return Cluster(where)
+
+
+def analyse(
+    inputs: Inputs, options: Options, progress: Progress = silent, cluster: "Cluster | None" = None
+) -> Analysis:
     progress("Encoding", 0, 1)
+    if inputs.parts and not cluster:
+        if address := os.environ.get("COBAYES_CLUSTER"):
+            cluster = connect(address)
+        elif (rows := sum(part.rows for part in inputs.parts)) <= _MOST_TO_GATHER:
+            inputs = gathered(inputs)
+        else:
+            raise InputError(
+                f"the result holds {rows:,} votes, too many to fit again in one process; "
+                "use --cluster, or set COBAYES_CLUSTER to a scheduler's address or to local"
+            )
+    if cluster and (inputs.parts or inputs.votes is not None):
+        from cobayes.cluster.encoding import encode_parts
+        from cobayes.cluster.reading import all_in_parts
+
+        spread = all_in_parts(cluster, inputs)
+        dataset, shards = encode_parts(cluster, spread, abstain=options.abstain, true=options.true)
+        # Votes that this process holds stay so, which lets `merge` know them when they come again.
+        inputs = replace(inputs, parts=spread.parts[: len(inputs.parts)])
+        return replace(_analyse(inputs, options, dataset, progress, shards), cluster=cluster)
     dataset = encode(inputs, abstain=options.abstain, true=options.true)
     return _analyse(inputs, options, dataset, progress)
 
 
 def reanalyse(old: Analysis, merged: Inputs, progress: Progress = silent) -> Analysis:
     """`analyse(merged)`, carrying on from `old` where a large plain crowd gains a few votes."""
+    if old.cluster:
+        return analyse(merged, old.options, progress, old.cluster)
     dataset, recoding = extend(old.dataset, merged)
     fit, problem, votes = old.posterior.fit, old.posterior.problem, dataset.votes
     same_tables = all(
@@ -84,7 +121,13 @@ def reanalyse(old: Analysis, merged: Inputs, progress: Progress = silent) -> Ana
     return Analysis(merged, old.options, dataset, posterior, None, None, old.fresh_votes)
 
 
-def _analyse(inputs: Inputs, options: Options, dataset: Dataset, progress: Progress) -> Analysis:
+def _analyse(
+    inputs: Inputs,
+    options: Options,
+    dataset: Dataset,
+    progress: Progress,
+    shards: Shards | None = None,
+) -> Analysis:
     logic = claims = None
     if has_triples(dataset.items) or inputs.graph is not None or inputs.rules is not None:
         from cobayes.graph import build_logic
@@ -94,10 +137,10 @@ def _analyse(inputs: Inputs, options: Options, dataset: Dataset, progress: Progr
         from cobayes.encode.claims import build_claims
 
         claims = build_claims(inputs, dataset, functional=logic.functional if logic else ())
-    shard = Shard.start(dataset.votes, dataset.known)
-    problem = _problem(inputs, options, dataset, shard, [e for e in (claims, logic) if e])
+    shards = shards or Shard.start(dataset.votes, dataset.known)
+    problem = _problem(inputs, options, dataset, shards, [e for e in (claims, logic) if e])
     posterior = infer(problem, sweeps=options.sweeps, progress=progress)
-    return Analysis(inputs, options, dataset, posterior, logic, claims, len(dataset.votes.label))
+    return Analysis(inputs, options, dataset, posterior, logic, claims, int(shards.cast.sum()))
 
 
 def _problem(

@@ -1,10 +1,21 @@
 """What the user gave, as tidy frames: the output of reading and the input of encoding."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import polars as pl
 
 TRIPLE = ("subject", "relation", "object")
+
+
+@dataclass(frozen=True)
+class Part:
+    """A Parquet file with the columns of `Inputs.votes`."""
+
+    path: Path
+    rows: int
+    update: int = 0  # a higher one's votes win
+    checksum: int | None = None  # of a saved file, which is checked only once it is needed
 
 
 @dataclass(frozen=True)
@@ -13,6 +24,8 @@ class Inputs:
 
     `votes`, `items` and `known` name an item by `item`, by `subject, relation, object`, or by
     both. Ids and labels from text files are strings; from typed sources they keep their type.
+
+    Votes that a cluster read stay on disk as `parts`. Any `votes` beside them were added later.
     """
 
     votes: pl.DataFrame | None = None  # item, assessor, label[, time]
@@ -24,6 +37,11 @@ class Inputs:
     graph: pl.DataFrame | None = None  # trusted subject, relation, object
     rules: pl.DataFrame | None = None  # rule, confidence
     prefixes: pl.DataFrame | None = None  # prefix, iri
+    parts: tuple[Part, ...] = ()  # by rising update
+    statements: pl.DataFrame | None = (
+        None  # the distinct [item,] subject, relation, object of those
+    )
+    layout: dict[str, str] = field(default_factory=dict)  # the reader's options, for updates
     names: dict[str, str] = field(default_factory=dict)  # a field above -> its file, for messages
     dropped: dict[str, int] = field(default_factory=dict)  # reason -> rows
     notes: tuple[str, ...] = ()  # sentences for the summary

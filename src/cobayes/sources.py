@@ -1,14 +1,30 @@
 """Everything that a fit or an update is given, tables and RDF alike, as `Inputs`."""
 
-from collections.abc import Sequence
-from typing import TypedDict, Unpack
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
+import polars as pl
+
+from cobayes.cluster.pieces import is_dask_frame, is_folder, is_parquet, parquet_files
+from cobayes.encode.classes import Classes, spellings
 from cobayes.encode.statements import has_triples
+from cobayes.errors import InputError
 from cobayes.inputs import Inputs
-from cobayes.read import Source, read_inputs
-from cobayes.read.rdf import read_statements
+from cobayes.read import Source, names, read_inputs
+from cobayes.read.formats import is_path, load
+from cobayes.read.layout import JOINT, Options, stack
+from cobayes.read.rdf import read_statements, several
+
+if TYPE_CHECKING:
+    from cobayes.cluster.connection import Cluster
 
 Sources = Source | Sequence[Source] | None
+
+_LAYOUT = ("item", "assessor", "label", "split")
 
 
 class Given(TypedDict, total=False):
@@ -25,27 +41,132 @@ class Given(TypedDict, total=False):
     split: str | None
 
 
+def listed(votes: Sources) -> list[Source]:
+    return [] if votes is None else several(votes)
+
+
 def read_sources(
     votes: Sources,
     *,
     graph: Sources = None,
     rules: Sources = None,
     earlier: Inputs | None = None,
+    cluster: "Cluster | None" = None,
     **given: Unpack[Given],
 ) -> Inputs:
-    """For an update, `earlier` is what the result already holds, whose spelling of terms stays."""
-    statements = [given.get("items"), given.get("known"), given.get("claims")]
-    given["items"] = read_statements(given.get("items"), "items")
-    given["known"] = read_statements(given.get("known"), "known")
-    given["claims"] = read_statements(given.get("claims"), "claims")
-    inputs = read_inputs(votes, **given)
-    tables = inputs.votes, inputs.items, inputs.known, inputs.claims
-    if (
-        graph is None
-        and rules is None
-        and not any(t is not None and has_triples(t) for t in tables)
-    ):
+    """For an update, `earlier` is what the result already holds, whose spelling of terms stays.
+
+    The workers of a `cluster` read Parquet and Dask data frames; this process reads all else.
+    """
+    tables: dict[str, Any] = {role: table for role, table in given.items() if role not in _LAYOUT}
+    layout = {role: str(option) for role in _LAYOUT if (option := given.get(role))}
+    declared_in = [tables.get(role) for role in ("items", "known", "claims")]
+    for role in ("items", "known", "claims"):
+        tables[role] = read_statements(tables.get(role), role)
+    sources = listed(votes)
+    if earlier and earlier.layout and not layout:
+        # Standard input can be read only once, and there may be a second attempt.
+        sources = [_held(source) for source in sources]
+        tables = {role: _held(table) for role, table in tables.items()}
+        inputs = _read_as_before(partial(_read, sources, tables, cluster), sources, earlier.layout)
+    else:
+        inputs = _read(sources, tables, cluster, layout)
+
+    # The distinct statements of votes that lie in parts stand in for those votes.
+    named = inputs if inputs.statements is None else replace(inputs, votes=inputs.statements)
+    if earlier and earlier.statements is not None:
+        voted = [table for table in (earlier.statements, earlier.votes) if table is not None]
+        earlier = replace(earlier, votes=stack(voted))
+    read = named.votes, named.items, named.known, named.claims
+    if graph is None and rules is None and not any(t is not None and has_triples(t) for t in read):
         return inputs
     from cobayes.graph import with_knowledge
 
-    return with_knowledge(inputs, graph=graph, rules=rules, declared_in=statements, earlier=earlier)
+    named = with_knowledge(
+        named, graph=graph, rules=rules, declared_in=declared_in, earlier=earlier
+    )
+    if cluster is None or inputs.statements is None or named.votes is None:
+        return named
+    from cobayes.cluster.reading import respell
+
+    return respell(cluster, replace(named, votes=None), named.votes)
+
+
+def _read(
+    sources: list[Source], tables: dict[str, Any], cluster: "Cluster | None", layout: dict[str, str]
+) -> Inputs:
+    if not (cluster and sources and all(is_dask_frame(s) or is_parquet(s) for s in sources)):
+        files = [file for source in sources for file in _unpacked(source)]
+        return replace(read_inputs(files, **tables, **layout), layout=layout)
+    from cobayes.cluster.reading import read_parts
+
+    beside = read_inputs(**tables, **layout)
+    votes = read_parts(cluster, sources, Options(**layout))
+    return replace(
+        beside,
+        parts=votes.parts,
+        statements=votes.statements,
+        layout=layout,
+        names=beside.names | votes.names,
+        dropped=dict(Counter(beside.dropped) + Counter(votes.dropped)),
+        notes=votes.notes + beside.notes,
+    )
+
+
+def _unpacked(source: Source) -> list[Source]:
+    if is_dask_frame(source):
+        raise InputError(
+            "a Dask data frame goes to cobayes.fit or cobayes.update(folder, ...), alone or with "
+            "Parquet files; elsewhere, give frame.compute()"
+        )
+    if not is_folder(source):
+        return [source]
+    return [file.load() if file.keys else file.path for file in parquet_files(source) if file.cut()]
+
+
+def _held(source: Source) -> Source:
+    return load(source)[0].frame if is_path(source) and str(source) == "-" else source
+
+
+def _read_as_before(
+    read: Callable[[dict[str, str]], Inputs], sources: list[Source], layout: dict[str, str]
+) -> Inputs:
+    """Read an update with the fit's options, less those that its tables have no use for."""
+    if "split" in layout:
+        unsplit = {role: option for role, option in layout.items() if role != "split"}
+        with suppress(InputError):
+            if _is_per_option(inputs := _read_as_before(read, sources, unsplit)):
+                return inputs
+    try:
+        return read(layout)
+    except InputError:
+        fitting = _options_that_fit(sources[0], layout) if sources else layout
+        if fitting == layout:
+            raise
+    return read(fitting)
+
+
+def _options_that_fit(source: Source, layout: dict[str, str]) -> dict[str, str]:
+    """The options whose columns `source` has."""
+    if is_dask_frame(source):
+        source = pl.DataFrame(dict.fromkeys(map(str, source.columns), ""))
+    elif is_parquet(source):
+        source = replace(parquet_files(source)[0], length=1).load()
+    fitting = {role: option for role, option in layout.items() if role == "split"}
+    for sheet in load(source):
+        for role, option in layout.items():
+            with suppress(InputError):
+                names.select(sheet, role, option)
+                fitting[role] = option
+    return fitting
+
+
+def _is_per_option(inputs: Inputs) -> bool:
+    """Whether answers are already as the results have them: `item#option`, and yes or no."""
+    table = inputs.known if inputs.votes is None else inputs.votes
+    return (
+        table is not None
+        and "item" in table
+        and bool(table["item"].cast(pl.String).str.contains(JOINT, literal=True).all())
+        and Classes.of(spellings(table["label"])).are_truth_values
+    )

@@ -49,6 +49,7 @@ def fit(
     true: Annotated[
         str | None, Option(help="The label that means true.", rich_help_panel=_GRAPHS)
     ] = None,
+    cluster: options.Cluster = None,
     as_json: AsJson = False,
 ) -> None:
     """Work out what is true, and who is reliable."""
@@ -62,7 +63,7 @@ def fit(
             votes, items=items, assessors=assessors, known=known, prior=prior, claims=claims,
             graph=graph, rules=rules, derive=derive, true=true,
             item=item, assessor=assessor, label=label, split=split, abstain=abstain or (),
-            model=model, sweeps=sweeps, progress=progress,
+            model=model, sweeps=sweeps, cluster=cluster, progress=progress,
         )  # fmt: skip
         progress("Writing", 0, 1)
         result.save(output, format=format)
@@ -82,6 +83,7 @@ def update(
     assessor: options.AssessorColumn = None,
     label: options.LabelColumn = None,
     split: options.Split = None,
+    cluster: options.Cluster = None,
     as_json: AsJson = False,
 ) -> None:
     """Add votes, items, assessors, known answers or claims to a saved result."""
@@ -89,7 +91,7 @@ def update(
         result = cobayes.update(
             folder, votes, items=items, assessors=assessors, known=known, prior=prior,
             claims=claims, item=item, assessor=assessor, label=label, split=split,
-            progress=progress,
+            cluster=cluster, progress=progress,
         )  # fmt: skip
     print_summary(result.summary, folder, as_json=as_json)
 

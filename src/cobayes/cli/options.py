@@ -29,3 +29,7 @@ Split = Annotated[
     str | None,
     Option(help="The text between the options of a multi-select answer.", rich_help_panel=_FORM),
 ]
+Cluster = Annotated[
+    str | None,
+    Option(metavar="ADDRESS", help="A Dask scheduler to spread the votes over; local starts one."),
+]

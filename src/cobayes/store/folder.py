@@ -17,6 +17,7 @@ from filelock import FileLock
 
 from cobayes.errors import InputError
 from cobayes.store.manifest import STATE, Manifest, checksum, damaged, read_manifest, seal
+from cobayes.store.parts import PARTS
 from cobayes.store.state import SavedState, read_frame, read_state, write_state
 from cobayes.write.files import writing
 
@@ -98,7 +99,7 @@ def load_table(folder: Folder, name: str) -> pl.DataFrame:
     )
 
 
-def _load(folder: Path, prefix: str, read: Callable[[Path, list[str]], Loaded]) -> Loaded:
+def _load(folder: Path, prefix: str, read: Callable[[Path, dict[str, int]], Loaded]) -> Loaded:
     manifest = read_manifest(folder)
     if not manifest.generation:
         cause = "holds no saved result" if folder.exists() else "no such folder"
@@ -107,10 +108,10 @@ def _load(folder: Path, prefix: str, read: Callable[[Path, list[str]], Loaded]) 
     if (home / "views").exists():
         with suppress(InputError, OSError), locked(folder):
             _finish(folder, read_manifest(folder))
-    files = [name for name in manifest.files if name.startswith(prefix)]
+    files = {name: crc for name, crc in manifest.files.items() if name.startswith(prefix)}
     try:
         for name in files:
-            if checksum(home / name) != manifest.files[name]:
+            if not name.startswith(PARTS) and checksum(home / name) != files[name]:
                 raise ValueError(f"{(home / name).relative_to(folder)} is missing or changed")
         return read(home, files)
     except (OSError, ValueError, KeyError, TypeError, pl.exceptions.PolarsError) as error:

@@ -9,7 +9,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from cobayes.inputs import Inputs
+from cobayes.inputs import Inputs, Part
+from cobayes.store.parts import PARTS, place
 from cobayes.write import write_table
 
 
@@ -31,6 +32,9 @@ def write_state(state: SavedState, folder: Path) -> None:
             write_table(table, folder / kind / f"{name}.parquet")
     np.savez(folder / "arrays.npz", allow_pickle=False, **state.arrays)
     remarks = {k: value for k, value in given.items() if k not in frames and value is not None}
+    for number, part in enumerate(remarks.pop("parts")):
+        place(part, folder / _part_file(number))
+        remarks.setdefault("parts", []).append({"rows": part.rows, "update": part.update})
     text = json.dumps({"options": state.options, "inputs": remarks}, indent=2)
     (folder / "settings.json").write_text(text, encoding="utf-8")
 
@@ -39,14 +43,23 @@ def read_frame(path: Path) -> pl.DataFrame:
     return pl.read_parquet(path, glob=False, hive_partitioning=False)
 
 
-def read_state(folder: Path, files: list[str]) -> SavedState:
+def read_state(folder: Path, files: dict[str, int]) -> SavedState:
+    """`files` have their checksums."""
     frames: dict[str, dict[str, Any]] = {"inputs": {}, "tables": {}}
     for file in map(Path, files):
-        if file.suffix == ".parquet":
+        if file.parent.name in frames:
             frames[file.parent.name][file.stem] = read_frame(folder / file)
     settings = json.loads((folder / "settings.json").read_bytes())
     remarks = settings["inputs"] | {"notes": tuple(settings["inputs"]["notes"])}
+    remarks["parts"] = tuple(
+        Part(folder.absolute() / _part_file(number), **part, checksum=files[_part_file(number)])
+        for number, part in enumerate(remarks.get("parts", ()))
+    )
     with np.load(folder / "arrays.npz", allow_pickle=False) as archive:
         arrays = dict(archive)
     inputs = Inputs(**frames["inputs"], **remarks)
     return SavedState(inputs, settings["options"], arrays, frames["tables"])
+
+
+def _part_file(number: int) -> str:
+    return f"{PARTS}/{number:06}.parquet"

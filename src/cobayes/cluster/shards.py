@@ -1,0 +1,173 @@
+"""The engine's `Shards` on workers: each holds a range of items, as an ordinary `Shard`.
+
+A sweep makes new shards and leaves the old ones as they are, so Dask can repeat whatever a lost
+worker had done. Every few sweeps the shards are written to the shared folder and read back by
+tasks that depend on nothing, which bounds both what Dask remembers and what it must repeat.
+"""
+
+import pickle
+from collections.abc import Callable, Sequence
+from copy import deepcopy
+from dataclasses import replace
+from functools import cached_property, partial
+from hashlib import sha1
+from itertools import cycle, islice, pairwise
+from operator import attrgetter, itemgetter, methodcaller
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cobayes.cluster.connection import Cluster, Future
+from cobayes.compute import Floats, Ints
+from cobayes.model.assessment import Verdicts
+from cobayes.model.shard import Shard, Shared, Statistics, add_up
+from cobayes.write import atomic
+
+SWEEPS_TO_CHECKPOINT = 10
+
+_Held = tuple[Shard, Any]
+"""A shard on a worker, with whatever else the task that made it has to tell."""
+
+
+class RemoteShards:
+    """Implements `Shards`. Shard n has the items from `cuts[n]` up to `cuts[n + 1]`."""
+
+    def __init__(self, cluster: Cluster, held: Sequence[Future], cuts: Ints) -> None:
+        self._cluster, self._held, self._cuts = cluster, held, cuts
+        self._items = [slice(*ends) for ends in pairwise(cuts)]
+        self._homes: Sequence[str | None] = [None] * len(held)
+        self._files: list[Path] = []
+        self._sent: dict[bytes, Future] = {}
+        self._sweeps = 0  # since the last checkpoint
+        self._checkpoint()
+
+    @cached_property
+    def per_item(self) -> Ints:
+        return self._by_item(attrgetter("per_item"))
+
+    @cached_property
+    def cast(self) -> Ints:
+        return self._total([attrgetter("cast")] * len(self._held))
+
+    @cached_property
+    def likelihood(self) -> Floats:
+        return self._by_item(attrgetter("likelihood"))
+
+    @cached_property
+    def knowers(self) -> Floats:
+        return self._by_item(attrgetter("knowers"))
+
+    def sweep(self, shared: Shared) -> Statistics:
+        if self._sweeps == SWEEPS_TO_CHECKPOINT:
+            self._checkpoint()
+        earlier, self._sent = self._sent, {}
+
+        def send(value: object, home: str | None = None) -> Future:
+            """Whatever the last sweep or another shard was sent is still there."""
+            key = _fingerprint(value)
+            if key not in self._sent:
+                self._sent[key] = earlier.get(key) or self._cluster.send(value, home)
+            return self._sent[key]
+
+        common = {id(value): send(value) for value in _common(shared)}
+        swept = []
+        for held, items, home in zip(self._held, self._items, self._homes, strict=True):
+            given = (common.get(id(value)) or send(value, home) for value in shared.on(items))
+            swept.append(self._cluster.submit(_sweep, held, *given, on=home))
+        self._held, self._sweeps = swept, self._sweeps + 1
+        for stale in ("likelihood", "knowers"):
+            vars(self).pop(stale, None)
+        parts = [self._cluster.submit(itemgetter(1), held) for held in swept]
+        statistics: Statistics = self._cluster.reduce(_add_statistics, parts)
+        return statistics
+
+    def take(self, items: Ints) -> Shard:
+        order = np.argsort(items, kind="stable")
+        wanted = np.split(items[order], np.searchsorted(items[order], self._cuts[1:-1]))
+        futures = [
+            self._ask(number, methodcaller("take", own - self._cuts[number]))
+            for number, own in enumerate(wanted)
+            if len(own) or not number
+        ]
+        return _joined(self._cluster.gather(futures)).take(np.argsort(order))
+
+    def weigh(self, weight: Floats) -> Floats:
+        return self._by_item(Shard.weigh, self._cluster.send(weight))
+
+    def credit(self, probabilities: Floats) -> Floats:
+        return self._total([methodcaller("credit", probabilities[items]) for items in self._items])
+
+    def _ask(self, number: int, question: Callable[..., Any], *futures: Future) -> Future:
+        held, home = self._held[number], self._homes[number]
+        return self._cluster.submit(partial(_answer, question), held, *futures, on=home)
+
+    def _by_item(self, question: Callable[..., Any], *futures: Future) -> Any:
+        answers = [self._ask(number, question, *futures) for number in range(len(self._held))]
+        return np.concatenate(self._cluster.gather(answers))
+
+    def _total(self, questions: Sequence[Callable[..., Any]]) -> Any:
+        return self._cluster.reduce(_add, [self._ask(*asked) for asked in enumerate(questions)])
+
+    def _checkpoint(self) -> None:
+        """Cut the shards off from their past, and deal them to the workers that there are now."""
+        cluster = self._cluster
+        files = [cluster.new_file(".shard") for _ in self._held]
+        cluster.gather([self._ask(n, partial(_store, file)) for n, file in enumerate(files)])
+        self._homes = list(islice(cycle(cluster.workers() or [""]), len(files)))
+        self._held = [
+            cluster.submit(partial(_restore, file), on=home)
+            for file, home in zip(files, self._homes, strict=True)
+        ]
+        for file in self._files:
+            file.unlink()
+        self._files, self._sweeps = files, 0
+
+
+def _common(shared: Shared) -> list[object]:
+    """The fields that are the same for any items."""
+    return [ours for ours, some in zip(shared, shared.on(slice(0)), strict=True) if ours is some]
+
+
+def _fingerprint(value: object) -> bytes:
+    digest = sha1(usedforsecurity=False)
+    digest.update(pickle.dumps(value, 5, buffer_callback=lambda array: digest.update(array.raw())))
+    return digest.digest()
+
+
+def _joined(shards: Sequence[Shard]) -> Shard:
+    votes = replace(
+        shards[0].votes,
+        starts=np.append(0, np.cumsum(np.concatenate([shard.per_item for shard in shards]))),
+        assessor=np.concatenate([shard.votes.assessor for shard in shards]),
+        label=np.concatenate([shard.votes.label for shard in shards]),
+    )
+    verdicts = map(np.concatenate, zip(*(shard.verdicts for shard in shards), strict=True))
+    return Shard(votes, np.concatenate([shard.known for shard in shards]), Verdicts(*verdicts))
+
+
+def _sweep(held: _Held, *shared: Any) -> _Held:
+    shard = replace(held[0], verdicts=deepcopy(held[0].verdicts))
+    return shard, shard.sweep(Shared(*shared))
+
+
+def _answer(question: Callable[..., Any], held: _Held, *values: object) -> Any:
+    return question(held[0], *values)
+
+
+def _add_statistics(first: Statistics, *rest: Statistics) -> Statistics:
+    return add_up([deepcopy(first), *rest])
+
+
+def _add(first: Floats, *rest: Floats) -> Floats:
+    return sum(rest, first)
+
+
+def _store(file: Path, shard: Shard) -> None:
+    with atomic(file) as draft, draft.open("wb") as stream:
+        pickle.dump(shard, stream, 5)
+
+
+def _restore(file: Path) -> _Held:
+    with file.open("rb") as stream:  # only this user can write to the shared folder
+        return pickle.load(stream), None
