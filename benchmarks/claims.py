@@ -16,6 +16,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 import cobayes
@@ -37,21 +38,21 @@ from pslpython.partition import Partition
 from pslpython.predicate import Predicate
 from pslpython.rule import Rule
 
-folder, start = sys.argv[1], time.perf_counter()
+folder, wall, cpu = sys.argv[1], time.perf_counter(), time.process_time()
 model, tables = Model("nell"), {}
-for name, size in ("Says", 3), ("Sub", 2), ("Disjoint", 2), ("Listed", 2), ("Type", 2):
+for name, size in dict(Source=1, Says=3, Sub=2, Disjoint=2, Listed=2, Type=2).items():
     model.add_predicate(tables.setdefault(name, Predicate(name, size=size)))
     partition = Partition.TARGETS if name == "Type" else Partition.OBSERVATIONS
     tables[name].add_data(partition, pandas.read_csv(f"{folder}/{name}.csv", header=None))
 for rule in (
     "1: Says(W, S, C) & Listed(S, C) -> Type(S, C) ^2",
-    "1: Listed(S, C) -> !Type(S, C) ^2",
-    "10: Sub(C, D) & Listed(S, C) & Listed(S, D) & Type(S, C) -> Type(S, D) ^2",
-    "10: Disjoint(C, D) & Listed(S, C) & Listed(S, D) & Type(S, C) -> !Type(S, D) ^2",
+    "1: Source(W) & Listed(S, C) & !Says(W, S, C) -> !Type(S, C) ^2",
+    "1: Sub(C, D) & Listed(S, C) & Listed(S, D) & Type(S, C) -> Type(S, D) ^2",
+    "1: Disjoint(C, D) & Listed(S, C) & Listed(S, D) & Type(S, C) -> !Type(S, D) ^2",
 ):
     model.add_rule(Rule(rule))
 model.infer()[tables["Type"]].to_csv(f"{folder}/out.csv", index=False)
-open(f"{folder}/seconds", "w").write(str(time.perf_counter() - start))
+open(f"{folder}/seconds", "w").write(f"{time.perf_counter() - wall} {time.process_time() - cpu}")
 """
 
 
@@ -115,7 +116,7 @@ def memory(data: Path) -> None:
 
 
 def psl(data: Path, python: str) -> None:
-    """Both sides are timed from files to probabilities, after their imports."""
+    """Both sides are timed from files to probabilities, after their imports; ours best of 3."""
     schema = data / "nell" / "schema.ttl"
     claims, gold = (pl.read_parquet(data / "nell" / f"{f}.parquet") for f in ("claims", "gold"))
     subjects = claims["subject"].unique().sort().sample(10_000, seed=0)
@@ -136,21 +137,27 @@ def psl(data: Path, python: str) -> None:
         return rows.select(pl.col("subject", "object").cast(kind).to_physical())
 
     listed = coded.select("subject", "object").unique()
-    tables = {"Says": coded, "Listed": listed, "Type": listed}
+    tables = {
+        "Source": coded.select("source").unique(),
+        "Says": coded,
+        "Listed": listed,
+        "Type": listed,
+    }
     tables |= {"Sub": axiom("subClassOf"), "Disjoint": axiom("disjointWith")}
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         for name, table in tables.items():
             table.write_csv(folder / f"{name}.csv", include_header=False)
         subprocess.run([python, "-c", PSL, scratch], check=True, capture_output=True)
-        theirs, out = float((folder / "seconds").read_text()), pl.read_csv(folder / "out.csv")
+        theirs, out = np.loadtxt(folder / "seconds"), pl.read_csv(folder / "out.csv")
 
         claims.write_parquet(file := folder / "claims.parquet")
         times = []
         for _ in range(3):
-            start = time.perf_counter()
+            wall, cpu = time.perf_counter(), time.process_time()
             items = cobayes.fit(claims=file, graph=schema).items
-            times.append(time.perf_counter() - start)
+            times.append((time.perf_counter() - wall, time.process_time() - cpu))
+        ours = np.min(times, axis=0)
         whole = command(file, schema, folder / "result")
 
     inferred = pl.DataFrame(
@@ -162,10 +169,11 @@ def psl(data: Path, python: str) -> None:
         }
     )
     print(f"{len(listed):,} statements")
-    for name, seconds, table in ("pslpython", theirs, inferred), ("cobayes", min(times), items):
+    for name, (wall, cpu), table in ("pslpython", theirs, inferred), ("cobayes", ours, items):
         score = evaluate_claims(table, gold)["average_precision"]
-        print(f"{name:10} {seconds:6.2f} s  average precision {score:.3f}")
-    print(f"{theirs / min(times):.0f}x; the command, with imports and saving, takes {whole:.2f} s")
+        print(f"{name:10} wall {wall:6.2f} s  CPU {cpu:6.2f} s  average precision {score:.3f}")
+    print("{:.0f}x in wall time, {:.0f}x in CPU time".format(*theirs / ours))
+    print(f"The command, with imports and saving, takes {whole:.2f} s")
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import cobayes
 from cobayes.encode import encode
 from cobayes.encode.claims import build_claims, claim_frames
 from cobayes.evaluation.claims import evaluate_claims
@@ -13,6 +14,8 @@ from cobayes.inputs import TRIPLE, Inputs
 from cobayes.model.claims import tuning
 from cobayes.model.claims.table import logit, sigmoid
 from cobayes.model.evidence import CERTAIN
+from cobayes.model.logic import LogicModel
+from cobayes.model.logic.program import Program
 
 COLUMNS = ["source", *TRIPLE]
 
@@ -275,3 +278,28 @@ def test_public_sets(shared, name, measure, least):
         for file in ("claims", "gold")
     )
     assert Fit(claims).score(gold)[measure] >= least
+
+
+def test_the_logical_model_does_not_count_the_base_rate_again():
+    claims, _ = rated(1000)
+    fit = Fit(claims)
+    base = fit.model.base_rate(len(fit.zero))
+    logic = LogicModel(Program.of(len(base), []), leak=np.full(len(base), np.nan))
+    assert abs(logic.update(fit.zero, fit.term)).max() > 1
+    logic = LogicModel(Program.of(len(base), []), leak=np.full(len(base), np.nan))
+    assert abs(logic.update(base, fit.term - base)).max() < 0.05
+
+
+def test_votes_and_claims_beat_either_alone():
+    claims, gold = simulate({"a": 0.9, "b": 0.5, "c": 0.5})
+    statements, random = answers(claims, gold, 600).sort(TRIPLE), np.random.default_rng(0)
+    votes = pl.concat(
+        statements.with_columns(
+            pl.col("label") ^ pl.Series(random.random(len(statements)) < 0.25), assessor=k
+        )
+        for k in range(3)
+    )
+    fits = cobayes.fit(votes), cobayes.fit(claims=claims), cobayes.fit(votes, claims=claims)
+    *alone, both = (evaluate_claims(fit.items, gold)["log_loss"] for fit in fits)
+    assert both < 0.8 * min(alone)
+    assert fits[2].sources["reliability"].to_list() == pytest.approx([0.9, 0.5, 0.5], abs=0.06)

@@ -35,6 +35,7 @@ class Confidences:
         usual = (others + STRENGTH * mean) / (np.bincount(alike)[alike] - 1 + STRENGTH)
         self._usual = logit(usual) - logit(mean)
         self.surprise = logit(stated + HEDGE * (usual - stated)) - logit(usual)  # for `claims`
+        self._said = self._usual + self.surprise
         self.trust = np.ones(table.n_sources)
 
     def base(self) -> Floats:
@@ -48,8 +49,7 @@ class Confidences:
 
         It stops at 1, since sources that err together would vouch for ever more.
         """
-        source, n = self._source, self._table.n_sources
-        said = self._usual + self.surprise
+        source, said, n = self._source, self._said, self._table.n_sources
         expected = sigmoid(logit(precision)[source] + self.trust[source] * said)
         pull = checked[self._report] * said
         slope = total(source, pull * (belief[self._candidate] - expected), n)

@@ -11,8 +11,11 @@ from cobayes.model.claims.table import ClaimTable, logit, shrunk, sigmoid, total
 from cobayes.model.claims.tuning import Tuning
 from cobayes.model.evidence import CERTAIN
 
-FIRST_SWEEPS = 12
-"""The first call of `update` runs this many sweeps of EM, and each later one a single sweep."""
+FIRST_SWEEPS = 15
+"""The first call of `update` runs up to this many sweeps of EM, and each later call one."""
+
+SETTLED = 0.01
+"""Beliefs have settled once a sweep moves them by less than this share of their variance."""
 
 ANSWER = 0.45 * CERTAIN
 """Other evidence beyond these log-odds counts as a known answer."""
@@ -117,10 +120,11 @@ class Claims:
         judged = np.tanh(table.most(abs(others))[table.starts[:-1]] / 2) ** 2
         self._replace(prior)
         for _ in range(FIRST_SWEEPS if self._learned is None else 1):
-            if self._learned is not None:
-                self._infer(self._learned, others + prior - self._replaced)
+            settled = self._learned and self._infer(self._learned, others + prior - self._replaced)
             self._learned = self.reliability.learn(self._belief, self._several, judged)
             self._replace(prior)
+            if settled:
+                break
         assert self._learned is not None
 
         self._terms = self._tuning.apply(self.reliability.tempered(self._learned), known)
@@ -133,11 +137,12 @@ class Claims:
         term = np.where(self._exclusive, alone, self._posterior.message - self._replaced)
         self._term = np.clip(term, -STRONGEST, STRONGEST)
 
-    def _infer(self, terms: Terms, outside: Floats) -> None:
-        """The E-step."""
-        table = self.table
+    def _infer(self, terms: Terms, outside: Floats) -> bool:
+        """The E-step. Tells whether the beliefs have settled."""
+        table, before = self.table, self._belief
         found = posterior(table.starts, terms.odds(table.candidate), outside)
         self._belief, self._several = sigmoid(found.message + outside), found.several
+        return bool(abs(self._belief - before).sum() < SETTLED * (before * (1 - before)).sum())
 
     def _replace(self, prior: Floats) -> None:
         """Find the base rate that the prior and the claims would otherwise both count."""

@@ -83,7 +83,8 @@ class Reliability:
         claim = weight[table.record]
         claim[confidences.claims] += confidences.learn(belief, checked, self.precision)
         base = chance[table.candidate_relation] + confidences.base()
-        base += self._object_effect(belief, precision, checked)
+        if len(confidences.claims) < len(claim):
+            base += self._object_effect(belief, precision, checked)
 
         # Each rival uses up one of the exp(-chance) wrong objects that nobody might have named.
         unnamed = 1 - (np.diff(table.starts) - 1) * np.exp(chance)[table.relation]
