@@ -53,7 +53,7 @@ def score(
         Path | None, _option("A table with the distribution of each score.", "Output")
     ] = None,
     as_items: Annotated[
-        Path | None, _option("A table of p_yes and p_no for `fit --items`.", "Output")
+        Path | None, _option("A table of p_yes for `fit --items`.", "Output")
     ] = None,
     cross_validate: Annotated[
         bool, _option("Measure the scorer on held-out subjects.", "Study", None, "--cross-validate")
@@ -107,7 +107,7 @@ def score(
             if details:
                 write_table(scores.table, details)
             if as_items:
-                write_table(scores.as_items(*([true, f"not {true}"] if true else [])), as_items)
+                write_table(scores.as_items(true or "yes"), as_items)
             figures = {"pairs": len(scores.table), "not_found": scores.not_found}
 
     if not as_json:

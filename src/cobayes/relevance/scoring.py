@@ -9,6 +9,7 @@ import polars as pl
 
 from cobayes.compute import Progress, silent
 from cobayes.errors import InputError
+from cobayes.inputs import TRIPLE
 from cobayes.read import Source
 from cobayes.relevance import saving
 from cobayes.relevance.measures import measure
@@ -33,12 +34,10 @@ class Scores:
         """Save the scorer, for `score(..., load=folder)`."""
         self._trained.save(folder)
 
-    def as_items(self, yes: str = "yes", no: str = "no") -> pl.DataFrame:
+    def as_items(self, true: str = "yes") -> pl.DataFrame:
         """The chance that a worker calls each pair primary, as `items` for `cobayes.fit`."""
-        chance = pl.col("expected") / TOP
-        return self.table.select(
-            "subject", "relation", "object", chance.alias(f"p_{yes}"), (1 - chance).alias(f"p_{no}")
-        ).unique(["subject", "relation", "object"], maintain_order=True)
+        chance = (pl.col("expected") / TOP).clip(0, 1).alias(f"p_{true}")
+        return self.table.select(*TRIPLE, chance).unique(TRIPLE, maintain_order=True)
 
 
 def score(

@@ -46,6 +46,7 @@ class Task:
         if sentences is not None and not Path(sentences).exists():
             raise InputError(f"{sentences}: no such file. Check the path.")
         progress("Reading tables", 0, 1)
+        self._kb_given = saved is not None or bool(_listed(kb))
         self.kb = saved or KnowledgeBase.empty()
         for source in _listed(kb):
             self._add(tables.read_pairs(source), source, may_join=saved is not None)
@@ -68,7 +69,7 @@ class Task:
         )
 
         texts = [tables.read_descriptions(source) for source in _listed(descriptions)]
-        self.text_given = sentences is not None or bool(texts)
+        self._text_given = sentences is not None or bool(texts)
         self.corpus = Corpus(
             self.candidates.subjects,
             None if sentences is None else Path(sentences),
@@ -78,7 +79,7 @@ class Task:
 
     def not_found(self, model: Model) -> dict[str, list[str]]:
         """The names, as spelled, that the knowledge base or the text lacks."""
-        silent = self.candidates.subjects.filter(~model.has_text & self.text_given)
+        silent = self.candidates.subjects.filter(~model.has_text & self._text_given)
         missing = {}
         for kind, table, column, known in (
             ("subjects not in the kb", self.pairs, "subject", self.kb.facts["subject_key"]),
@@ -92,6 +93,8 @@ class Task:
             if table.width:
                 rows = table.filter(pl.col("subject_key").is_in(silent.implode()))
                 missing[f"{kind} without text"] = rows["subject"]
+        if not self._kb_given:  # then new subjects are no surprise
+            missing.pop("subjects not in the kb", None)
         unused = self.kb.aliases.join(self.candidates.types, on="object_key", how="anti")
         missing["aliased objects not in the kb"] = unused["object_key"].sort()
         return {
