@@ -1,3 +1,108 @@
+"""`cobayes next` and `estimate`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
+from typer import Option
+
+import cobayes
+from cobayes.cli import options
+from cobayes.cli.terminal import AsJson, print_figures
+from cobayes.errors import InputError
+
+if TYPE_CHECKING:
+    import polars as pl
 
 commands = typer.Typer()
+
+
+@commands.command("next")
+def next_(
+    folder: options.Saved,
+    n: Annotated[int, Option("-n", help="How many questions.")],
+    assessor: Annotated[
+        list[str] | None, Option(help="Ask only this assessor. Repeatable.")
+    ] = None,
+    pairs: Annotated[
+        Path | None, Option(help="Ask only among these: a table of item, assessor.")
+    ] = None,
+    capacity: Annotated[int | None, Option(help="The most questions for one assessor.")] = None,
+    expert: Annotated[
+        bool, Option("--expert", help="Choose items for an expert to settle.")
+    ] = False,
+    worth: Annotated[
+        float | None,
+        Option(help="What a corrected label is worth, in units of cost. By default, 50 votes."),
+    ] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="The file for the questions.")
+    ] = None,
+    tool: Annotated[
+        str | None, Option(help="Write tasks for label-studio (.json) or mturk (.csv).")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Choose what to ask next and whom, and say whether it is worth it."""
+    from cobayes.ask.tasks import check_tool
+
+    if tool is not None:
+        if output is None:
+            raise InputError("--tool writes a file; name it with -o")
+        check_tool(tool, output)
+    questions = cobayes.load(folder).next(
+        n, assessor=assessor, pairs=pairs, capacity=capacity, expert=expert, worth=worth
+    )
+    if output:
+        questions.save(output, tool=tool)
+    advice = questions.advice
+    if as_json:
+        verdict = asdict(advice) | {"stop": advice.stop, "text": str(advice)}
+        print_figures({"questions": questions.to_dicts(), "advice": verdict}, as_json=True)
+        return
+    if output:
+        print(f"Wrote {len(questions):,} question{'s' * (len(questions) != 1)} to {output}")
+    elif len(questions):
+        _print_table(questions.drop(["assessor"] * expert))
+    print(advice)
+
+
+@commands.command()
+def estimate(
+    folder: options.Saved,
+    by: Annotated[
+        str | None, Option(metavar="COLUMN", help="A column of the items, such as relation.")
+    ] = None,
+    sample: Annotated[
+        bool, Option(help="Whether the known answers are a random sample of the items.")
+    ] = True,
+    as_json: AsJson = False,
+) -> None:
+    """Estimate the share of each class, with a 95% interval."""
+    shares = cobayes.load(folder).estimate(by=by, sample=sample)
+    if as_json:
+        figures = {"shares": shares.to_dicts(), "assumptions": shares.assumptions}
+        print_figures(figures, as_json=True)
+        return
+    _print_table(shares)
+    for sentence in shares.assumptions:
+        print(_printable(sentence))
+
+
+def _print_table(table: "pl.DataFrame") -> None:
+    columns = []
+    for column in table:
+        figures = column.name in ("gain", "share", "low", "high")
+        cells = (f"{c:.3f}" if figures else "(missing)" if c is None else str(c) for c in column)
+        texts = list(map(_printable, [column.name, *cells]))
+        width = max(map(len, texts))
+        columns.append(
+            [t.rjust(width) if column.dtype.is_numeric() else t.ljust(width) for t in texts]
+        )
+    print("\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True)))
+
+
+def _printable(text: str) -> str:
+    """Users' names must not reach the terminal as control codes."""
+    return "".join(c if c.isprintable() else "?" for c in text)

@@ -1,0 +1,10 @@
+"""What to ask next, and whom.
+
+`information` values one vote and `influence` adds what the rules make of it; `planning` sets the
+workloads and `greedy` fills the batch; `advice` says whether it pays; `tasks` writes it for a tool.
+"""
+
+from cobayes.ask.advice import Advice
+from cobayes.ask.questions import Questions, next_questions
+
+__all__ = ["Advice", "Questions", "next_questions"]

@@ -1,0 +1,54 @@
+"""Whether a batch is worth its cost."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cobayes.compute import Floats
+
+WORTH = 50.0
+"""By default, the number of ordinary answers that one corrected label is worth."""
+
+
+@dataclass(frozen=True)
+class Advice:
+    """The model's own expectations. `str` gives them as a sentence."""
+
+    questions: int
+    cost: float
+    errors: float  # wrong labels now
+    corrected: float  # of them, by the whole batch
+    worth: float  # of one corrected label, in units of cost
+    worthwhile: int  # the first so many questions pay for themselves
+
+    @property
+    def stop(self) -> bool:
+        """Whether no question is worth asking any more."""
+        return self.worthwhile == 0
+
+    def __str__(self) -> str:
+        if not self.questions:
+            return "Stop: the items are certain, or nobody with room is left to ask about them."
+        effect = (
+            f"should correct about {_about(self.corrected)} of the {_about(self.errors)} labels "
+            f"expected to be wrong, at a cost of {_about(self.cost)}"
+        )
+        if self.worthwhile == self.questions:
+            return f"Worth asking: this batch {effect}."
+        verdict = (
+            "Stop: more answers are no longer worth buying"
+            if self.stop
+            else f"Only the first {self.worthwhile:,} of {self.questions:,} are worth asking"
+        )
+        return f"{verdict}, if a corrected label is worth {self.worth:g}. The whole batch {effect}."
+
+
+def advise(corrected: Floats, cost: Floats, errors: float, worth: float) -> Advice:
+    """From the labels that each question should correct and its cost, in the batch's order."""
+    profit = np.append(0, np.cumsum(worth * corrected - cost))
+    total = min(float(corrected.sum()), errors)
+    return Advice(len(cost), float(cost.sum()), errors, total, worth, int(profit.argmax()))
+
+
+def _about(number: float) -> str:
+    return f"{number:,.0f}" if number >= 10 else f"{round(number, 2):g}"

@@ -1,0 +1,72 @@
+"""The next batch, as codes: what is at stake, who may answer, and how much each may be given."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from cobayes.ask.greedy import Batch, fill
+from cobayes.ask.information import offers_of_all, offers_of_pairs
+from cobayes.compute import Floats, Ints
+from cobayes.model.engine import Posterior
+from cobayes.model.shard import Shard, Shards
+from cobayes.model.votes import Votes
+
+_LOAD = 3.0  # times an even share; with no cap, a lucky start hides better assessors for good
+_LIGHT_LOAD = 20  # questions, which are not too many for anybody
+_SHORTLIST = 200_000  # items beyond `n` whose votes are fetched from a cluster
+
+
+class Staff(NamedTuple):
+    """Each [assessor]."""
+
+    cost: Floats  # of one vote
+    capacity: Floats  # questions in this batch; NaN for a fair load
+
+
+def plan(
+    posterior: Posterior, n: int, stake: Floats, staff: Staff, pairs: tuple[Ints, Ints] | None
+) -> Batch:
+    """Up to `n` questions, from the distinct `pairs` of item and assessor, sorted, or from all."""
+    parameters, beliefs = posterior.fit.parameters, posterior.probabilities
+    shard = posterior.problem.shards
+    available = staff.capacity != 0
+    if pairs is None:
+        open_to = (len(beliefs) - shard.cast.sum(axis=1)) * available
+    else:
+        open_to = np.bincount(pairs[1], minlength=len(available)) * available
+    n = min(n, int(open_to.sum()))
+    if n == 0:
+        return Batch(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))
+    offers = (
+        offers_of_all(parameters, beliefs, np.flatnonzero(open_to))
+        if pairs is None
+        else offers_of_pairs(parameters, beliefs, *pairs)
+    )
+    offers = offers._replace(share=offers.share * parameters.weight[offers.assessor])
+    # Votes with correlation ρ count as n / (1 + ρn) independent ones; this is its slope.
+    fresh = (1 + parameters.dependence * shard.per_item) ** -2.0
+
+    votes, stake = _at_hand(shard, stake, n, pairs)
+
+    load = np.ceil(np.clip(_LOAD * n * open_to / open_to.sum(), _LIGHT_LOAD, n / 2))
+    unstated = np.isnan(staff.capacity)
+    while True:  # a fair load gives way where the batch cannot be filled within it
+        capacity = np.minimum(np.where(unstated, load, staff.capacity), n).astype(np.int64)
+        batch = fill(n, stake * fresh, offers, staff.cost, capacity, votes, parameters.echoes)
+        full = np.bincount(batch.assessor, minlength=len(load)) == load
+        if len(batch.item) == n or not (full & unstated).any():
+            return batch._replace(share=batch.share * fresh[batch.item])
+        load *= 2
+
+
+def _at_hand(
+    shards: Shards, stake: Floats, n: int, pairs: tuple[Ints, Ints] | None
+) -> tuple[Votes, Floats]:
+    """The votes so far. A cluster sends those on a shortlist, and other items lose their stake."""
+    if isinstance(shards, Shard):
+        return shards.votes, stake
+    items = np.unique(np.argsort(-stake)[: n + _SHORTLIST] if pairs is None else pairs[0])
+    votes = shards.take(items).votes
+    starts = votes.starts[np.searchsorted(items, np.arange(len(stake) + 1))]
+    return replace(votes, starts=starts), stake * np.isin(np.arange(len(stake)), items)

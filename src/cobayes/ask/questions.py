@@ -1,0 +1,135 @@
+"""`next`: from a fit and the user's wishes to a table of questions."""
+
+import os
+from collections.abc import Iterable
+
+import numpy as np
+import polars as pl
+
+from cobayes.analysis import Analysis
+from cobayes.ask.advice import WORTH, Advice, advise
+from cobayes.ask.greedy import Batch
+from cobayes.ask.information import entropy
+from cobayes.ask.planning import Staff, plan
+from cobayes.ask.tasks import write_tasks
+from cobayes.compute import Floats, Ints
+from cobayes.errors import InputError
+from cobayes.read import Source, names, read_numbers, read_table
+from cobayes.result.predictions import find
+from cobayes.write import write_table
+
+_CERTAIN = 1e-9  # bits
+
+
+class Questions(pl.DataFrame):
+    """A frame of `item, assessor, gain`, the best for its cost first. The gain is in bits."""
+
+    advice: Advice
+    _items: pl.DataFrame
+
+    def save(self, path: str | os.PathLike[str], *, tool: str | None = None) -> None:
+        """Write the table, or the tasks for a `tool` to import: "label-studio" or "mturk"."""
+        if tool is None:
+            write_table(self, path)
+        else:
+            write_tasks(self, self._items, path, tool)
+
+
+def next_questions(
+    analysis: Analysis,
+    n: int,
+    *,
+    assessor: object = None,
+    pairs: Source | None = None,
+    capacity: int | None = None,
+    expert: bool = False,
+    worth: float | None = None,
+) -> Questions:
+    """The `n` questions with the most expected information for their cost; fewer if no more exist.
+
+    >>> questions = result.next(200)
+    >>> print(questions.advice)
+    >>> questions.save("tasks.json", tool="label-studio")
+
+    `assessor` names the one, or a list of those, to ask. `pairs` is a table of the `item, assessor`
+    that may be asked. `capacity` is the most questions for one assessor, unless the assessors'
+    column of that name says otherwise; their column `cost` prices a vote. `expert` chooses items
+    for someone who is always right. `worth` is what a corrected label is worth, in units of cost.
+    """
+    for name, value in (("n", n), ("capacity", capacity)):
+        if value is not None and not (value >= 1 and value % 1 == 0):
+            raise InputError(f"{name} is {value}; give a whole number, 1 or more")
+    if worth is not None and not 0 < worth < np.inf:
+        raise InputError(f"worth is {worth}; give a number above 0")
+    if expert and not (assessor is None and pairs is None and capacity is None):
+        raise InputError("an expert is no assessor; leave out --assessor, --pairs and --capacity")
+
+    dataset, beliefs = analysis.dataset, analysis.posterior.probabilities
+    doubt, error = entropy(beliefs.T), 1 - np.ascontiguousarray(beliefs.T).max(axis=0)
+    stake = _stake(analysis, doubt)
+    cost: Floats
+    if expert:
+        best = np.argsort(-stake, kind="stable")[: min(int(n), np.count_nonzero(stake))]
+        batch = Batch(best, np.zeros_like(best), np.ones(len(best)))
+        asked, cost = pl.Series("assessor", [None], pl.String), np.ones(1)
+    else:
+        staff = _staff(analysis, assessor, capacity)
+        allowed = None if pairs is None else _codes(analysis, pairs)
+        batch = plan(analysis.posterior, int(n), stake, staff, allowed)
+        asked, cost = dataset.assessors["assessor"], staff.cost
+
+    gain = stake[batch.item] * batch.share
+    items = dataset.items[batch.item]
+    questions = Questions([items["item"], asked.gather(batch.assessor), pl.Series("gain", gain)])
+    # A vote is taken to remove the same share of the expected errors as of the entropy.
+    corrected = gain * error[batch.item] / doubt[batch.item]
+    worth = WORTH * float(np.median(cost)) if worth is None else worth
+    questions.advice = advise(corrected, cost[batch.assessor], float(error.sum()), worth)
+    questions._items = items
+    return questions
+
+
+def _stake(analysis: Analysis, doubt: Floats) -> Floats:
+    """[item] the bits that its true answer would remove: its own, and others' through the rules."""
+    stake = doubt
+    if analysis.logic:
+        from cobayes.ask.influence import influence
+
+        stake = doubt + influence(analysis.logic, analysis.posterior.probabilities, doubt)
+    return np.where(doubt > _CERTAIN, stake, 0.0)
+
+
+def _staff(analysis: Analysis, wanted: object, capacity: int | None) -> Staff:
+    table = analysis.dataset.assessors
+    if not len(table):
+        raise InputError(
+            "the result has no assessors to ask; add them with `cobayes update --assessors`, "
+            "or use --expert"
+        )
+
+    def numbers(name: str) -> Floats:
+        for column in names.matching(table.columns, name):
+            source = analysis.inputs.names.get("assessors", "assessors")
+            return read_numbers(table[column], source, between=(0, 1e12)).to_numpy().copy()
+        return np.full(len(table), np.nan)
+
+    cost, room = numbers("cost"), np.floor(numbers("capacity"))
+    usual = float(np.median(cost[cost > 0])) if (cost > 0).any() else 1.0
+    cost = np.maximum(np.nan_to_num(cost, nan=usual), 1e-6 * usual)  # free votes come first
+    if wanted is not None:
+        ids = wanted if isinstance(wanted, Iterable) and not isinstance(wanted, str) else [wanted]
+        chosen = find(
+            analysis.dataset.ledger.assessors, pl.Series("assessor", [*ids], strict=False)
+        )
+        room[~np.isin(np.arange(len(room)), chosen)] = 0
+    if capacity is not None:
+        room[np.isnan(room)] = capacity
+    return Staff(cost, room)
+
+
+def _codes(analysis: Analysis, pairs: Source) -> tuple[Ints, Ints]:
+    """The distinct pairs, sorted."""
+    ledger, table = analysis.dataset.ledger, read_table(pairs, ["item", "assessor"])
+    items, assessors = find(ledger.items, table["item"]), find(ledger.assessors, table["assessor"])
+    keys = np.unique(items.astype(np.int64) * len(ledger.assessors) + assessors)
+    return keys // len(ledger.assessors), keys % len(ledger.assessors)
