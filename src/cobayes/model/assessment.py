@@ -13,6 +13,7 @@ import numpy as np
 from cobayes.compute import Floats, Ints, kernel
 from cobayes.model.guessing import NODES, Guessing
 
+_index = np.uint64  # spares numba the test for a negative index
 _FOLD = 20  # votes whose likelihoods can be multiplied with no risk of underflow
 
 
@@ -64,7 +65,7 @@ def judge(
     labels: Ints,
     known: Ints,
     know: Floats,
-    weight: Floats,
+    voice: Floats,
     context: Floats,
     guessing: Guessing,
     verdicts: Verdicts,
@@ -73,7 +74,7 @@ def judge(
 ) -> None:
     """Weigh each item's votes. Rewrites `verdicts` and `information`, and adds to `counts`.
 
-    `know` [vote] is k. `weight` [m] is the power of an assessor's likelihood. `context` [item, t],
+    `know` [vote] is k. `voice` [vote] is the power of its likelihood. `context` [item, t],
     or one row for all, is the probability of each class before the votes. `information` [vote]
     is the Fisher information on the log-odds of knowing.
     """
@@ -83,68 +84,61 @@ def judge(
     fit, change, classes, habits, tables = counts
     n_classes = len(pattern)
     joint = np.empty((n_classes, NODES))  # of the truth and the lure's node
-    folded = np.empty((n_classes, NODES))  # its logarithm, where a product will not do
-    said, guessed_so = np.empty(n_classes), np.empty(n_classes)
-    moved = 0.0
+    folded = np.zeros((n_classes, NODES))  # its logarithm, where a product will not do
+    said, if_right = np.empty(n_classes), np.empty(NODES)
+    moved = log_evidence = 0.0
 
     for j in range(len(starts) - 1):
-        first, end = starts[j], starts[j + 1]
-        in_logs = end - first > _FOLD
-        for v in range(first, end):
-            in_logs |= weight[assessors[v]] != 1.0
+        first, end = _index(starts[j]), _index(starts[j + 1])
         for t in range(n_classes):
             said[t] = 0.0
             for q in range(NODES):
-                joint[t, q] = 1.0 if in_logs else node_weight[t, q]
-                folded[t, q] = 0.0
+                joint[t, q] = 1.0
 
+        # Forward: multiply the votes' likelihoods, each by tables that leave that vote out.
         voices = expected = found = 0.0
+        power, run, in_logs = 1.0, 0, False
         for v in range(first, end):
-            m, a, k = assessors[v], labels[v], float(know[v])
-            w, row, guessed = weight[m], table_of[m], 1.0 - knew[v]
-            liking = (habit[m, a] - guessed) * habit_total[m] / (habit_total[m] - guessed)
+            m, a, k = _index(assessors[v]), _index(labels[v]), np.float64(know[v])
+            w, row, guessed = np.float64(voice[v]), _index(table_of[m]), 1.0 - knew[v]
+            if w != power or run == _FOLD:
+                _fold(joint, power, folded)
+                power, run, in_logs = w, 0, True
+            liking = max(habit[m, a] - guessed, 0.01) * habit_total[m] / (habit_total[m] - guessed)
             counted, caring, repeats = 1.0 * (row > 0), care[m], said[a]
-            for t in range(n_classes):
-                right = 1.0 * (t == a)  # arithmetic, since a branch here is mispredicted
-                own = max(belief[j, t] - knew[v] * right, 0.0) * counted
-                seen = max(table[row, a, t] - own, 0.0)
-                seen += liking * (1.0 + caring * pattern[a, t]) * scale[m, t]
-                total = max(table_total[row, t] - own, seen)
+
+            own = max(belief[j, a] - knew[v], 0.0) * counted
+            seen = max(table[row, a, a] - own, 0.0)
+            seen += liking * (1.0 + caring * pattern[a, a]) * scale[m, a]
+            g = seen / max(table_total[row, a] - own, seen)
+            for q in range(NODES):
+                if_right[q] = joint[a, q] * (k + (1.0 - k) * g * tilt[a, q] * untilt[m, a, q])
+            for t in range(n_classes):  # t = a as well: overwriting it is cheaper than a branch
+                own = min(belief[j, t] * counted, table[row, a, t])
+                seen = table[row, a, t] - own + liking * (1 + caring * pattern[a, t]) * scale[m, t]
                 # Wrong guesses share the rest of the lure, as draws from a Pólya urn.
-                seen *= 1.0 + (1.0 - right) * repeats * crowding[a, t]
-                total *= 1.0 + (1.0 - right) * (voices - said[t]) * spreading[t]
-                guessed_so[t] = seen / total
-                lucky = (1.0 - k) * seen / total
+                seen *= (1.0 - k) * (1.0 + repeats * crowding[a, t])
+                seen /= (table_total[row, t] - own) * (1.0 + (voices - said[t]) * spreading[t])
                 for q in range(NODES):
-                    tilted = untilt[m, t, q] * (1.0 + right * (tilt[t, q] - 1.0))
-                    joint[t, q] *= right * k + lucky * tilted
-            information[v] = guessed_so[a]  # g, kept for the way back
+                    joint[t, q] *= seen * untilt[m, t, q]
+            for q in range(NODES):
+                joint[a, q] = if_right[q]
+            information[v] = g  # kept for the way back
             said[a] += w
             voices += w
             expected += w * k
-            if in_logs and (
-                v == end - 1 or (v - first) % _FOLD == _FOLD - 1 or weight[assessors[v + 1]] != w
-            ):
-                for t in range(n_classes):
-                    for q in range(NODES):
-                        folded[t, q] += w * np.log(joint[t, q])
-                        joint[t, q] = 1.0
-
-        peak = 0.0
+            run += 1
         if in_logs:
-            peak = -np.inf
-            for t in range(n_classes):
-                for q in range(NODES):
-                    peak = max(peak, folded[t, q])
-            for t in range(n_classes):
-                for q in range(NODES):
-                    joint[t, q] = node_weight[t, q] * np.exp(max(folded[t, q] - peak, -400.0))
+            _fold(joint, power, folded)
+            log_evidence += _unfold(folded, joint)
 
+        # The item's belief.
         c = j if len(context) > 1 else 0
         evidence = everything = 0.0
         for t in range(n_classes):
             mass = 0.0
             for q in range(NODES):
+                joint[t, q] *= node_weight[t, q]
                 mass += joint[t, q]
             likelihood[j, t] = mass
             everything += mass
@@ -153,25 +147,50 @@ def judge(
         per_evidence, per_everything = 1.0 / evidence, 1.0 / everything
         for t in range(n_classes):
             said[t] *= per_evidence  # now turns `joint` into the posterior
-            moved += abs(likelihood[j, t] * said[t] - belief[j, t])
-            belief[j, t] = likelihood[j, t] * said[t]
-            likelihood[j, t] = max(likelihood[j, t] * per_everything, 1e-300)
-            classes[t] += belief[j, t] * (end > first)
-        fit[0] += np.log(evidence) + peak
+            posterior = likelihood[j, t] * said[t]
+            moved += abs(posterior - belief[j, t])
+            classes[t] += posterior * (end > first)
+            belief[j, t], likelihood[j, t] = posterior, likelihood[j, t] * per_everything + 1e-300
+        log_evidence += np.log(evidence)
 
+        # Back: was each vote known or guessed?
         for v in range(first, end):
-            m, a, k, g = assessors[v], labels[v], float(know[v]), float(information[v])
-            share = 0.0
+            m, a, k = _index(assessors[v]), _index(labels[v]), np.float64(know[v])
+            row, g, share = _index(table_of[m]), np.float64(information[v]), 0.0
             for q in range(NODES):
                 share += joint[a, q] / (k + (1.0 - k) * g * tilt[a, q] * untilt[m, a, q])
             share *= k * said[a]
             knew[v], slope[v] = share, share - k
-            information[v] = k * (1.0 - k) * (0.1 + 0.9 * k * (1.0 - g) / (k + (1.0 - k) * g))
+            # Fisher's, with a little of EM's: alone it vanishes too fast for those who never know.
+            information[v] = k * (1.0 - k) * (0.15 + 0.85 * k * (1.0 - g) / (k + (1.0 - k) * g))
             habits[m, a] += 1.0 - share
-            row = table_of[m]
             for t in range(n_classes):
                 tables[row, a, t] += belief[j, t]
             tables[row, a, a] -= share
-            found += weight[m] * share
+            found += voice[v] * share
         knowers[j, 0], knowers[j, 1] = expected, found
+    fit[0] += log_evidence
     change[0] += moved / 2
+
+
+@kernel
+def _fold(joint: Floats, power: float, folded: Floats) -> None:
+    """Move `joint`, raised to `power`, into the logarithms `folded`."""
+    for t in range(len(joint)):
+        for q in range(NODES):
+            folded[t, q] += power * np.log(joint[t, q])
+            joint[t, q] = 1.0
+
+
+@kernel
+def _unfold(folded: Floats, joint: Floats) -> float:
+    """Move `folded` back into `joint`, less its largest value, which is returned."""
+    peak = -np.inf
+    for t in range(len(joint)):
+        for q in range(NODES):
+            peak = max(peak, folded[t, q])
+    for t in range(len(joint)):
+        for q in range(NODES):
+            joint[t, q] = np.exp(max(folded[t, q] - peak, -400.0))
+            folded[t, q] = 0.0
+    return peak

@@ -11,9 +11,9 @@ from cobayes.model.logodds import below_best
 from cobayes.model.parameters import Parameters
 from cobayes.model.shard import Shards
 
-_SHARED = 24.0  # T added by dependent guesses, in a panel that sees every item
-_FEW_ITEMS = 1.0  # T added where there are as many voters on an item as items to judge them by
-_KNEE = 6.3  # in nats: odds far below it stay, and those far above grow only logarithmically
+_SHARED = 28.0  # T added by dependent guesses, in a panel that sees every item
+_FEW_ITEMS = 0.7  # T added where there are as many voters on an item as items to judge them by
+_KNEE = 5.8  # in nats: odds far below it stay, and those far above grow only logarithmically
 _FEATURE_DOUBT = 10.0
 
 
@@ -34,10 +34,17 @@ def temperature(shards: Shards, parameters: Parameters) -> Floats:
     usual = np.minimum(contested, 10 * np.median(contested[:: 1 + len(contested) // 5000])).mean()
     ratio = informed / float(usual)
     n_items = np.count_nonzero(per_item)
-    doubt = _SHARED * parameters.dependence * np.sqrt(_coverage(parameters.cast, n_items))
+    doubt = _SHARED * _evident_dependence(parameters) * np.sqrt(_coverage(parameters.cast, n_items))
+    doubt /= np.log2(len(parameters.prior)) ** 0.7  # more classes show more of a lure to the model
     doubt += _FEW_ITEMS * parameters.cast.sum() / n_items**2
     # Items get more votes than usual because they are hard, so those add less than the first.
     return np.asarray(np.maximum(ratio, 1) + doubt * ratio, np.float64)
+
+
+def _evident_dependence(parameters: Parameters) -> float:
+    """The dependence, if it is well over three standard errors; next to nothing if well under."""
+    evidence = (parameters.dependence / (3 * parameters.dependence_sd)) ** 4
+    return parameters.dependence * evidence / (1 + evidence)
 
 
 def _coverage(cast: Ints, n_items: int) -> float:

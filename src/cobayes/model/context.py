@@ -7,7 +7,7 @@ import numpy as np
 
 from cobayes.compute import Floats, Ints
 from cobayes.model.classifier import Classifier
-from cobayes.model.evidence import CERTAIN, Evidence
+from cobayes.model.evidence import CERTAIN, Evidence, SetsBaseRate
 from cobayes.model.logodds import log_odds, softmax
 from cobayes.model.votes import UNKNOWN
 
@@ -52,11 +52,14 @@ class Context:
 
         if self.classifier:
             self.terms["classifier"] = self.classifier.update(prior, others("classifier"))
+        lent = np.zeros(len(votes))  # the part of earlier terms that is a prior, and no evidence
         for evidence in self.evidence:
             assert self.true_class is not None
             odds = log_odds(prior + np.zeros_like(votes), self.true_class)
             rest = log_odds(prior + others(evidence.name), self.true_class) - odds
-            term = evidence.update(odds, rest)
+            term = evidence.update(odds + lent, rest - lent)
+            if isinstance(evidence, SetsBaseRate) and evidence is not self.evidence[-1]:
+                lent += evidence.base_rate(len(votes))
             self.terms[evidence.name] = term[:, None] * (classes == self.true_class)
         moved = np.abs(softmax(self.scores(prior) + fixed) - before)
         return float(moved.sum() / (2 * len(moved)))

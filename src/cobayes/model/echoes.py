@@ -5,7 +5,8 @@ assessors, agreement beyond chance is a product of their skills, so a pair's can
 each one's agreement with the rest. An echo is a pair that disagrees far less than foretold.
 """
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,13 +14,21 @@ from cobayes.compute import Floats, Ints, kernel, thread_map
 from cobayes.model.votes import Votes
 
 _PARTNERS = 8  # suspects kept for each assessor; they stand in for any others
-_ITEMS = 2000  # of each assessor's that are compared
+_ITEMS = 120  # of each assessor's are compared, or their share of `_ALL_ITEMS` if that is more
+_ALL_ITEMS = 200_000
 _VOICES = 32  # votes compared for each that an assessor gave, which keeps the search linear
 _SUSPECT = 0.8  # of the usual disagreement, or less
 _PERFECT = 0.15  # of the usual disagreement, which even the best two are taken to show
 _SURE = 3.0  # standard errors added to a pair's disagreement
-_FAINT = 0.3  # an echo weaker than this is ignored
-_RAMP = (0.45, 0.8)  # from an echo that shared guesses already explain to one that is a copy
+_FAINT = 0.25  # an echo weaker than this is ignored
+_RAMP = (0.55, 0.8)  # from an echo that shared guesses already explain to one that is a copy
+
+
+class Choirs(NamedTuple):
+    """Where n of a choir vote on an item, each has 1 / (1 + bond·(n − 1)) of a voice."""
+
+    member_of: Ints  # [assessor] 0 for none
+    bond: Floats  # [assessor] from 0 to 1
 
 
 @dataclass(frozen=True)
@@ -32,9 +41,18 @@ class Echoes:
     strength: Floats  # the share of the foretold disagreement that is missing: 1 for a copy
 
     def weights(self, n_assessors: int) -> Floats:
-        """The share of a voice that each assessor has."""
+        """The share of a voice that each assessor has, on average over their items."""
         company = self.overlap * np.interp(self.strength, _RAMP, (0, 1))
         return 1 / (1 + np.bincount(self.assessor, company, n_assessors))
+
+    def choirs(self, n_assessors: int) -> "Choirs":
+        bond = np.interp(self.strength, _RAMP, (0, 1))
+        strong = bond > 0
+        pairs = Echoes(*(column[strong] for column in astuple(self)))
+        bonds, partners = (
+            np.bincount(pairs.assessor, w, n_assessors) for w in (bond[strong], None)
+        )
+        return Choirs(pairs.groups(n_assessors), bonds / np.maximum(partners, 1))
 
     def groups(self, n_assessors: int) -> Ints:
         """Each assessor's group, numbered from 1; 0 for those who echo nobody."""
@@ -58,10 +76,13 @@ def find_echoes(votes: Votes) -> Echoes:
     cast = votes.cast()
     n_votes = cast.sum(axis=1)
     habit = cast / np.maximum(n_votes, 1)[:, None]
-    first = np.append(0, np.cumsum(n_votes))
-    history = np.empty((len(votes.label), 3), np.int32)
+    stride = 1 + n_votes // max(_ITEMS, _ALL_ITEMS // len(cast))
+    first = np.append(0, np.cumsum((n_votes + stride - 1) // stride))
+    history = np.empty((first[-1], 3), np.int32)
     company = np.zeros((votes.n_assessors, 3))
-    _survey(votes.starts, votes.assessor, votes.label, habit, first.copy(), history, company)
+    _survey(
+        votes.starts, votes.assessor, votes.label, habit, stride, first.copy(), history, company
+    )
     met, agreed, by_chance = company.T
     usual = 1 - agreed.sum() / max(met.sum(), 1)
 
@@ -70,7 +91,7 @@ def find_echoes(votes: Votes) -> Echoes:
     n_parts = min(16, 1 + len(history) // 50_000)
     thread_map(
         lambda part: _suspects(
-            part, n_parts, first, history, votes.assessor, votes.label,
+            part, n_parts, n_votes, first, history, votes.assessor, votes.label,
             _SUSPECT * usual, partners, tallies,
         ),
         range(n_parts),
@@ -95,9 +116,9 @@ def find_echoes(votes: Votes) -> Echoes:
     )
     foretold = np.maximum(1 - chance - of_a * of_b / of_rest, _PERFECT * usual)
     foretold = np.minimum(foretold, 1 - chance)
-    strength = 1 - bound / np.maximum(foretold, 1e-9)
-    echo = strength > _FAINT
-    return Echoes(a[echo], b[echo], overlap[echo], strength[echo])
+    echo = bound < (1 - _FAINT) * foretold
+    strength = 1 - (disagreement + bound)[echo] / 2 / foretold[echo]
+    return Echoes(a[echo], b[echo], overlap[echo], strength)
 
 
 @kernel
@@ -106,16 +127,17 @@ def _survey(
     assessors: Ints,
     labels: Ints,
     habit: Floats,
+    stride: Ints,
     free: Ints,
     history: Ints,
     company: Floats,
 ) -> None:
-    """Fill `history` with each assessor's votes, as the item's first row, its end and the label.
+    """Fill `history` with every `stride`-th vote of each assessor: its item's rows, and its label.
 
     Adds to `company` [m] the other votes that m met, those that agreed, and those that would
     have if m had answered from habit.
     """
-    said = np.zeros(habit.shape[1])
+    said, wait = np.zeros(habit.shape[1]), np.zeros(len(habit), np.int64)
     for j in range(len(starts) - 1):
         first, end = starts[j], starts[j + 1]
         for v in range(first, end):
@@ -128,8 +150,11 @@ def _survey(
             company[m, 0] += end - first - 1
             company[m, 1] += said[a] - 1
             company[m, 2] += by_chance
-            history[free[m], 0], history[free[m], 1], history[free[m], 2] = first, end, a
-            free[m] += 1
+            if wait[m] == 0:
+                history[free[m], 0], history[free[m], 1], history[free[m], 2] = first, end, a
+                free[m] += 1
+                wait[m] = stride[m]
+            wait[m] -= 1
         for v in range(first, end):
             said[labels[v]] = 0
 
@@ -138,6 +163,7 @@ def _survey(
 def _suspects(
     part: int,
     n_parts: int,
+    n_votes: Ints,
     first: Ints,
     history: Ints,
     assessors: Ints,
@@ -154,9 +180,8 @@ def _suspects(
     common, differing = np.zeros(len(partners), np.int32), np.zeros(len(partners), np.int32)
     met = np.empty(len(partners) + 1, np.int32)
     for m in range(part, len(partners), n_parts):
-        n_votes, n_met = first[m + 1] - first[m], 0
-        budget = _VOICES * n_votes
-        for place in range(first[m], first[m + 1], 1 + n_votes // _ITEMS):
+        budget, n_met = _VOICES * n_votes[m], 0
+        for place in range(first[m], first[m + 1]):
             start, end, label = history[place, 0], history[place, 1], history[place, 2]
             if end - start <= budget:
                 budget -= end - start
@@ -171,9 +196,9 @@ def _suspects(
             other = met[index]
             both, differ = common[other], differing[other]
             common[other] = differing[other] = 0
-            if both * limit <= _SURE or other == m:
+            if both * limit <= 2 * _SURE or other == m:
                 continue
-            bound = (differ + _SURE * np.sqrt(differ * (1 - differ / both) + 1.0)) / both
+            bound = (differ + _SURE * (np.sqrt(differ * (1 - differ / both)) + 2.0)) / both
             worst = 0
             for slot in range(_PARTNERS):
                 if tallies[m, slot, 0] > tallies[m, worst, 0]:
@@ -185,3 +210,17 @@ def _suspects(
                 tallies[m, worst, 1], tallies[m, worst, 2] = differ / both, both / compared
         for slot in range(_PARTNERS):
             tallies[m, slot, 3] = tallies[m, slot, 2] * all_shares / kept_shares
+
+
+@kernel
+def share_voices(starts: Ints, assessors: Ints, choirs: Choirs, voice: Floats) -> None:
+    """Write each vote's share of a `voice`."""
+    member_of, bond = choirs
+    present = np.zeros(len(bond) + 1, np.int32)
+    for j in range(len(starts) - 1):
+        for v in range(starts[j], starts[j + 1]):
+            present[member_of[assessors[v]]] += 1
+        for v in range(starts[j], starts[j + 1]):
+            voice[v] = 1 / (1 + bond[assessors[v]] * (present[member_of[assessors[v]]] - 1))
+        for v in range(starts[j], starts[j + 1]):
+            present[member_of[assessors[v]]] = 0

@@ -17,8 +17,9 @@ from cobayes.model.settings import MODELS, Settings
 from cobayes.model.shard import Shard, Shards, Statistics, sample_items
 from cobayes.model.votes import UNKNOWN
 
-_TOLERANCE = 1e-3  # the mean change in probability at which a fit has settled
-_RESUMED_TOLERANCE = 1e-2
+# The mean change in probability at which a fit has settled. Looser where sweeps take time.
+_TOLERANCE, _LARGE_TOLERANCE, _RESUMED_TOLERANCE = 1e-3, 5e-3, 1e-2
+_LARGE = 500_000  # votes
 _MOST_SWEEPS = 40
 _LEAST_GAIN = 0.002  # nats a vote, by which features must predict better to stay
 # The votes on which each choice is made; a larger input lends an evenly spread sample.
@@ -88,9 +89,10 @@ def _settle(
     stage: str,
     sweeps: int | None,
     progress: Progress,
-    tolerance: float = _TOLERANCE,
+    tolerance: float | None = None,
 ) -> Fit:
     shards, context = problem.shards, problem.context
+    tolerance = tolerance or (_TOLERANCE if shards.cast.sum() < _LARGE else _LARGE_TOLERANCE)
     most, probes = sweeps or _MOST_SWEEPS, None
     for sweep in range(1, most + 1):
         progress(stage, sweep - 1, most)

@@ -1,6 +1,6 @@
 """How evidence other than votes joins the engine."""
 
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from cobayes.compute import Floats
 
@@ -20,6 +20,13 @@ class Evidence(Protocol):
         `others` is the likelihood ratio of every other term; a known answer adds ±`CERTAIN`.
         """
         ...
+
+
+@runtime_checkable
+class SetsBaseRate(Protocol):
+    """Evidence whose term holds a prior, which later evidence must not learn a second time."""
+
+    def base_rate(self, n_items: int) -> Floats: ...
 
 
 CERTAIN = 100.0

@@ -16,7 +16,7 @@ from cobayes.model.features import Feature
 
 _BASE_VARIANCE = 4.0  # of the overall log-odds of knowing
 _VARIANCE_GUESS = 1.5  # of each set of weights, until the data say otherwise
-_VARIANCE_LEVELS = 3.0  # the weight of that guess, in levels
+_GUESS_LEVELS, _GUESS_IDS = 3.0, 15.0  # the weight of that guess, for a column and for ids
 _MOST_VARIANCE = 4.0  # pure guessers lie at minus infinity, and would raise it without end
 _LONGEST_STEP = 1.5  # in log-odds, for one sweep
 _LIMIT = 7.0  # nobody knows or guesses everything
@@ -99,7 +99,7 @@ class Side:
             level_var = 1 / (sum_by(column.codes, precision, size) + 1 / column.prior_var)
             move = step * _limited(level_var * (pull - column.mean / column.prior_var))
             mean = column.mean + move
-            prior_var = _variance(mean, 1 - level_var / column.prior_var)
+            prior_var = _variance(mean, 1 - level_var / column.prior_var, _GUESS_LEVELS)
             columns[index] = replace(column, mean=mean, prior_var=prior_var)
             explained += move[column.codes]
             var += level_var[column.codes]
@@ -110,7 +110,10 @@ class Side:
         mean = old + step * _limited(target - old)
         var = (1 - learned) * (own_var + (1 - learned) * var)
         return Side(
-            base, tuple(columns), _variance(target - explained, learned), Vectors(mean, var)
+            base,
+            tuple(columns),
+            _variance(target - explained, learned, _GUESS_IDS),
+            Vectors(mean, var),
         )
 
     def without_ids(self, messages: Messages) -> Messages:
@@ -130,10 +133,10 @@ def _limited(move: Floats) -> Floats:
     return np.clip(move, -_LONGEST_STEP, _LONGEST_STEP)
 
 
-def _variance(mean: Floats, learned: Floats) -> Floats:
+def _variance(mean: Floats, learned: Floats, weight: float) -> Floats:
     """MacKay's update of a prior variance, itself under a weak prior."""
-    squares = np.einsum("ij,ij->j", mean, mean) + _VARIANCE_LEVELS * _VARIANCE_GUESS
-    return np.minimum(squares / (learned.sum(axis=0) + _VARIANCE_LEVELS), _MOST_VARIANCE)
+    squares = np.einsum("ij,ij->j", mean, mean) + weight * _VARIANCE_GUESS
+    return np.minimum(squares / (learned.sum(axis=0) + weight), _MOST_VARIANCE)
 
 
 def sum_by(codes: Ints, values: Floats, size: int) -> Floats:

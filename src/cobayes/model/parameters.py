@@ -37,6 +37,7 @@ class Parameters:
     profile: Ints  # [item] its entity of `what`
     guessing: Guessing
     dependence: float  # of the guesses on one item, from 0 to 1
+    dependence_sd: float
     echoes: Echoes
     prior: Floats  # [class]
 
@@ -59,6 +60,7 @@ class Parameters:
                 nothing.habits, nothing.tables, table_of, np.full(n_assessors, 0.5)
             ),
             dependence=_DEPENDENCE if widened else 0.0,
+            dependence_sd=_DEPENDENCE_SPREAD,
             echoes=echoes,
             prior=np.full(n_classes, 1 / n_classes),
         )
@@ -94,7 +96,8 @@ class Parameters:
 
     def shared(self, context: Floats) -> Shared:
         who, what = self.who.vectors, self.what.vectors
-        return Shared(who, what, self.guessing, self.weight, self.profile, context)
+        choirs = self.echoes.choirs(len(self.cast))
+        return Shared(who, what, self.guessing, choirs, self.profile, context)
 
     def learn(self, statistics: Statistics) -> "Parameters":
         counts, to_who, to_what = statistics
@@ -157,7 +160,8 @@ class Parameters:
         )
         curvature = max(2 * at - below - above, (gap / _DEPENDENCE_SPREAD) ** 2)
         move = np.clip(gap * (above - below) / (2 * curvature), -0.08, 0.08)
-        return replace(self, dependence=float(np.clip(centre + move, *_DEPENDENCE_RANGE)))
+        dependence = float(np.clip(centre + move, *_DEPENDENCE_RANGE))
+        return replace(self, dependence=dependence, dependence_sd=float(gap / np.sqrt(curvature)))
 
 
 def _smoothed(counts: Floats) -> Floats:

@@ -10,11 +10,12 @@ import numpy as np
 
 from cobayes.compute import Floats, Ints, thread_map
 from cobayes.model.assessment import Counts, Verdicts, judge, no_counts, no_verdicts
+from cobayes.model.echoes import Choirs, share_voices
 from cobayes.model.expertise import Messages, Vectors, chance_of_knowing, send_messages
 from cobayes.model.guessing import Guessing
 from cobayes.model.votes import Votes
 
-_SHARD_VOTES = 1 << 16  # a shard this long stays in the cache
+_SHARD_VOTES = 60_000  # a shard this long stays in the cache
 
 
 class Shared(NamedTuple):
@@ -23,7 +24,7 @@ class Shared(NamedTuple):
     who: Vectors
     what: Vectors
     guessing: Guessing
-    weight: Floats  # [assessor] below 1 for those who echo others
+    choirs: Choirs
     profile: Ints  # [item] its row of `what`
     context: Floats  # [item, class], or one row for all: probabilities before the votes
 
@@ -142,15 +143,17 @@ class Shard:
         return self.votes.credit(probabilities)
 
     def _sweep(self, shared: Shared) -> Statistics:
-        who, what, guessing, weight, profile, context = shared
+        who, what, guessing, choirs, profile, context = shared
         votes, slope = self.votes, self.verdicts.slope
         links = votes.starts, votes.assessor, profile, slope
         know = chance_of_knowing(*links, who, what)
-        information = np.empty_like(know)
+        voice, information = np.ones_like(know), np.empty_like(know)
+        if choirs.member_of.any():
+            share_voices(votes.starts, votes.assessor, choirs, voice)
         counts = no_counts(votes.n_assessors, len(guessing.table), votes.n_classes)
         judge(
             votes.starts, votes.assessor, votes.label, self.known,
-            know, weight, context, guessing,
+            know, voice, context, guessing,
             self.verdicts, counts, information,
         )  # fmt: skip
         to_who, to_what = (Messages(*np.zeros((2, *side.mean.shape))) for side in (who, what))

@@ -41,7 +41,8 @@ def track_record(cast: Ints, right: Floats, unsure: Floats, class_shares: Floats
     seen, sd = _angle((right + 1e-9) / (n_votes + 2e-9)), 0.5 / np.sqrt(checked + 1e-9)
     edge = np.minimum(chance + _MARGIN, np.pi / 2 - 1e-3)
     blind = 0.8 * _density(seen, sd, 2 * chance - edge, edge) + 0.2 * _density(seen, sd, 0, edge)
-    able = _density(seen, sd, edge, np.pi / 2)
+    usual = np.maximum(edge, (chance + _angle(crowd)) / 2)  # most who try do better than this
+    able = 0.8 * _density(seen, sd, usual, np.pi / 2) + 0.2 * _density(seen, sd, edge, np.pi / 2)
     return TrackRecord(
         accuracy, low, high, _GUESSERS * blind / (_GUESSERS * blind + (1 - _GUESSERS) * able)
     )

@@ -12,6 +12,8 @@ from cobayes.model.track_record import track_record
 
 _MOST_LEVELS = 100  # a column with more names things, not topics
 _MOST_ROWS = 2_000_000  # of one column's expertise; past that, the busiest assessors are listed
+# The factorised beliefs take the truth as known and the traits as the whole story.
+_WIDENING, _UNEXPLAINED = 2.0, 0.1
 _FAINT_TRAIT = 0.05  # the variance in log-odds below which a trait is not worth showing
 
 
@@ -60,7 +62,7 @@ def expertise_table(analysis: Analysis) -> pl.DataFrame | None:
         z, z_var = _level_vectors(parameters, column)
         mean = s[:, :1] + z[:, 0] + s[:, 1:] @ z[:, 1:].T
         var = s_var[:, :1] + z_var[:, 0] + s_var[:, 1:] @ z.T[1:] ** 2 + s[:, 1:] ** 2 @ z_var.T[1:]
-        margin = 1.96 * np.sqrt(var)
+        margin = 1.96 * np.sqrt(_WIDENING * var + _UNEXPLAINED)
         names = analysis.dataset.assessors.select("assessor")[assessors]
         levels = pl.DataFrame({"column": column.name, "topic": column.levels})
         parts.append(
