@@ -7,7 +7,7 @@ import polars as pl
 from cobayes.result import Result
 from cobayes.result.explanation.wording import short_name
 
-_MOST_ROWS = 500
+_MOST_ROWS, _MOST_GROUPS = 500, 50
 _MOST_COLUMNS, _MOST_TOPICS, _MOST_EXPERTS = 3, 20, 60
 _MOST_POINTS, _MOST_RAYS, _MOST_NAMES = 300, 12, 10
 _LETTER, _LINE = 0.016, 0.055  # the room that a name takes on the map, as shares of its sides
@@ -27,7 +27,7 @@ def ranking(result: Result) -> list[dict[str, Any]]:
             favourite=pl.Series(result.summary["classes"]).gather(habits.argmax(axis=1)),
             habit=habits.max(axis=1),
         )
-        .sort("accuracy_low", descending=True, maintain_order=True)
+        .sort("accuracy", descending=True, maintain_order=True)
         .to_dicts()
     )
 
@@ -37,8 +37,15 @@ def sources(result: Result) -> dict[str, Any] | None:
     if table.is_empty():
         return None
     busiest = table.sort("claims", descending=True, maintain_order=True).head(_MOST_ROWS)
-    rows = busiest.sort("reliability_low", descending=True, maintain_order=True).to_dicts()
-    return {"count": len(table), "rows": rows}
+    rows = busiest.sort("reliability", descending=True, maintain_order=True).to_dicts()
+    return {"count": len(table), "rows": rows, "rated": table["confidence_trust"].count() > 0}
+
+
+def echoes(result: Result) -> list[dict[str, Any]]:
+    """The groups that lose most of their voices."""
+    members = result.assessors.drop_nulls("echo_group")
+    groups = members.group_by("echo_group").agg("assessor", pl.col("voice").sum(), pl.len())
+    return groups.sort(pl.col("voice") - pl.col("len"), "echo_group").head(_MOST_GROUPS).to_dicts()
 
 
 def expertise(result: Result) -> list[dict[str, Any]]:

@@ -36,6 +36,7 @@ def render(result: Result) -> str:
         conflicts=items.conflicts(result),
         assessors=assessors.ranking(result),
         sources=assessors.sources(result),
+        echoes=assessors.echoes(result),
         expertise=assessors.expertise(result),
         map=assessors.trait_map(result),
     )

@@ -19,7 +19,8 @@ for (const listing of document.querySelectorAll(".listing")) {
     const cells = parts.length ? parts : row.children;
     texts.set(row, Array.from(cells, (cell) => cell.textContent).join(" ").toLowerCase());
   }
-  let limit = PAGE;
+  const page = texts.size > 2 * PAGE ? PAGE : Infinity;
+  let limit = page;
 
   const show = () => {
     const words = search.value.toLowerCase().split(/\s+/);
@@ -28,7 +29,7 @@ for (const listing of document.querySelectorAll(".listing")) {
       row.hidden = !words.every((word) => texts.get(row).includes(word)) || ++found > limit;
     }
     none.hidden = found > 0;
-    more.hidden = found <= PAGE;
+    more.hidden = found <= page;
     more.textContent = limit === PAGE ? `Show all ${found}` : "Show fewer";
   };
 

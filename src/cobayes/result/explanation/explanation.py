@@ -4,6 +4,7 @@ import html
 import shutil
 import textwrap
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -24,7 +25,7 @@ _NAME, _BAR = 30, 17  # widths
 
 
 class Explanation(pl.DataFrame):
-    """A step a row: `kind, name, vote, log_odds, total, why`. `verdict` says what they add up to."""
+    """A step a row: `kind, name, vote, log_odds, total, why`. `verdict` describes their sum."""
 
     verdict: dict[str, Any] | None = None  # a frame made from this one has none, and prints plainly
 
@@ -110,7 +111,7 @@ def _lines(table: pl.DataFrame, verdict: dict[str, Any]) -> Iterator[str]:
     columns = [round(place * _BAR) for place in positions(table["log_odds"].to_numpy())]
     rows = [*table.select("name", "vote", "log_odds", "why").iter_rows()]
     rows.append(("total", None, verdict["log_odds"], ""))
-    spans = [*zip(columns, columns[1:], strict=False), (columns[0], columns[-1])]
+    spans = [*pairwise(columns), (columns[0], columns[-1])]
     for (name, vote, log_odds, why), (start, end) in zip(rows, spans, strict=True):
         bar = [" "] * _BAR
         bar[min(start, end) : max(start, end)] = ("+" if end > start else "-") * abs(end - start)

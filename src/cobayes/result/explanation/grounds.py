@@ -23,11 +23,12 @@ GROUNDS = ("terms", "ballots", "reasons", "checks")
 
 _FETCHED_VOTES = 200_000  # from shards kept elsewhere: those on the most doubtful items
 _BLOCK = 1 << 16  # votes weighed at once, which stay in the cache
-_REASONS = {
+_REASONS: dict[str, pl.DataType | type[pl.DataType]] = {
     "code": pl.UInt32,
     "term": pl.Enum(["claims", "rules"]),
     "cause": pl.String,
     "source": pl.String,
+    "stated": pl.Float32,  # the source's own confidence
     "rule": pl.String,
     "statements": pl.String,
     "log_odds": pl.Float64,
@@ -149,7 +150,10 @@ def _reasons(analysis: Analysis, side: Floats) -> pl.DataFrame:
     if analysis.claims:
         from cobayes.encode.claims import claim_frames
 
-        parts["claims"] = claim_frames(analysis.claims, analysis.inputs, analysis.dataset)["shares"]
+        shares = claim_frames(analysis.claims, analysis.inputs, analysis.dataset)["shares"]
+        stated = np.full(len(shares), np.nan)
+        stated[(shares["kind"] == "claim").to_numpy()] = analysis.claims.table.confidence
+        parts["claims"] = shares.with_columns(pl.Series("stated", stated, nan_to_null=True))
     if analysis.logic:
         parts["rules"] = analysis.logic.reasons()
     tables = [pl.DataFrame(schema=_REASONS)]

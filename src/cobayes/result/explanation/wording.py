@@ -85,7 +85,7 @@ def votes(result: "Result", ballots: pl.DataFrame, terms: pl.DataFrame) -> pl.Da
         ),
         pl.when(liking.abs() >= _NOTABLE, n_votes >= _HABIT_VOTES).then(
             pl.format(
-                "Says {} {} than others ({} against {}), so it means {}.",
+                'Says "{}" {} than others ({} against {}), so it means {}.',
                 vote,
                 _either(liking > 0, "more often", "less often"),
                 _percent("habit"),
@@ -153,7 +153,10 @@ def reasons(result: "Result", table: pl.DataFrame) -> pl.DataFrame:
                 " Echoes other sources, so counts as {} of a voice.", _percent("independence")
             )
         )
-        why.insert(0, record + copies.fill_null(""))
+        rated = pl.format(
+            "Gives it {}, weighed by how such confidences of theirs hold up.", _percent("stated")
+        )
+        why.insert(0, pl.coalesce(rated, record) + copies.fill_null(""))
     is_base = cause == "base rate"
     return table.filter(pl.col("source").is_not_null() | (pl.col("log_odds") != 0)).select(
         "code",
@@ -164,6 +167,8 @@ def reasons(result: "Result", table: pl.DataFrame) -> pl.DataFrame:
         .otherwise(_either(term == "claims", "claim", "rule")),
         name=pl.when(is_base)
         .then(pl.format("base rate of the {}", term))
+        .when(term == "rules", cause != "other rules")
+        .then(pl.format("rule: {}", cause))
         .otherwise(pl.coalesce("source", cause.replace("rivals", "rival claims"))),
         why=pl.coalesce(why),
         place=pl.when(is_base).then(-1).when(cause == "rivals").then(1),
