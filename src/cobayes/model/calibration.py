@@ -11,9 +11,9 @@ from cobayes.model.logodds import below_best
 from cobayes.model.parameters import Parameters
 from cobayes.model.shard import Shards
 
-_SHARED = 28.0  # T added by dependent guesses, in a panel that sees every item
-_FEW_ITEMS = 0.7  # T added where there are as many voters on an item as items to judge them by
-_KNEE = 5.8  # in nats: odds far below it stay, and those far above grow only logarithmically
+_SHARED = 26.0  # T added by dependent guesses, in a panel that sees every item
+_FEW_ITEMS = 1.0  # T added where there are as many voters on an item as items to judge them by
+_KNEE = 4.8  # in nats: odds far below it stay, and those far above grow only logarithmically
 _FEATURE_DOUBT = 10.0
 
 
@@ -33,9 +33,8 @@ def temperature(shards: Shards, parameters: Parameters) -> Floats:
         return np.ones(len(per_item))
     usual = np.minimum(contested, 10 * np.median(contested[:: 1 + len(contested) // 5000])).mean()
     ratio = informed / float(usual)
-    n_items = np.count_nonzero(per_item)
+    n_items = int(np.count_nonzero(per_item))
     doubt = _SHARED * _evident_dependence(parameters) * np.sqrt(_coverage(parameters.cast, n_items))
-    doubt /= np.log2(len(parameters.prior)) ** 0.7  # more classes show more of a lure to the model
     doubt += _FEW_ITEMS * parameters.cast.sum() / n_items**2
     # Items get more votes than usual because they are hard, so those add less than the first.
     return np.asarray(np.maximum(ratio, 1) + doubt * ratio, np.float64)
@@ -58,4 +57,6 @@ def calibrate(scores: Floats, shards: Shards, parameters: Parameters) -> Floats:
     trust = 1 / temperature(shards, parameters)[:, None]
     pooled = np.log1p(shards.weigh(parameters.weight))
     pooled += trust * (scores - pooled)
-    return np.asarray(-_KNEE * np.log1p(below_best(pooled) * (-1 / _KNEE)))
+    gaps = below_best(pooled)
+    even = np.maximum(gaps, -np.log(gaps.shape[1] - 1))  # the gap that only matches all the rest
+    return np.asarray(even - _KNEE * np.log1p((even - gaps) / _KNEE))

@@ -7,7 +7,7 @@ import numpy as np
 from cobayes.compute import Floats, Progress, silent
 from cobayes.model.calibration import calibrate, feature_trust
 from cobayes.model.context import Context
-from cobayes.model.echoes import NO_ECHOES, find_echoes
+from cobayes.model.echoes import NO_ECHOES, Echoes, find_echoes
 from cobayes.model.features import Feature
 from cobayes.model.logodds import softmax
 from cobayes.model.parameters import Parameters
@@ -59,12 +59,8 @@ class Posterior:
 def infer(problem: Problem, *, sweeps: int | None = None, progress: Progress = silent) -> Posterior:
     """Fit the model. `sweeps` fixes the length of each stage, which otherwise ends once settled."""
     shards, settings = problem.shards, problem.settings
-    echoes = NO_ECHOES
-    if settings.widened and shards.cast.any():
-        progress("Looking for echoes", 0, 1)
-        whole = isinstance(shards, Shard) and shards.cast.sum() <= _ECHO_VOTES
-        sample = shards if whole else shards.take(sample_items(shards.per_item, _ECHO_VOTES))
-        echoes = find_echoes(sample.votes)
+    progress("Looking for echoes", 0, 1)
+    echoes = _echoes(shards) if settings.widened and shards.cast.any() else NO_ECHOES
     start = Parameters.start(shards.cast, len(shards.per_item), settings, echoes)
     fit = _settle(problem, start, "Weighing votes", sweeps, progress)
     votes = _votes_term(problem, fit)
@@ -81,6 +77,12 @@ def resume(problem: Problem, parameters: Parameters, *, progress: Progress = sil
     """Carry on from an earlier fit after a few more votes, keeping its choices."""
     fit = _settle(problem, parameters, "Weighing votes", None, progress, _RESUMED_TOLERANCE)
     return _conclude(problem, fit, _votes_term(problem, fit))
+
+
+def _echoes(shards: Shards) -> Echoes:
+    if not isinstance(shards, Shard) or shards.cast.sum() > _ECHO_VOTES:
+        shards = shards.take(sample_items(shards.per_item, _ECHO_VOTES))
+    return find_echoes(shards.votes)
 
 
 def _settle(

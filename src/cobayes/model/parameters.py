@@ -130,7 +130,8 @@ class Parameters:
             new[codes] = old
             return new
 
-        mean = moved(self.who.vectors.mean - self.who.base) + self.who.base
+        mean = np.full((len(cast), 1), self.who.base)
+        mean[codes] = self.who.vectors.mean
         grown = replace(
             self,
             cast=cast,

@@ -53,7 +53,9 @@ def recalibrate(
     # A group of weights lists, for each row that it touches, which of its weights does.
     item = np.repeat(np.arange(len(items)), votes.per_item)
     vote, place = np.nonzero(classes[item] == votes.label[:, None])
-    groups = [(rows[item[vote], place], votes.assessor[vote], _ASSESSOR_SD)]
+    groups: list[tuple[Ints, Ints, float]] = [
+        (rows[item[vote], place], votes.assessor[vote], _ASSESSOR_SD)
+    ]
     levels = [np.zeros(1, np.int32), *(feature.codes for feature in features)]
     if len(np.unique(known[items])) == 1:  # picked for their class, so silent on how common it is
         levels = []

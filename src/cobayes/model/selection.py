@@ -62,7 +62,7 @@ def choose_assessor_columns(features: list[Feature], messages: Messages) -> list
     return _best(features, gains)
 
 
-def _gain(slope: Floats, information: Floats) -> float:
+def _gain(slope: Floats | Ints, information: Floats | Ints) -> float:
     """The log Bayes factor for a Gaussian weight in each cell, at the best of a few variances."""
     return max(
         float(np.sum(slope**2 / (information + 1 / var) - np.log1p(information * var)) / 2)

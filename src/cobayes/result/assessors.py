@@ -22,9 +22,8 @@ def assessors_table(analysis: Analysis) -> pl.DataFrame:
     parameters, shards = posterior.fit.parameters, posterior.problem.shards
     cast, n_votes = parameters.cast, parameters.cast.sum(axis=1)
     class_shares = (shards.per_item + 1e-9) @ posterior.probabilities
-    record = track_record(
-        cast, *shards.credit(posterior.probabilities), class_shares / class_shares.sum()
-    )
+    right, unsure = shards.credit(posterior.probabilities)
+    record = track_record(cast, right, unsure, class_shares / class_shares.sum())
     status = np.select([record.guessing < 0.05, record.guessing > 0.9], [1, 2])
     group = pl.Series(parameters.echoes.groups(len(cast)))
     habits = (cast / np.maximum(n_votes, 1)[:, None]).T

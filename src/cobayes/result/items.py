@@ -68,7 +68,8 @@ def _difficulty(analysis: Analysis) -> Floats:
     what = parameters.what.vectors.mean
     know = sigmoid(typical[0] + what[:, 0] + what[:, 1:] @ typical[1:])[parameters.profile]
     expected, found = shards.knowers.T
-    return np.clip(1 - know - (found - expected) / (shards.per_item + _DIFFICULTY_VOTES), 0, 1)
+    surplus = (found - expected) / (shards.per_item + _DIFFICULTY_VOTES)
+    return np.asarray(np.clip(1 - know - surplus, 0, 1))
 
 
 def votes_table(analysis: Analysis) -> pl.DataFrame | None:
