@@ -8,6 +8,7 @@ import argparse
 import resource
 import time
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from unittest.mock import patch
 
@@ -131,28 +132,21 @@ def bits(p, truth):
 def places(data):
     """Log loss in bits by the share of the votes, as the mean of three crowds."""
     shares = (0, 0.1, 0.2, 0.3, 0.4, 0.6, 0.8, 1)
-    print(" " * 22, *(f"{share:5.0%}" for share in shares))
-    for model in ("MB2", "default"):
-        for schema in (False, True):
-            losses = []
-            for folder in sorted(data.glob("places-*")):
-                votes = pl.read_csv(folder / "votes.csv", infer_schema=False)
-                items = pl.read_csv(folder / "items.csv")
-                # Subclass statements among the items bring their rules along, so without the
-                # schema the items are given only their features.
-                options = {"graph": folder / "schema.ttl"} if schema else {}
-                options["items"] = (
-                    items if schema else items.select("item", "topic", kind="relation")
-                )
-                fits = (
-                    cobayes.fit(
-                        votes[: int(share * len(votes))] if share else None, model=model, **options
-                    )
-                    for share in shares
-                )
-                losses.append([bits(*scored(fit, folder / "gold.csv")) for fit in fits])
-            name = f"{model}, {'with' if schema else 'without'} rules"
-            print(f"{name:22}", *(f"{loss:5.3f}" for loss in np.mean(losses, axis=0)))
+    print(" " * 28, *(f"{share:5.0%}" for share in shares))
+    for model, rules in product(("MB2", "default"), ("no rules", "subclasses only", "schema.ttl")):
+        losses = []
+        for folder in sorted(data.glob("places-*")):
+            votes = pl.read_csv(folder / "votes.csv", infer_schema=False)
+            items = pl.read_csv(folder / "items.csv")
+            if rules == "no rules":  # subclass statements among the items bring their rules along
+                items = items.select("item", "topic", kind="relation")
+            graph = folder / rules if rules == "schema.ttl" else None
+            for share in shares:
+                cast = votes[: int(share * len(votes))] if share else None
+                result = cobayes.fit(cast, items=items, graph=graph, model=model)
+                losses.append(bits(*scored(result, folder / "gold.csv")))
+        means = np.reshape(losses, (-1, len(shares))).mean(axis=0)
+        print(f"{model:8}{rules:20}", *(f"{loss:5.3f}" for loss in means))
 
 
 def codex(data):

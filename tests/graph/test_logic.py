@@ -168,3 +168,17 @@ def test_a_misspelt_rule_is_noted():
     rules = ["?a knws ?b => ?a likes ?b", "?a likes ?b, ?a knows ?b => ?b type Friend"]
     [note] = with_knowledge(Inputs(votes=votes("x knows y")), rules=rules).notes
     assert note.endswith("mentions 'knws'")
+
+
+def test_a_reason_in_a_large_group_names_its_likeliest_rivals(turtle):
+    evidence = {f"x p v{i:02}": 5 if i == 29 else 0 for i in range(30)}
+    logic, _, _ = settle(evidence, graph=turtle(":p a owl:FunctionalProperty ."))
+    named = logic.reasons([0])["statements"].item().split("; ")
+    assert (named[0], named[-1], len(named)) == ("x p v29", "…", 13)
+
+
+def test_trusted_statements_refute_a_constraint_in_doubt(turtle):
+    evidence = {"p type FunctionalProperty": 3, "x p w": 2}
+    logic, _, p = settle(evidence, graph=turtle(":x :p :y, :z ."))
+    assert list(p.values()) == pytest.approx([0, 1 / (1 + np.exp(-2))])
+    assert len(logic.conflicts()) == 3

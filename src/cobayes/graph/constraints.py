@@ -10,6 +10,7 @@ from cobayes.graph.reasoner import Reasoner
 from cobayes.graph.rules import R, S, X, Y, Z, always_transitive, differ
 
 _DECLARATION, _FACT = pl.col("#0"), pl.col("#1")
+_KINDS = pl.Enum(["asymmetric", "disjoint", "functional", "inverse functional", "irreflexive"])
 
 
 def exclusions(reasoner: Reasoner) -> pl.DataFrame:
@@ -40,9 +41,9 @@ def exclusions(reasoner: Reasoner) -> pl.DataFrame:
         ]
     )
     key = "kind", "room", "guard", "first", "second"
-    members = members.filter(pl.len().over(key) > pl.col("room")).sort(*key, "fact")
-    group = pl.struct(key).rle_id().cast(pl.Int64)
-    return members.select("kind", "fact", "guard", "room", group=group)
+    members = members.sort(*key, "fact").with_columns(group=pl.struct(key).rle_id().cast(pl.Int64))
+    members = members.filter(pl.len().over("group") > pl.col("room"))
+    return members.select("group", pl.col("kind").cast(pl.String), "fact", "guard", "room")
 
 
 def declarations(reasoner: Reasoner, members: pl.DataFrame) -> pl.DataFrame:
@@ -84,7 +85,9 @@ def cycles(reasoner: Reasoner) -> pl.DataFrame:
 
 def _members(matches: pl.DataFrame, kind: str, room: int, *key: pl.Expr) -> pl.DataFrame:
     numbers = matches.select(fact=_FACT, guard=_DECLARATION, first=key[0], second=key[1])
-    return numbers.cast(pl.Int64).with_columns(kind=pl.lit(kind), room=pl.lit(room, pl.Int64))
+    return numbers.cast(pl.Int64).with_columns(
+        kind=pl.lit(kind, _KINDS), room=pl.lit(room, pl.UInt8)
+    )
 
 
 def _disjoint(reasoner: Reasoner) -> pl.DataFrame:

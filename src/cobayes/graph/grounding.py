@@ -29,8 +29,7 @@ class Grounding:
 def ground(reasoner: Reasoner, listed: Ints, members: pl.DataFrame) -> Grounding:
     """`listed` are the facts of the items, and `members` the exclusions."""
     n_certain, n_facts = reasoner.n_certain, len(reasoner.facts)
-    members = members.filter(pl.col("fact").max().over("group") >= n_certain)
-    members = members.with_columns(pl.col("group").rle_id().cast(pl.Int64))
+    members = _in_doubt(members, n_certain)
     program, cases = _derivations(reasoner, _groups(members, n_certain))
 
     groups = program.groups
@@ -45,6 +44,18 @@ def ground(reasoner: Reasoner, listed: Ints, members: pl.DataFrame) -> Grounding
     fact = np.concatenate([np.arange(n_facts), cases])[order]
     program = program.renamed(name, len(order))
     return Grounding(program, len(first), fact, int((order < n_facts).sum()), members)
+
+
+def _in_doubt(members: pl.DataFrame, n_certain: int) -> pl.DataFrame:
+    """The groups that depend on something uncertain, numbered afresh."""
+    certain = pl.col("fact") < n_certain
+    members = members.with_columns(broken=certain.sum().over("group") > pl.col("room"))
+    # Where certain facts already break a group, what they rule out is its declaration.
+    refuted = members.filter("broken").unique("group").with_columns(fact="guard")
+    members = pl.concat([members.filter(certain | ~pl.col("broken")), refuted])
+    members = members.with_columns(guard=pl.when(~pl.col("broken")).then("guard"))
+    members = members.filter(~certain.all().over("group")).sort("group", "fact")
+    return members.with_columns(pl.col("group").rle_id().cast(pl.Int64)).drop("broken")
 
 
 def _groups(members: pl.DataFrame, n_certain: int) -> Groups:

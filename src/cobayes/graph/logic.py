@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from cobayes.compute import Floats, Ints, Progress, silent
+from cobayes.compute import Bools, Floats, Ints, Progress, silent
 from cobayes.encode.dataset import Dataset
 from cobayes.errors import InputError
 from cobayes.graph.constraints import exclusions
@@ -52,7 +52,8 @@ def build_logic(
         if given:
             raise InputError(
                 "rules need two labels, one of which means true, but the labels are "
-                f"{', '.join(map(str, dataset.labels[:10]))}; name it with --true"
+                f"{', '.join(map(str, dataset.labels[:10]))}; name the true one with --true, "
+                "and any third with --abstain"
             )
         return None
 
@@ -133,11 +134,7 @@ class Logic:
 
     def derived(self) -> pl.DataFrame:
         """`subject, relation, object, probability` of what follows but is not listed or given."""
-        reasoner, grounding = self._reasoner, self._grounding
-        probability = np.zeros(len(reasoner.facts))
-        probability[reasoner.n_given : reasoner.n_certain] = 1
-        nodes = slice(grounding.n_listed, grounding.n_facts)
-        probability[grounding.fact[nodes]] = sigmoid(self._model.all_beliefs()[nodes])
+        reasoner, probability = self._reasoner, self._by_fact(sigmoid(self._model.all_beliefs()))
         unlisted = np.arange(len(probability)) >= reasoner.n_given
         unlisted[self._fact[self._fact != NONE]] = False
         table = reasoner.facts.triples().with_columns(probability=probability).filter(unlisted)
@@ -150,20 +147,13 @@ class Logic:
         A row for each: `conflict` (a number they share), `kind`, `item` (null if not listed),
         `subject, relation, object`, and the `probability` that it is left with.
         """
-        grounding, model = self._grounding, self._model
-        program, n_certain = model.program, self._reasoner.n_certain
-        favoured = self._prior[self._first] + self._pooled > 0
-        fires = np.concatenate([grounding.program.chance > 0.5, favoured & (self._pooled > 0)])
+        grounding, program = self._grounding, self._model.program
+        favoured = (self._pooled > 0) & (self._prior[self._first] + self._pooled > 0)
+        fires = np.concatenate([grounding.program.chance > 0.5, favoured])
         true = depths(program.take(np.flatnonzero(fires))) != NONE
-        probability = np.ones(len(self._reasoner.facts))
-        holds = np.arange(len(probability)) < n_certain
-        facts = grounding.fact[: grounding.n_facts]
-        probability[facts] = sigmoid(np.nan_to_num(model.belief[: len(facts)]))
-        holds[facts] = true[: len(facts)]
-        members = grounding.members
-        members = members.filter(
-            program.groups.broken(true)[codes(members["group"])] & holds[codes(members["fact"])]
-        )
+        members = self._members()
+        broken = program.groups.broken(true)[codes(members["group"])]
+        members = members.filter(broken & (self._by_fact(true)[codes(members["fact"])] == 1))
         ids = pl.DataFrame({"fact": self._fact, "item": self._ids}).unique("fact", keep="first")
         members = members.join(ids, on="fact", how="left", maintain_order="left")
         triples = self._reasoner.terms.spelled(self._reasoner.facts.triples()[members["fact"]])
@@ -172,7 +162,7 @@ class Logic:
             "kind",
             "item",
             *triples,
-            pl.Series("probability", probability[codes(members["fact"])]),
+            "probability",
         )
 
     def reasons(self, items: Sequence[int] | None = None) -> pl.DataFrame:
@@ -186,8 +176,19 @@ class Logic:
         wanted = wanted if items is None else np.intersect1d(wanted, items)
         totals = pl.DataFrame({"fact": self._fact, "term": self._term, "leak": leak})
         totals = totals.with_row_index("code")[wanted]
-        table = reasons(self._reasoner, self._grounding, self._shares, totals)
+        table = reasons(self._reasoner, self._members(), self._shares, totals)
         return table.select(self._ids.gather(table["code"]), pl.exclude("code"))
+
+    def _by_fact(self, by_node: Floats | Bools) -> Floats:
+        """The nodes' probabilities as those of the facts. Certain facts have 1."""
+        facts = self._grounding.fact[: self._grounding.n_facts]
+        values = (np.arange(len(self._reasoner.facts)) < self._reasoner.n_certain).astype(float)
+        values[facts] = by_node[: len(facts)]
+        return values
+
+    def _members(self) -> pl.DataFrame:
+        members, probability = self._grounding.members, self._by_fact(sigmoid(self._model.belief))
+        return members.with_columns(probability=probability[codes(members["fact"])])
 
     @cached_property
     def _shares(self) -> pl.DataFrame:

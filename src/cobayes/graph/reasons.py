@@ -8,8 +8,8 @@ from cobayes.graph.reasoner import Reasoner
 from cobayes.model.logic import LogicModel
 from cobayes.model.logic.shares import CONSEQUENCE, EXCLUSION, SUPPORT, shares
 
-MOST_REASONS = 8
-"""For each statement; the weaker ones are added up in one row."""
+MOST_REASONS, LEAST_SHARE = 8, 0.02
+"""Of one statement's reasons, those past this count or below these log-odds share one row."""
 
 MOST_STATEMENTS = 12
 """Named in one reason."""
@@ -38,11 +38,12 @@ def ranked_shares(model: LogicModel, grounding: Grounding) -> pl.DataFrame:
 
 
 def reasons(
-    reasoner: Reasoner, grounding: Grounding, ranked: pl.DataFrame, totals: pl.DataFrame
+    reasoner: Reasoner, members: pl.DataFrame, ranked: pl.DataFrame, totals: pl.DataFrame
 ) -> pl.DataFrame:
     """`code, kind, rule, statements, log_odds`, adding up to each item's `term`.
 
     `totals` has an item a row: its `code`, `fact`, `term`, and the part of it due to its `leak`.
+    `members` are the exclusions, each with its `probability`.
     """
     certain = totals.filter(pl.col("fact") < reasoner.n_certain)
     totals = totals.filter(pl.col("fact") >= reasoner.n_certain)
@@ -50,7 +51,7 @@ def reasons(
     # What propagation's messages miss of the true term is spread over them by their size.
     missed = (pl.col("term") - pl.col("leak") - _SHARE.sum()) / _SHARE.abs().sum()
     rows = rows.with_columns((_SHARE + missed * _SHARE.abs()).over("code").alias("log_odds"))
-    strong = pl.int_range(pl.len()).over("code") < MOST_REASONS
+    strong = (_place("code") < MOST_REASONS) & (_SHARE.abs() >= LEAST_SHARE)
     weak = rows.filter(~strong).group_by("code").agg(_SHARE.sum(), kind=pl.lit("other rules"))
     rows = rows.filter(strong).with_row_index("row")
 
@@ -62,24 +63,25 @@ def reasons(
     parts = [
         leaks,
         trusted.join(_worded(reasoner, proofs), on="row"),
-        _described(reasoner, grounding, rows),
+        _described(reasoner, members, rows),
         weak,
     ]
     table = pl.concat(parts, how="diagonal_relaxed").sort("code", maintain_order=True)
     return table.select("code", "kind", "rule", "statements", "log_odds")
 
 
-def _described(reasoner: Reasoner, grounding: Grounding, rows: pl.DataFrame) -> pl.DataFrame:
+def _described(reasoner: Reasoner, members: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
     used = _uses(reasoner, rows.filter(_ROLE != EXCLUSION))
     premises = reasoner.grounds(used.select("row", fact="premise"))
-    heads = used.filter(_ROLE == CONSEQUENCE).select("row", fact="head").unique()
-    rivals = rows.filter(_ROLE == EXCLUSION).select("row", group="cause")
-    rivals = rivals.join(_few(grounding.members, "group", 1), on="group")
+    heads = used.filter(_ROLE == CONSEQUENCE).select("row", fact="head").unique().sort("row")
+    # Of a large group, the members that matter are the likely ones.
+    rivals = members.sort("group", -pl.col("probability"), "fact")
+    rivals = rivals.filter(_place("group") < MOST_STATEMENTS + 2)
+    excluded = rows.filter(_ROLE == EXCLUSION).select("row", group="cause")
+    rivals = excluded.join(rivals, on="group", maintain_order="left_right")
     names = [used.select("row", "rule"), rivals.select("row", rule="kind")]
-    named = pl.concat([premises, rivals.select("row", "fact")]).sort("row", "fact")
-    named = named.join(
-        rows.select("row", "fact"), on=["row", "fact"], how="anti", maintain_order="left"
-    )
+    named = pl.concat([premises, rivals.select("row", "fact")]).sort("row", maintain_order=True)
+    named = named.join(rows, on=["row", "fact"], how="anti", maintain_order="left")
     others, implied = pl.col("statements"), pl.col("statements_right")
     return (
         rows.join(pl.concat(names).unique("row"), on="row", how="left", maintain_order="left")
@@ -109,14 +111,17 @@ def _uses(reasoner: Reasoner, rows: pl.DataFrame) -> pl.DataFrame:
     return pl.concat(parts)
 
 
-def _few(table: pl.DataFrame, key: str, spare: int) -> pl.DataFrame:
-    return table.filter(pl.int_range(pl.len()).over(key) < MOST_STATEMENTS + 1 + spare)
+def _place(key: str) -> pl.Expr:
+    """Each row's place in its run of equal keys; far quicker than a window over the key."""
+    row, starts = pl.int_range(pl.len()), pl.col(key).ne_missing(pl.col(key).shift())
+    return row - pl.when(starts).then(row).forward_fill()
 
 
 def _worded(reasoner: Reasoner, facts: pl.DataFrame) -> pl.DataFrame:
-    """`row, statements`: each row's facts as one line."""
-    facts = _few(facts, "row", 0)
-    text = pl.lit(reasoner.terms.sentences(reasoner.facts.triples()[facts["fact"]]))
-    shown = pl.when(pl.int_range(pl.len()).over("row") < MOST_STATEMENTS).then(text)
-    facts = facts.with_columns(statements=shown.otherwise(pl.lit("…")))
-    return facts.group_by("row").agg(pl.col("statements").str.join("; "))
+    """`row, statements`: each row's facts as one line. `facts` is sorted by row."""
+    facts = facts.filter(_place("row") <= MOST_STATEMENTS)
+    distinct = np.unique_inverse(facts["fact"].to_numpy())
+    text = reasoner.terms.sentences(reasoner.facts.triples()[distinct.values])
+    shown = pl.when(_place("row") < MOST_STATEMENTS).then(text.gather(distinct.inverse_indices))
+    lines = facts.select("row", statements=shown.otherwise(pl.lit("…"))).group_by("row").all()
+    return lines.with_columns(pl.col("statements").list.join("; "))
