@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from cobayes import InputError
 from cobayes.encode import encode, extend, merge
 from cobayes.inputs import Inputs
+from cobayes.read import read_inputs
 
 
 def table(columns, *rows):
@@ -148,3 +149,11 @@ def test_rows_add_or_replace_and_keep_columns_that_the_update_lacks():
     assert merged.items.rows() == [(1, "a", 5), (2, "c", 6), (3, "d", None)]
     assert merged.known.rows() == [(1, "yes"), (2, "no")]
     assert merged.claims["source"].to_list() == ["x", "y"]
+
+
+def test_one_file_of_an_earlier_batch_does_not_undo_a_correction():
+    first, second = said(("i", "a", "yes")).votes, said(("j", "a", "yes")).votes
+    merged = merge(read_inputs([first, second]), said(("i", "a", "no")))
+    assert merge(merged, read_inputs(first)).votes is merged.votes
+    third = said(("k", "a", "yes")).votes
+    assert labels(merge(merged, read_inputs([first, third]))) == ["no", "yes", "yes"]

@@ -5,23 +5,29 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 
 import polars as pl
 
-from cobayes.encode.text import as_text
+from cobayes.encode.text import INVISIBLE, as_text
 from cobayes.errors import InputError
 
 MAX_CLASSES = 1000
 
 _OPPOSITE = {"true": "false", "yes": "no", "1": "0", "false": "true", "no": "yes", "0": "1"}
 _TRUE = ("true", "yes", "1")
+_TYPOGRAPHY = str.maketrans("‘’“”−–", "''\"\"--")
 
 
 def label_key(label: object) -> str:
-    """What is left of a label without its type, letter case, stray spaces and a final ".0"."""
-    text = " ".join(unicodedata.normalize("NFC", str(label)).casefold().split())
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", text)
+    """What is left of a label without its type and the accidents of typing."""
+    text = re.sub(INVISIBLE, "", unicodedata.normalize("NFKC", str(label)))
+    text = " ".join(text.casefold().translate(_TYPOGRAPHY).split())
+    text = re.sub(r"(?<=\w)[.。]$", "", text)
+    if re.fullmatch(r"[-+]?\d(\.\d+)?e[-+]\d\d", text):  # a spreadsheet's scientific format
+        text = f"{Decimal(text).normalize():f}"
+    return re.sub(r"^(?:\+|(-))?(\d+)(\.0+)?$", r"\1\2", text)
 
 
 def spellings(labels: pl.Series) -> list[str]:
@@ -38,8 +44,8 @@ class Classes:
     @classmethod
     def of(cls, names: Iterable[str]) -> "Classes":
         def place(name: str) -> tuple[float, str]:
-            number = re.fullmatch(r"[-+]?\d+(\.\d+)?", name)
-            return float(name) if number else float("inf"), label_key(name)
+            key = label_key(name)
+            return float(key if re.fullmatch(r"[-+]?\d+(\.\d+)?", key) else "inf"), key
 
         return cls(tuple(sorted(names, key=place)))
 

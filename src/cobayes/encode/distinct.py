@@ -1,64 +1,91 @@
 """Numbering and sorting distinct values, which is most of the cost of encoding."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 from cobayes.compute import Ints, kernel
 from cobayes.encode.text import utf8
 
-_CHUNK = 1 << 17  # rows hashed at a time, so that their hashes stay in the cache
+_CHUNK = 1 << 16  # rows hashed at a time, so that their hashes stay in the cache
+_AHEAD = 32  # rows; about as many as are looked up while one slot comes from memory
+_CODE = (1 << 32) - 1  # the bits of a slot's second half that hold its code plus 1
+
+
+def _prefetching(typing: Any, array: Any, place: Any) -> Any:
+    """LLVM's hint that `array.flat[place]` will soon be read. It halves the time of big tables."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        hint = [address, *map(cgutils.int32_t, (0, 3, 1))]  # read, keep in every cache, data
+        kind = cgutils.ir.FunctionType(cgutils.ir.VoidType(), [part.type for part in hint])
+        builder.call(builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind), hint)
+        return context.get_dummy_value()
+
+    return types.void(array, place), emit
+
+
+_prefetch: Any = intrinsic(_prefetching)
 
 
 @kernel
 def _number(
-    hashes: tuple[Ints, Ints], start: int, slots: Ints, seen: Ints, count: int, codes: Ints
+    high: Ints, low: Ints, start: int, slots: Ints, firsts: Ints, count: int, codes: Ints
 ) -> int:
     """Look the rows from `start` up by linear probing; return the count of distinct ones.
 
-    Writes `codes`, `slots` (a code plus 1) and `seen` (a code's two hashes and first row).
+    Writes `codes`, `slots` (96 bits of hash and a code) and `firsts` (each code's first row).
     """
-    high, low = hashes
     mask = len(slots) - 1
     for row in range(len(high)):
-        slot = high[row] & mask
-        code = slots[slot] - 1
-        while code >= 0 and (seen[code, 0] != high[row] or seen[code, 1] != low[row]):
+        if row + _AHEAD < len(high):
+            _prefetch(slots, 2 * (high[row + _AHEAD] & mask))
+        slot, check = high[row] & mask, low[row] & ~_CODE
+        while slots[slot, 1] and (slots[slot, 0] != high[row] or slots[slot, 1] & ~_CODE != check):
             slot = (slot + 1) & mask
-            code = slots[slot] - 1
-        if code < 0:
-            code = count
-            slots[slot] = count = count + 1
-            seen[code, 0], seen[code, 1], seen[code, 2] = high[row], low[row], start + row
-        codes[row] = code
+        if not slots[slot, 1]:
+            firsts[count] = start + row
+            count += 1
+            slots[slot, 0], slots[slot, 1] = high[row], check | count
+        codes[row] = (slots[slot, 1] & _CODE) - 1
     return count
 
 
-def _hashes(*arrays: Ints) -> tuple[Ints, Ints]:
-    """Two arrays of one kind, so that the kernel compiles once."""
-    high, low = (np.ascontiguousarray(array).view(np.int64) for array in arrays)
-    high.flags.writeable = low.flags.writeable = False
-    return high, low
+@kernel
+def _move(old: Ints, slots: Ints) -> None:
+    """Copy the filled slots of `old` into the larger table `slots`."""
+    mask = len(slots) - 1
+    for place in range(len(old)):
+        if old[place, 1]:
+            slot = old[place, 0] & mask
+            while slots[slot, 1]:
+                slot = (slot + 1) & mask
+            slots[slot, 0], slots[slot, 1] = old[place, 0], old[place, 1]
 
 
 def distinct(table: pl.Series | pl.DataFrame) -> tuple[Ints, Ints]:
     """Number the distinct rows as they appear; give each row's code and each code's first row.
 
-    Rows are told apart by two 64-bit hashes, which is several times faster than comparing them.
+    Rows are told apart by 96 bits of hash, which is several times faster than comparing them.
     """
-    codes = np.empty(len(table), np.int32)
-    slots, seen, count = np.empty(0, np.int32), np.empty((0, 3), np.int64), 0
+    codes, firsts = np.empty(len(table), np.int32), np.empty(len(table), np.uint32)
+    slots, count = np.empty((0, 2), np.int64), 0
     for start in range(0, len(table), _CHUNK):
         part = table.slice(start, _CHUNK)
-        if count + len(part) > len(seen):
-            old, size = seen[:count], min(2 * count + 3 * _CHUNK, len(table))
-            slots = np.zeros(2 << size.bit_length(), np.int32)
-            seen = np.empty((size, 3), np.int64)
-            _number(_hashes(old[:, 0], old[:, 1]), 0, slots, seen, 0, np.empty(count, np.int32))
-            seen[:count, 2] = old[:, 2]
+        if count + len(part) > 0.7 * len(slots):
+            room = min(2 * count + len(part), len(table)) / 0.7
+            old, slots = slots, np.zeros((1 << int(room).bit_length(), 2), np.int64)
+            _move(old, slots)
         hashed = part.hash if isinstance(part, pl.Series) else part.hash_rows
-        hashes = _hashes(hashed(1).to_numpy(), hashed(2).to_numpy())
-        count = _number(hashes, start, slots, seen, count, codes[start : start + _CHUNK])
-    return codes, seen[:count, 2].astype(np.uint32)
+        high, low = (hashed(seed).to_numpy().view(np.int64) for seed in (1, 2))
+        high.flags.writeable = low.flags.writeable = False  # so that the kernel compiles once
+        count = _number(high, low, start, slots, firsts, count, codes[start : start + _CHUNK])
+    return codes, firsts[:count]
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import call
 from typing import Any
 
@@ -25,7 +25,9 @@ from cobayes.encode.statements import NAMING, Naming, name_items
 from cobayes.encode.tables import source
 from cobayes.encode.tally import overlay, tally
 from cobayes.encode.text import as_text, retype
-from cobayes.encode.vocabulary import MISSING
+from cobayes.encode.twins import Twins, find_twins, twins_among
+from cobayes.encode.unmatched import unmatched
+from cobayes.encode.vocabulary import MISSING, Vocabulary
 from cobayes.errors import InputError
 from cobayes.inputs import Inputs
 from cobayes.model.votes import UNKNOWN, Votes
@@ -45,13 +47,24 @@ class Recoding:
     labels: Ints
 
 
+@dataclass(frozen=True)
+class _Entry:
+    """What entering votes in a ledger gives."""
+
+    ledger: Ledger
+    recoding: Recoding
+    codes: dict[str, Ints]  # of the rows of the other tables
+    twins: tuple[Twins, Twins]  # among the items and the assessors
+    notes: list[str]
+
+
 def encode(inputs: Inputs, *, abstain: Iterable[object] = (), true: object = None) -> Dataset:
     """Give items, assessors and classes their codes, and settle repeated votes.
 
     `abstain` lists labels that are no vote; `true` names the class that rules read as true.
     """
     keys = frozenset(map(label_key, [abstain] if isinstance(abstain, str) else abstain))
-    return _encode(Ledger(keys, true), inputs, _name(inputs))[0]
+    return _afresh(Ledger(keys, true), inputs, _name(inputs))
 
 
 def extend(dataset: Dataset, merged: Inputs) -> tuple[Dataset, Recoding]:
@@ -60,13 +73,16 @@ def extend(dataset: Dataset, merged: Inputs) -> tuple[Dataset, Recoding]:
     `merged` is `merge(old, new)`, where `old` is what `dataset` encodes.
     """
     old, naming = dataset.ledger, _name(merged)
-    # Start afresh if a bare triple may have changed its id, or old labels now group differently.
-    if old.ways | naming.ways != {"bare", "given"}:
-        extended, recoding = _encode(old, merged, naming)
-        moves = [(old.classes.find(s), extended.ledger.classes.find(s)) for s in old.spellings]
-        if all(recoding.labels[before] == after for before, after in moves):
-            return extended, recoding
-    extended, _ = _encode(Ledger(old.abstain, old.true), merged, naming)
+    # Start afresh if a bare triple may have changed its id, or ids or labels now group differently.
+    if old.ways | naming.ways != {"bare", "given"} and not (
+        old.items.aliases or old.assessors.aliases
+    ):
+        entry = _enter(old, merged, naming)
+        moves = [(old.classes.find(s), entry.ledger.classes.find(s)) for s in old.spellings]
+        is_same = all(entry.recoding.labels[before] == after for before, after in moves)
+        if is_same and not any(twins.aliases for twins in entry.twins):
+            return _dataset(entry, merged, naming), entry.recoding
+    extended = _afresh(Ledger(old.abstain, old.true), merged, naming)
     new = extended.ledger
     return extended, Recoding(
         new.items.find(old.items.ids),
@@ -85,9 +101,17 @@ def _class_map(old: Classes, new: Classes) -> Ints:
     return tables.class_codes(pl.Series(old.names, dtype=pl.String), new)
 
 
-def _encode(old: Ledger, inputs: Inputs, naming: Naming) -> tuple[Dataset, Recoding]:
-    ledger, recoding, codes, notes = _enter(old, inputs, naming)
-    classes = ledger.classes
+def _afresh(empty: Ledger, inputs: Inputs, naming: Naming) -> Dataset:
+    entry = _enter(empty, inputs, naming)
+    items, assessors = (Vocabulary(aliases=twins.aliases) for twins in entry.twins)
+    if items.aliases or assessors.aliases:
+        again = _enter(replace(empty, items=items, assessors=assessors), inputs, naming)
+        entry = replace(again, twins=entry.twins)
+    return _dataset(entry, inputs, naming)
+
+
+def _dataset(entry: _Entry, inputs: Inputs, naming: Naming) -> Dataset:
+    ledger, codes, classes = entry.ledger, entry.codes, entry.ledger.classes
     standing, conflicting = ledger.tally.without_conflicts()
     votes = Votes(
         standing.starts,
@@ -137,11 +161,18 @@ def _encode(old: Ledger, inputs: Inputs, naming: Naming) -> tuple[Dataset, Recod
             f"{source(inputs, 'claims')}: claim {gaps[0] + 1} lacks a subject, relation or object; "
             "fill it in or remove the row"
         )
-    true_class = classes.true_class() if old.true is None else classes.find(old.true)
-    if old.true is not None and true_class is None:
-        raise InputError(f"--true {old.true}: no such label; choose one of {classes}")
+    true_class = classes.true_class() if ledger.true is None else classes.find(ledger.true)
+    if ledger.true is not None and true_class is None:
+        raise InputError(f"--true {ledger.true}: no such label; choose one of {classes}")
 
-    dataset = Dataset(
+    notes = [*inputs.notes, *entry.notes]
+    for kind, twins in zip(("item", "assessor"), entry.twins, strict=True):
+        notes += twins.notes(kind)
+    if inputs.claims is not None:
+        notes += twins_among(Vocabulary().add([inputs.claims["source"]])[0]).notes("source")
+    notes += unmatched(inputs, ledger, codes, linked=naming.statements is not None)
+
+    return Dataset(
         items=items,
         assessors=assessors,
         labels=labels,
@@ -151,16 +182,13 @@ def _encode(old: Ledger, inputs: Inputs, naming: Naming) -> tuple[Dataset, Recod
         true_class=true_class,
         claimed=codes.get("claims"),
         dropped=dict(sorted((Counter(inputs.dropped) + dropped).items())),
-        notes=(*inputs.notes, *notes),
+        notes=tuple(notes),
         ledger=ledger,
     )
-    return dataset, recoding
 
 
-def _enter(
-    old: Ledger, inputs: Inputs, naming: Naming
-) -> tuple[Ledger, Recoding, dict[str, Ints], list[str]]:
-    """Enter the votes that `old` lacks and all ids; also give the other tables' codes and notes."""
+def _enter(old: Ledger, inputs: Inputs, naming: Naming) -> _Entry:
+    """Enter the votes that `old` lacks, and all ids."""
     votes = (_NO_VOTES if inputs.votes is None else inputs.votes).slice(old.rows)
     item_columns = naming.items | {"votes": naming.items["votes"].slice(old.rows)}
     if naming.statements is not None:
@@ -211,7 +239,8 @@ def _enter(
         tally=tallied,
         dropped=old.dropped + dropped,
     )
-    return ledger, recoding, codes, notes + more_notes
+    twins = find_twins(inputs, ledger, codes, linked=naming.statements is not None)
+    return _Entry(ledger, recoding, codes, twins, notes + more_notes)
 
 
 def _spelled(labels: pl.Series, name: str) -> tuple[Ints, list[tuple[str | None, int]]]:

@@ -13,6 +13,7 @@ from cobayes.encode.statements import NAMING, has_triples, name_items
 from cobayes.encode.tally import UPDATE, moments
 from cobayes.encode.text import as_text, retype
 from cobayes.inputs import Inputs
+from cobayes.read.layout import FILE
 
 
 def merge(old: Inputs, new: Inputs) -> Inputs:
@@ -70,10 +71,12 @@ def _add_votes(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
     both = _stack(numbered, new.with_columns(pl.lit(number, pl.Int32).alias(UPDATE)))
     starts = both[UPDATE].search_sorted(pl.Series(range(number + 1), dtype=pl.Int32)).to_list()
     added = both.slice(len(old))
+    if FILE in both and not len(added := added.filter(~_in_repeated_file(both)[len(old) :])):
+        return old
 
     # Files that grow, and `update batch*.csv`, repeat the last updates. Leaving those rows out
     # keeps their order, where repeating them all at once would make them contradict each other.
-    seen, recent = np.zeros(len(new), bool), np.zeros(len(new), bool)
+    seen, recent = np.zeros(len(added), bool), np.zeros(len(added), bool)
     unbroken, small = True, [n for n in range(number) if starts[n + 1] - starts[n] <= len(new)]
     first_rows = both[[starts[n] for n in small]]
     candidates = set(compress(small, _among(first_rows, added))) if small else set()
@@ -87,12 +90,22 @@ def _add_votes(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
     return old if seen.all() else pl.concat([both.head(len(old)), added.filter(~recent)])
 
 
+def _in_repeated_file(votes: pl.DataFrame) -> pl.Series:
+    """Which rows are of a file that an earlier update held too, alone or among others."""
+    rows = votes.select(UPDATE, FILE).with_columns(content=_content(votes).hash_rows())
+    rows = rows.with_columns(pl.col("content").sum().over(UPDATE, FILE))
+    return rows.select(pl.col(UPDATE) > pl.col(UPDATE).min().over("content")).to_series()
+
+
+def _content(table: pl.DataFrame) -> pl.DataFrame:
+    """What the rows say, wherever they came from and however they are typed."""
+    columns = table.drop(UPDATE, FILE, strict=False)
+    return pl.DataFrame([as_text(c) if c.dtype == pl.String else c for c in columns])
+
+
 def _among(rows: pl.DataFrame, others: pl.DataFrame) -> Bools:
-    """Which of `rows` are also in `others`, however they are typed."""
-    pool = pl.concat([others, rows]).drop(UPDATE, strict=False)
-    codes, firsts = distinct(
-        pl.DataFrame([as_text(c) if c.dtype == pl.String else c for c in pool])
-    )
+    """Which of `rows` are also in `others`."""
+    codes, firsts = distinct(_content(pl.concat([others, rows])))
     return firsts[codes[len(others) :]] < len(others)
 
 

@@ -6,12 +6,29 @@ import polars as pl
 from cobayes.compute import Ints
 from cobayes.errors import InputError
 
+INVISIBLE = "[\0\u00ad\u200b\u200e\u200f\u2060\ufeff]"
+"""A pattern for the characters that come along when text is pasted, and show nothing."""
+
 
 def utf8(text: pl.Series) -> Ints:
     """The bytes of all the strings, end to end."""
     step = 1 << 20  # one Polars string holds 4 GB at most
     parts = (text.slice(start, step).str.join("") for start in range(0, len(text), step))
     return np.frombuffer(b"".join(part.cast(pl.Binary).item() for part in parts), np.uint8)
+
+
+def marks(text: pl.Series) -> frozenset[str]:
+    """Which kinds of characters the strings hold, so that needless tidying can be skipped."""
+    data = utf8(text)
+    lowest = data.min(initial=127)
+    kinds = {
+        "foreign": data.max(initial=0) > 127 or lowest == 0,
+        "space": lowest <= ord(" "),
+        "period": (data == ord(".")).any(),
+        "upper": (data - ord("A") < 26).any(),
+        "lower": (data - ord("a") < 26).any(),
+    }
+    return frozenset(kind for kind, is_there in kinds.items() if is_there)
 
 
 def _is_plain(text: pl.Series) -> bool:

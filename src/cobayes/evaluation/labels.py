@@ -6,14 +6,15 @@ import polars as pl
 from cobayes.encode.classes import Classes, listed, spellings
 from cobayes.encode.statements import name_items
 from cobayes.encode.tables import class_codes, known_answers
-from cobayes.encode.text import as_numbers
+from cobayes.encode.twins import twins_across
 from cobayes.encode.vocabulary import Vocabulary
 from cobayes.errors import InputError
 from cobayes.evaluation.measures import measure
+from cobayes.read import read_numbers
 
 
 def probability_columns(items: pl.DataFrame) -> list[str]:
-    return [name for name in items.columns if name.startswith("p_")]
+    return [name for name in items.columns if name.startswith(("p_", "P_", "p ", "P "))]
 
 
 def evaluate_labels(
@@ -23,8 +24,11 @@ def evaluate_labels(
     columns = probability_columns(items)
     classes = Classes(tuple(column[2:] for column in columns))
     tables = {"items": items, "gold": gold} | ({} if known is None else {"known": known})
-    named = name_items(tables).items
-    vocabulary, codes, _ = Vocabulary().add([named[table] for table in tables])
+    naming = name_items(tables)
+    named = [naming.items[table] for table in tables]
+    vocabulary, codes, _ = Vocabulary().add(named)
+    if naming.statements is None and (aliases := twins_across(vocabulary, codes).aliases):
+        vocabulary, codes, _ = Vocabulary(aliases=aliases).add(named)
     ids, item = vocabulary.ids, codes[0]
     if (item < 0).any() or np.bincount(item).max(initial=0) > 1:
         raise InputError(f"{name}: an item is empty or repeated; give one row for each item")
@@ -53,7 +57,7 @@ def evaluate_labels(
             f"{gold_name}: all of its items were given as known answers; score on other items"
         )
 
-    numbers = [as_numbers(column).to_numpy() for column in items.select(columns).filter(scored)]
+    numbers = [read_numbers(items[column], name).to_numpy()[scored] for column in columns]
     probabilities = np.column_stack([*numbers, np.zeros(scored.sum())])
     if not ((probabilities >= 0).all() and np.allclose(probabilities.sum(axis=1), 1, atol=0.05)):
         raise InputError(f"{name}: {listed(columns)} must hold probabilities that add up to 1")

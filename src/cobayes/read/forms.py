@@ -191,7 +191,10 @@ def _wide(layout: Layout, options: Options) -> Layout | None:
     if not options.label and _repeats(sheet, keys):
         return None
 
-    sheet.note(f"read {listed(answers, 4)} as {'items' if found.assessor else 'assessors'}")
+    kind = "an item" if found.assessor else "an assessor"
+    shown = listed(wide.oddest_first(answers), 4 if found.assessor or options.label else 20)
+    doubt = "" if options.label else "; if one holds no votes, name those that do with --label"
+    sheet.note(f"read each of the columns {shown} as {kind}{doubt}")
     used = {*answers, *keys, *ids, layout.time}
     if aside := [name for name in columns if name not in used]:
         sheet.note(f"left out {listed(aside)}, as not votes")

@@ -14,6 +14,7 @@ from cobayes.read.table import read_ids, whole
 from cobayes.read.times import read_times
 
 JOINT = "#"  # between an item's id and its question or option
+FILE = "file"  # a column of votes from several files, by which an update knows one again
 
 
 @dataclass(frozen=True)

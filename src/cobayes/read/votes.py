@@ -12,7 +12,7 @@ from cobayes.inputs import TRIPLE
 from cobayes.read import exports
 from cobayes.read.formats import Source, is_path, load
 from cobayes.read.forms import no_assessor, plain_layout
-from cobayes.read.layout import Layout, Options, stack, take_votes
+from cobayes.read.layout import FILE, Layout, Options, stack, take_votes
 from cobayes.read.sheet import Sheet, listed
 from cobayes.write.spreadsheet import unguarded
 
@@ -29,10 +29,12 @@ def read_votes(sources: Sequence[Source], options: Options) -> Ballots:
     several = len(sources) > 1
     layouts: list[Layout] = []
     raters: list[str] = []
-    for source, rater in zip(sources, _rater_names(sources), strict=True):
+    files: list[int] = []
+    for file, (source, rater) in enumerate(zip(sources, _rater_names(sources), strict=True)):
         found = _layouts(load(source), options, rater if several else None)
         layouts += found
         raters += [rater] * len(found)
+        files += [file] * len(found)
     if len(layouts) == 1 and layouts[0].form == "rater":
         layouts[0].sheet.frame = layouts[0].sheet.frame.drop("assessor")
         raise no_assessor(layouts[0].sheet)
@@ -40,12 +42,17 @@ def read_votes(sources: Sequence[Source], options: Options) -> Ballots:
         exports.label_studio.align(layouts, raters)
 
     taken = [take_votes(layout) for layout in layouts]
-    votes = stack([votes for votes, _ in taken])
+    votes = stack(
+        [
+            part.with_columns(pl.lit(file, pl.Int32).alias(FILE)) if several else part
+            for file, (part, _) in zip(files, taken, strict=True)
+        ]
+    )
     if not votes.height:
         sheet = layouts[0].sheet
         reasons = ", ".join(f"{rows:,} {reason}" for reason, rows in (+sheet.dropped).items())
         raise sheet.error(f"holds no usable votes ({reasons or 'no answers'}). Check the export.")
-    order = [name for name in ("item", *TRIPLE, "assessor", "label", "time") if name in votes]
+    order = [name for name in ("item", *TRIPLE, "assessor", "label", "time", FILE) if name in votes]
     golden = [known for _, known in taken if known is not None and known.height]
     return Ballots(votes[order], golden, [layout.sheet for layout in layouts], layouts[0].split)
 

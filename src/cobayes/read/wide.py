@@ -77,9 +77,17 @@ def column_role(columns: Sequence[str]) -> str | None:
     return next(iter(hints)) if len(hints) == 1 and 3 * hints.total() >= len(columns) else None
 
 
+def oddest_first(columns: Sequence[str]) -> list[str]:
+    """The columns, led by those whose names belong to no series."""
+    stems = Counter(map(_stem, columns))
+    return sorted(columns, key=lambda name: stems[_stem(name)])
+
+
 def _is_aside(name: str) -> bool:
     parts = names.words(name)
-    return names.is_gold(name) or "majority" in parts or (bool(parts) and parts[-1] in _ASIDES)
+    is_flag = len(parts) > 1 and parts[0] in ("is", "has") and not names.suggests(name)
+    is_about = "majority" in parts or (bool(parts) and parts[-1] in _ASIDES)
+    return is_flag or is_about or names.is_gold(name)
 
 
 def _stem(name: str) -> str:
