@@ -184,3 +184,9 @@ def test_a_named_relation_without_a_kb_stays_apart(inputs):
     countries = genres.with_columns(object="Land " + pl.col("object"), predicate=pl.lit("madeIn"))
     given = inputs | {"train": pl.concat([genres, countries])}
     assert list(cross_validate(**given, folds=2, shuffles=1)["relations"]) == ["genre", "madeIn"]
+
+
+def test_a_loaded_scorer_misses_the_text_it_was_trained_with(scores, tmp_path):
+    scores.save(tmp_path)
+    without = cobayes.score(scores.table.head(2), load=tmp_path)
+    assert without.not_found == {"subjects without text": ["Fílm 180"]}

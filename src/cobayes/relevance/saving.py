@@ -21,12 +21,13 @@ FORMAT = 1
 @dataclass(frozen=True)
 class Trained:
     model: str
+    used_text: bool
     kb: KnowledgeBase
     learned: Tables  # from the text and the knowledge base
     fitted: Arrays  # from the scores
 
     def save(self, folder: Folder) -> None:
-        options = {"scorer": self.model, "scorer_format": FORMAT}
+        options = {"scorer": self.model, "used_text": self.used_text, "scorer_format": FORMAT}
         state = store.SavedState(Inputs(), options, self.fitted, self.learned | vars(self.kb))
         with store.locked(folder):
             check_target(folder)
@@ -41,7 +42,7 @@ class Trained:
             raise InputError(f"{folder}: saved by a newer cobayes. Upgrade cobayes.")
         learned = dict(state.tables)
         kb = KnowledgeBase(*map(learned.pop, ("facts", "types", "aliases")))
-        return cls(state.options["scorer"], kb, learned, state.arrays)
+        return cls(state.options["scorer"], state.options["used_text"], kb, learned, state.arrays)
 
 
 def check_target(folder: Folder) -> None:

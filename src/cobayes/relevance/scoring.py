@@ -88,7 +88,7 @@ def score(
         progress("Training", 0, 1)
         train = task.train.sort("row", "score")  # so that the order of the rows changes nothing
         fitted = scorer.fit(train["row"].to_numpy(), train["score"].to_numpy())
-        trained = saving.Trained(name, task.kb, scorer.learned, fitted)
+        trained = saving.Trained(name, task.text_given, task.kb, scorer.learned, fitted)
     if save is not None:
         trained.save(save)
 
@@ -96,7 +96,7 @@ def score(
     if pairs is not None:
         names = task.pairs.select("subject", pl.col("named").alias("relation"), "object")
         table = names.hstack(scorer.predict(trained.fitted, task.pairs["row"].to_numpy()))
-    return Scores(table, task.not_found(scorer), trained)
+    return Scores(table, task.not_found(scorer, text_expected=trained.used_text), trained)
 
 
 def cross_validate(

@@ -69,7 +69,7 @@ class Task:
         )
 
         texts = [tables.read_descriptions(source) for source in _listed(descriptions)]
-        self._text_given = sentences is not None or bool(texts)
+        self.text_given = sentences is not None or bool(texts)
         self.corpus = Corpus(
             self.candidates.subjects,
             None if sentences is None else Path(sentences),
@@ -77,9 +77,11 @@ class Task:
             progress,
         )
 
-    def not_found(self, model: Model) -> dict[str, list[str]]:
+    def not_found(self, model: Model, *, text_expected: bool = False) -> dict[str, list[str]]:
         """The names, as spelled, that the knowledge base or the text lacks."""
-        silent = self.candidates.subjects.filter(~model.has_text & self._text_given)
+        silent = self.candidates.subjects.filter(
+            ~model.has_text & (self.text_given or text_expected)
+        )
         missing = {}
         for kind, table, column, known in (
             ("subjects not in the kb", self.pairs, "subject", self.kb.facts["subject_key"]),

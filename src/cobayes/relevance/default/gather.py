@@ -71,10 +71,11 @@ class Gathered:
 
     def _search(self, passages: Passages) -> tuple[Passages, Ints]:
         """For each mention of a candidate: row, match, words before it, words up to the name."""
-        asked = passages.take(self._candidates.asked[passages.subject])
+        asked = passages.take(np.flatnonzero(self._candidates.asked[passages.subject]))
         passage, phrase, at = self._phrases.find(asked)
         row = self._candidates.find(asked.subject[passage], self._type[phrase])
-        row, passage, phrase, at = (column[row >= 0] for column in (row, passage, phrase, at))
+        kept = np.flatnonzero(row >= 0)
+        row, passage, phrase, at = (column[kept] for column in (row, passage, phrase, at))
         start, name = asked.spans[passage, :2].T
         return passages, np.column_stack([row, self._match[phrase], at - start, name - at])
 

@@ -19,7 +19,7 @@ from cobayes.errors import InputError
 from cobayes.relevance.text.passages import Passages
 from cobayes.relevance.text.words import link_hashes, scan
 
-_BLOCK = 1 << 20  # bytes
+_BLOCK = 1 << 21  # bytes
 _DESCRIPTIONS = 2000  # a block
 _LONGEST = 20_000  # words a line; the work on a line grows with its words times its links
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from cobayes.compute import Bools, Ints, kernel
+from cobayes.compute import Ints, kernel
 from cobayes.relevance.text.words import Words, scan_lines
 
 
@@ -24,8 +24,8 @@ class Passages:
         start, stop = words.lines[:-1], words.lines[1:]
         return cls(words, subject.astype(np.int64), np.column_stack([start, start, start, stop]))
 
-    def take(self, chosen: Ints | Bools) -> Self:
-        return replace(self, subject=self.subject[chosen], spans=self.spans[chosen])
+    def take(self, chosen: Ints) -> Self:
+        return replace(self, subject=self.subject[chosen], spans=self.spans.take(chosen, axis=0))
 
     def positions(self) -> tuple[Ints, Ints]:
         """The passage and the index in `words` of every word of every passage."""

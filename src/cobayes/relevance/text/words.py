@@ -59,10 +59,13 @@ def link_hashes(keys: pl.Series) -> Ints:
 def _fold(text: bytes) -> bytes:
     """`fold` for bytes. Only the runs beyond ASCII, often few, need Unicode's rules."""
     text = text.lower()
-    wide = np.frombuffer(text, np.uint8) > 127
-    wide[:-1] |= wide[1:]  # an accent joins the letter before it
-    edges = [0, *np.flatnonzero(np.diff(wide, prepend=False, append=False)).tolist(), len(text)]
-    parts = [text[start:stop] for start, stop in pairwise(edges)]
+    wide = np.flatnonzero(np.frombuffer(text, np.uint8) > 127)
+    if not len(wide):
+        return text
+    apart = np.diff(wide) > 2
+    starts = (wide[np.r_[True, apart]] - 1).clip(0)  # an accent joins the letter before it
+    edges = np.column_stack([starts, wide[np.r_[apart, True]] + 1]).ravel().tolist()
+    parts = [text[start:stop] for start, stop in pairwise([0, *edges, len(text)])]
     parts[1::2] = map(_fold_run, parts[1::2])
     return b"".join(parts)
 
@@ -108,9 +111,9 @@ def _scan(
         if length and (kind == 0 or kind == _ALONE or alone):
             term[n_words] = word ^ word >> np.uint64(32)
             stem[n_words] = beginning >> np.uint64(24) if length > 3 else 0
-            trivial = letters == 0 or (length == 1 and not alone)
+            trivial = (letters == 0) | (length == 1) & (not alone)
             flags[n_words] = (
-                OPENING * (opening and depth == 0) + TRIVIAL * trivial + LINKED * linked
+                OPENING * (opening & (depth == 0)) + TRIVIAL * trivial + LINKED * linked
             )
             n_words += 1
             # A full stop after an initial or a short title ends no sentence.
