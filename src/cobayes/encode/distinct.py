@@ -73,6 +73,7 @@ def distinct(table: pl.Series | pl.DataFrame) -> tuple[Ints, Ints]:
 
     Rows are told apart by 96 bits of hash, which is several times faster than comparing them.
     """
+    table = table.to_physical() if isinstance(table, pl.Series) else table
     codes, firsts = np.empty(len(table), np.int32), np.empty(len(table), np.uint32)
     slots, count = np.empty((0, 2), np.int64), 0
     for start in range(0, len(table), _CHUNK):

@@ -58,6 +58,9 @@ def _stack(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
         if name == "time":
             old, new = (table.with_columns(moments(table[name])) for table in (old, new))
             continue
+        if old.schema[name] == pl.Categorical:  # as text, a very large table may not fit
+            new = new.with_columns(as_text(new[name]).cast(old.schema[name]).alias(name))
+            continue
         new = new.with_columns(retype(as_text(new[name]), old.schema[name]).alias(name))
         if old.schema[name] != new.schema[name]:
             old = old.with_columns(as_text(old[name]))

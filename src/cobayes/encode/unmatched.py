@@ -34,9 +34,10 @@ def unmatched(inputs: Inputs, ledger: Ledger, codes: dict[str, Ints], *, linked:
         # A table of features may list more than was voted on, but should not also list less.
         if not stray.any() or not (is_whole or (not linked and (table == "known" or bare.any()))):
             continue
+        examples = _some(ids, stray), _some(ids, bare if bare.any() else voted)
         remark = (
             f"{source(inputs, table)}: no vote matches {stray.sum():,} of its {given.sum():,} "
-            f"{kind}s ({_some(ids, stray)}); the votes have {_some(ids, bare if bare.any() else voted)}."
+            f"{kind}s ({examples[0]}); the votes have {examples[1]}."
         )
         if table == "known" and is_whole and not linked:
             raise InputError(f"{remark} Spell the ids as the votes do, or leave out --known")

@@ -11,7 +11,7 @@ from cobayes.inputs import Inputs
 from cobayes.read import beside, choices
 from cobayes.read.formats import Source, is_path, source_name
 from cobayes.read.layout import JOINT, Options, stack
-from cobayes.read.sheet import Sheet
+from cobayes.read.sheet import Sheet, several
 from cobayes.read.votes import read_votes
 
 _Tables = dict[str, pl.DataFrame]
@@ -70,11 +70,7 @@ def read_inputs(
 
 
 def _name(sources: Sequence[Source], role: str) -> str:
-    return _several([source_name(s) if is_path(s) else f"the {role} table" for s in sources])
-
-
-def _several(names: Sequence[str]) -> str:
-    return names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1} more"
+    return several([source_name(s) if is_path(s) else f"the {role} table" for s in sources])
 
 
 def _notes(sheets: Sequence[Sheet]) -> list[str]:
@@ -83,7 +79,7 @@ def _notes(sheets: Sequence[Sheet]) -> list[str]:
     for sheet in sheets:
         for remark in sheet.notes:
             about.setdefault(remark, []).append(sheet.name)
-    return [f"{_several(names)}: {remark}." for remark, names in about.items()]
+    return [f"{several(names)}: {remark}." for remark, names in about.items()]
 
 
 def _add_golden(tables: _Tables, golden: pl.DataFrame) -> str:

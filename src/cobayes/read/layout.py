@@ -137,6 +137,8 @@ def read_choices(cells: pl.Series, split: str | None) -> pl.Series:
     """Labels as they are, or as lists where some cell holds several."""
     if isinstance(cells.dtype, pl.List | pl.Array):
         return cells.cast(pl.List(pl.String))
+    if split and cells.dtype in (pl.Categorical, pl.Enum):
+        cells = cells.cast(pl.String)
     if cells.dtype != pl.String:
         return whole(cells)
     if split and cells.str.contains(split, literal=True).any():

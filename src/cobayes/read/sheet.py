@@ -1,7 +1,7 @@
 """One table on its way through the reader, with a record of what was done to it."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -41,6 +41,11 @@ class Sheet:
 def column(name: str) -> pl.Expr:
     """The column of exactly this name; `pl.col` would read "*" or "^a$" as a pattern."""
     return pl.col(f"^{pl.escape_regex(name)}$" if name == "*" or name[:1] == "^" else name)
+
+
+def several(names: Sequence[str]) -> str:
+    """What messages call some files."""
+    return names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1} more"
 
 
 def listed(values: Iterable[object], most: int = 8) -> str:

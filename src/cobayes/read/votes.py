@@ -11,6 +11,7 @@ from cobayes.errors import InputError
 from cobayes.inputs import TRIPLE
 from cobayes.read import exports
 from cobayes.read.formats import Source, is_path, load
+from cobayes.read.formats.large import load_large
 from cobayes.read.forms import no_assessor, plain_layout
 from cobayes.read.layout import FILE, Layout, Options, stack, take_votes
 from cobayes.read.sheet import Sheet, listed
@@ -26,12 +27,14 @@ class Ballots:
 
 
 def read_votes(sources: Sequence[Source], options: Options) -> Ballots:
+    large = load_large(sources, options.assessor)
+    sources = sources[:1] if large else sources
     several = len(sources) > 1
     layouts: list[Layout] = []
     raters: list[str] = []
     files: list[int] = []
     for file, (source, rater) in enumerate(zip(sources, _rater_names(sources), strict=True)):
-        found = _layouts(load(source), options, rater if several else None)
+        found = _layouts([large] if large else load(source), options, rater if several else None)
         layouts += found
         raters += [rater] * len(found)
         files += [file] * len(found)

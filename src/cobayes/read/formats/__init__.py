@@ -37,7 +37,7 @@ def load(source: Source, positional: Positional = ()) -> list[Sheet]:
         sheets = _parse(data, name, positional)
         if not _has_short_lines(data):
             for sheet in sheets:
-                _check_cells(sheet)
+                check_cells(sheet)
     else:
         sheets = [Sheet(name, frames.to_polars(source, name), typed=True)]
     filled = [sheet for sheet in sheets if sheet.frame.height]
@@ -47,7 +47,7 @@ def load(source: Source, positional: Positional = ()) -> list[Sheet]:
 
 
 def _parse(data: bytes, name: str, positional: Positional) -> list[Sheet]:
-    if data.startswith(b"PAR1") and b"\0" in data[:1000]:
+    if frames.is_parquet(data):
         return [Sheet(name, frames.read_parquet(data, name), typed=True)]
     if data.startswith(workbook.SIGNATURES):
         return [with_header(sheet, positional) for sheet in workbook.read_sheets(data, name)]
@@ -68,8 +68,9 @@ def _has_short_lines(data: bytes) -> bool:
     return is_plain and all(data.find(b"\n", start, start + step) >= 0 for start in starts)
 
 
-def _check_cells(sheet: Sheet) -> None:
-    for longest in sheet.frame.select(pl.col(pl.String).str.len_bytes().max()):
+def check_cells(sheet: Sheet) -> None:
+    lengths = pl.col(pl.String).str.len_bytes(), pl.col(pl.Categorical).cat.len_bytes()
+    for longest in sheet.frame.select(each.max() for each in lengths):
         if (longest.item() or 0) > limits.CELL_BYTES:
             raise sheet.error(
                 f"a cell of column {longest.name[:40]!r} is longer than the limit of "

@@ -1,7 +1,8 @@
 """Typed tables: pandas, Polars, Arrow and Parquet."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import polars as pl
@@ -13,9 +14,19 @@ from cobayes.read.formats.header import with_header
 from cobayes.read.sheet import Sheet
 
 
+def is_parquet(data: bytes) -> bool:
+    return data.startswith(b"PAR1") and b"\0" in data[:1000]
+
+
 def read_parquet(data: bytes, name: str) -> pl.DataFrame:
-    try:
+    with reading_parquet(name):
         return _flat(pl.read_parquet(data))
+
+
+@contextmanager
+def reading_parquet(name: str) -> Iterator[None]:
+    try:
+        yield
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise InputError(f"{name}: cannot be read as Parquet ({error}). Write it again.") from None
 
