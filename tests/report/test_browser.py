@@ -17,7 +17,10 @@ onload = () => {
   const page = frames[0].document, root = page.documentElement, seen = {};
   const part = (selector) => page.querySelector("#assessors " + selector);
   const rows = () => [...part(".rows").children].filter((row) => row.checkVisibility());
-  const type = (text) => { part("input").value = text; part("input").dispatchEvent(new Event("input")); };
+  const type = (text) => {
+    part("input").value = text;
+    part("input").dispatchEvent(new Event("input"));
+  };
   seen.first = rows().length;
   part(".more").click();
   seen.all = rows().length;

@@ -83,7 +83,7 @@ def test_doubtful_items_come_first_and_their_bars_join_up(result):
     assert [row["confidence"] for row in rows] == least.to_list()
     for row in rows:
         weights = [step["log_odds"] for step, _ in row["steps"]]
-        lengths = np.array([end - start for _, (start, end) in row["steps"]])
+        lengths = np.array([bar.end - bar.start for _, bar in row["steps"]])
         assert lengths / np.abs(lengths).sum() == pytest.approx(weights / np.abs(weights).sum())
         assert row["features"]["text"] == row["item"]
     assert f"The {len(rows)} least sure of 2,000 items" in Page(result).text

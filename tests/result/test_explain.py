@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import cobayes
 from cobayes.result import Result
 from cobayes.result.explanation import grounds
-from cobayes.result.explanation.steps import fold, positions, steps
+from cobayes.result.explanation.steps import bars, fold, steps
 
 TRIPLE = ["subject", "relation", "object"]
 SCHEMA = "<http://e/in> a <http://www.w3.org/2002/07/owl#TransitiveProperty> ."
@@ -214,8 +214,11 @@ def test_folding_keeps_the_sum_and_the_strongest(result):
 
 
 def test_a_decisive_step_leaves_the_others_visible():
-    assert positions(np.array([1.0, -2.0])).tolist() == [0.5, 1, 0]
-    assert positions(np.array([1.0, -2.0, 101.0])) == pytest.approx([1 / 3, 2 / 3, 0, 1])
+    votes = bars(["vote", "overlap"], [100, -200])
+    assert votes == [(0.5, 1, "+100.00"), (1, 0, "-200.00"), (0.5, 0, "-100.00")]
+    known = bars(["vote", "vote", "known answer"], [1, -2, 101])
+    assert [bar.end for bar in known] == pytest.approx([2 / 3, 0, 1, 1])
+    assert [bar.weight for bar in known] == ["+1.00", "-2.00", "decisive", "decisive"]
 
 
 def test_a_saved_folder_explains_without_a_refit(result, tmp_path, cli):

@@ -1,16 +1,15 @@
 """Data on single items: the doubtful ones with their waterfalls, and conflicts with the rules."""
 
 from collections import Counter
-from itertools import islice, pairwise
+from itertools import islice
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from cobayes.inputs import TRIPLE
 from cobayes.result import Result
 from cobayes.result.explanation.explanation import verdicts
-from cobayes.result.explanation.steps import fold, positions, steps
+from cobayes.result.explanation.steps import bars, fold, steps
 from cobayes.result.explanation.wording import short_name
 from cobayes.result.summary import SETTLED
 
@@ -52,20 +51,18 @@ def _waterfalls(result: Result, codes: list[int]) -> list[dict[str, Any]]:
     for code, verdict in zip(codes, verdicts(result, codes), strict=True):
         if (room := room - len(by_item[code])) < 0:
             break
-        weights = np.array([step["log_odds"] for step in by_item[code]])
-        places = positions(weights).tolist()
+        kinds, weights = ([step[key] for step in by_item[code]] for key in ("kind", "log_odds"))
+        *drawn, total = bars(kinds, weights)
         features = dict(islice(verdict["features"].items(), _MOST_FEATURES))
         rows.append(
             verdict
             | {
-                **_headline(str(verdict["item"]), verdict["features"]),
+                **_headline(verdict["item"], verdict["features"]),
                 "features": features,
                 "longest": max(features, key=lambda name: len(features[name]), default=None),
                 "tally": tallies[code].most_common(),
-                "even": places[0],
-                "end": places[-1],
-                "log_odds": weights.sum(),
-                "steps": list(zip(by_item[code], pairwise(places), strict=True)),
+                "steps": list(zip(by_item[code], drawn, strict=True)),
+                "total": total,
             }
         )
     return rows

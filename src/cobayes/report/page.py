@@ -8,12 +8,11 @@ from importlib.resources import files
 from pathlib import PureWindowsPath
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from cobayes.report import assessors, items, verdict
 from cobayes.result import Result
 from cobayes.result.explanation.explanation import percent
-from cobayes.result.explanation.steps import weight_text
 from cobayes.result.explanation.wording import short_name
 from cobayes.result.summary import SETTLED
 from cobayes.write import atomic
@@ -45,7 +44,11 @@ def render(result: Result) -> str:
 def _clip(value: object, most: int = 60) -> str:
     """Users' text, short enough to bound the page. Both ends stay, as ids differ at either."""
     text = str(value)
-    return text if len(text) <= most else f"{text[: most * 2 // 3]}…{text[-(most // 3) :]}"
+    short = text if len(text) <= most else f"{text[: most * 2 // 3]}…{text[-(most // 3) :]}"
+    # An escaped quote takes five bytes, and the bound allows three a character.
+    if len(short) > most // 2 and len(escape(short).encode(errors="replace")) > 3 * (most + 1):
+        return f"{text[: most // 3]}…{text[-(most // 6) :]}"
+    return short
 
 
 def _counted(number: float, noun: str) -> str:
@@ -69,7 +72,6 @@ def _template() -> Template:
         "percent": percent,
         "short": short_name,
         "span": "{:.1%}".format,
-        "weight": weight_text,
     }
     style, script = (
         (files(__package__) / "templates" / name).read_text("utf-8")

@@ -16,26 +16,30 @@ if TYPE_CHECKING:
 def features_of(result: "Result", codes: Sequence[int]) -> list[dict[str, str]]:
     """For these rows of `result.items`, the cells that are not empty, as text."""
     items, given = result.items[codes], result.inputs.items
-    triples = items.select(TRIPLE).to_dicts() if has_triples(items) else [{} for _ in codes]
-    rows: list[dict[str, Any]] = triples
-    if given is not None:
-        for key in (TRIPLE, ("item",)):
-            if set(key) <= set(given.columns) & set(items.columns):
-                # A triple names a row only where no id does.
-                named = "item" in given and key == TRIPLE
-                table = given.filter(pl.col("item").is_null()) if named else given
-                wanted, keys = _key(items, key), _key(table, key)
-                hits = keys.is_in(wanted.implode()).fill_null(False)
-                cells = table.filter(hits).drop(
-                    "item", *TRIPLE[: 3 * has_triples(table)], strict=False
-                )
-                found = dict(zip(keys.filter(hits), cells.to_dicts(), strict=False))
-                rows = [row | found.get(name, {}) for row, name in zip(rows, wanted, strict=True)]
+    parts = [items.select(TRIPLE).to_dicts()] if has_triples(items) else []
+    if given is not None and has_triples(given) and has_triples(items):
+        unnamed = given.filter(pl.col("item").is_null()) if "item" in given else given
+        parts.append(_look_up(items, unnamed, TRIPLE))
+    if given is not None and "item" in given:
+        parts.append(_look_up(items, given, ["item"]))
     return [
-        {name: str(value) for name, value in row.items() if value not in (None, "")} for row in rows
+        {
+            name: str(value)
+            for part in parts
+            for name, value in part[row].items()
+            if name != "item" and value is not None and str(value).lower() not in ("", "nan")
+        }
+        for row in range(len(codes))
     ]
 
 
-def _key(table: pl.DataFrame, columns: Sequence[str]) -> pl.Series:
-    parts = pl.DataFrame([as_text(table[name]) for name in columns])
-    return parts.select(pl.concat_str(columns, separator="\t")).to_series()
+def _look_up(items: pl.DataFrame, table: pl.DataFrame, key: Sequence[str]) -> list[dict[str, Any]]:
+    """For each of `items`, the last row of `table` that has its `key`."""
+    wanted, keys = (
+        pl.select(pl.concat_str([as_text(side[name]) for name in key], separator="\t")).to_series()
+        for side in (items, table)
+    )
+    hits = keys.is_in(wanted.implode()).fill_null(False)
+    rows = table.filter(hits).to_dicts()
+    found = dict(zip(keys.filter(hits), rows, strict=True))
+    return [found.get(name, {}) for name in wanted]

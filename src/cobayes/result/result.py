@@ -37,6 +37,10 @@ class Result:
     def of(cls, analysis: Analysis) -> "Result":
         result = cls(analysis.inputs, analysis.options)
         result.analysis = analysis
+        if analysis.cluster:  # what needs the workers must outlast a client that may soon close
+            for name in (*TABLES, *GROUNDS):
+                result.table(name)
+            _ = result.summary
         return result
 
     @cached_property

@@ -4,7 +4,6 @@ import html
 import shutil
 import textwrap
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -13,7 +12,7 @@ from cobayes.encode.statements import has_triples
 from cobayes.encode.text import as_text
 from cobayes.errors import InputError
 from cobayes.inputs import TRIPLE
-from cobayes.result.explanation.steps import fold, positions, steps, weight_text
+from cobayes.result.explanation.steps import bars, fold, steps
 from cobayes.result.features import features_of
 
 if TYPE_CHECKING:
@@ -50,10 +49,11 @@ def explain(result: "Result", item: object) -> Explanation:
 
 
 def verdicts(result: "Result", codes: Sequence[int]) -> list[dict[str, Any]]:
-    """The two leading labels of each item, as text, with their probabilities and its features."""
+    """Each item's id, two leading labels and features, as text, and their probabilities."""
     classes = result.summary["classes"]
     leaders = result.table("terms").select("label", "runner_up")[codes].iter_rows()
-    rows = result.items[codes].iter_rows(named=True)
+    items = result.items[codes]
+    rows = items.with_columns(as_text(items["item"])).iter_rows(named=True)
     return [
         {
             "item": row["item"],
@@ -108,21 +108,19 @@ def _lines(table: pl.DataFrame, verdict: dict[str, Any]) -> Iterator[str]:
     yield f"\nIn log-odds: + favours {label}, - favours {runner_up}; 0.7 doubles the odds.\n"
 
     table = fold(table.with_columns(code=0), _MOST_STEPS)
-    columns = [round(place * _BAR) for place in positions(table["log_odds"].to_numpy())]
-    rows = [*table.select("name", "vote", "log_odds", "why").iter_rows()]
-    rows.append(("total", None, verdict["log_odds"], ""))
-    spans = [*pairwise(columns), (columns[0], columns[-1])]
-    for (name, vote, log_odds, why), (start, end) in zip(rows, spans, strict=True):
-        bar = [" "] * _BAR
-        bar[min(start, end) : max(start, end)] = ("+" if end > start else "-") * abs(end - start)
-        bar.insert(columns[0], "|")
+    rows = [*table.select("name", "vote", "why").iter_rows(), ("total", None, "")]
+    drawn = bars(table["kind"].to_list(), table["log_odds"].to_list())
+    even = round(drawn[0].start * _BAR)
+    for (name, vote, why), bar in zip(rows, drawn, strict=True):
+        start, end = sorted(round(place * _BAR) for place in (bar.start, bar.end))
+        marks = (" " * start + ("+" if bar.end > bar.start else "-") * (end - start)).ljust(_BAR)
         names = textwrap.wrap(_plain(name if vote is None else f"{name} says {vote}"), _NAME)
-        whys = textwrap.wrap(_plain(why), width - _NAME - _BAR - 15)
-        figures = f"{weight_text(log_odds):>9}  {''.join(bar)}"
+        whys = textwrap.wrap(_plain(why), width - _NAME - _BAR - 17)
+        figures = f"{bar.weight:>11}  {marks[:even]}|{marks[even:]}"
         for line in range(max(len(names), len(whys))):
             left, right = ("".join(part[line : line + 1]) for part in (names, whys))
             yield f"{left:{_NAME}} {figures}  {right}".rstrip()
-            figures = f"{' ' * (11 + columns[0]) + '|':{12 + _BAR}}"
+            figures = "|".rjust(14 + even).ljust(14 + _BAR)
 
 
 def _plain(value: object) -> str:

@@ -1,22 +1,20 @@
 """The steps of the waterfalls of some items, from a result's saved tables."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from cobayes.compute import Floats
 from cobayes.model.evidence import CERTAIN
 from cobayes.result.explanation import wording
 
 if TYPE_CHECKING:
     from cobayes.result.result import Result
 
-DECISIVE = CERTAIN / 2
-"""From this weight on, a step settles the matter and has no meaningful length."""
-
 _CODE, _KIND, _WEIGHT = pl.col("code"), pl.col("kind"), pl.col("log_odds")
+_CERTAIN_KINDS = ["prior", "rule", "known answer"]
 _ROUNDING = 1e-10
 _NOUNS = {"vote": "votes", "claim": "claims", "rule": "rules"}
 
@@ -80,16 +78,26 @@ def fold(table: pl.DataFrame, most: int) -> pl.DataFrame:
     return table.drop("place", "weak", "side", "len")
 
 
-def positions(log_odds: Floats) -> Floats:
-    """Where the running total stands on an axis from 0 to 1: at the start, then after each step."""
+class Bar(NamedTuple):
+    """On an axis from 0 to 1."""
+
+    start: float
+    end: float
+    weight: str
+
+
+def bars(kinds: Sequence[str], log_odds: Sequence[float]) -> list[Bar]:
+    """One for each step of an item, and one for the total. A certainty runs off the scale."""
+    decisive = np.isin(kinds, _CERTAIN_KINDS) & (np.abs(log_odds) >= CERTAIN / 3)
     totals = np.append(0, np.cumsum(log_odds))
-    decided = np.append(False, np.cumsum(np.abs(log_odds) >= DECISIVE) > 0)
-    low, high = min(totals[~decided].min(), -0.5), max(totals[~decided].max(), 0.5)
-    room = (high - low) / 2  # for steps that run off the scale
-    totals = np.clip(totals, low - room, high + room)
-    low, high = min(low, totals.min()), max(high, totals.max())
-    return np.asarray((totals - low) / (high - low))
-
-
-def weight_text(log_odds: float) -> str:
-    return "decisive" if abs(log_odds) >= DECISIVE else f"{round(log_odds, 2) + 0.0:+,.2f}"
+    open_totals = totals[: 1 + np.count_nonzero(decisive.cumsum() == 0)]
+    low, high = min(open_totals.min(), -0.5), max(open_totals.max(), 0.5)
+    places = np.clip(totals, low - (high - low) / 2, high + (high - low) / 2)
+    low, high = min(low, places.min()), max(high, places.max())
+    ends = ((places - low) / (high - low)).tolist()
+    spans = [*pairwise(ends), (ends[0], ends[-1])]
+    flags = [*decisive, decisive.any() and totals[-1] >= CERTAIN / 3]
+    return [
+        Bar(*span, "decisive" if flag else f"{round(weight, 2) + 0.0:+,.2f}")
+        for span, weight, flag in zip(spans, [*log_odds, totals[-1]], flags, strict=True)
+    ]

@@ -154,7 +154,7 @@ def reasons(result: "Result", table: pl.DataFrame) -> pl.DataFrame:
             )
         )
         rated = pl.format(
-            "Gives it {}, weighed by how such confidences of theirs hold up.", _percent("stated")
+            "Gives it {}, weighed against the base rate and by its record.", _percent("stated")
         )
         why.insert(0, pl.coalesce(rated, record) + copies.fill_null(""))
     is_base = cause == "base rate"
@@ -179,7 +179,7 @@ def remainders(result: "Result", rest: pl.DataFrame) -> pl.DataFrame:
     """For whole terms, and for what their `parts` named steps, which weigh `part`, leave over."""
     n_votes = result.items["votes"].gather(rest["code"])
     words = [
-        _rest_of_votes(parts, n, part * left < 0)
+        _rest_of_votes(parts, n, -part * part <= part * left < 0)
         if term == "votes"
         else _TERMS.get(term, (term.removesuffix("s"), f"other {term}", "The rest of this term."))
         for (term, parts, part, left), n in zip(
