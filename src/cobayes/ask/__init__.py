@@ -1,6 +1,6 @@
 """What to ask next, and whom.
 
-`information` values one vote and `influence` adds what the rules make of it; `planning` sets the
+`stakes` values an item's answer, and `information` one vote's share of that; `planning` sets the
 workloads and `greedy` fills the batch; `advice` says whether it pays; `tasks` writes it for a tool.
 """
 

@@ -9,9 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from cobayes.ask.information import Offers
+from cobayes.ask.stakes import Stakes
 from cobayes.compute import Floats, Ints, kernel
 from cobayes.model.echoes import Echoes
 from cobayes.model.votes import Votes
+
+SLACK = 0.9
+"""A question this close to the best will do; otherwise near-ties are looked at again and again."""
 
 _NONE = -1
 
@@ -21,29 +25,28 @@ class Batch(NamedTuple):
 
     item: Ints
     assessor: Ints
-    share: Floats  # of what is at stake on the item, after the questions before it
+    gain: Floats  # in bits, after the questions before it
 
 
 def fill(
     n: int,
-    stake: Floats,
+    stakes: Stakes,
     offers: Offers,
     cost: Floats,
     capacity: Ints,
     votes: Votes,
     echoes: Echoes,
 ) -> Batch:
-    """At most `n` questions on items with a `stake`, none of which repeats one of `votes`."""
+    """At most `n` questions on items with something at stake, none of which repeats a vote."""
     kinds = np.repeat(np.arange(len(offers.starts) - 1), np.diff(offers.starts))
     value = offers.share / cost[offers.assessor]
     order = np.argsort(kinds - value / (2 * value.max(initial=0) + 1e-300), kind="stable")
     assessor, share = offers.assessor[order].astype(np.int64), offers.share[order]
 
     first, end = offers.starts[offers.kind], offers.starts[offers.kind + 1]
-    items = np.flatnonzero((stake > 0) & (first < end))
-    bound = np.zeros(len(stake))
-    bound[items] = stake[items] * value[order[first[items]]]
-    heap = items[np.argsort(-bound[items], kind="stable")]  # a sorted array is a heap
+    items = np.flatnonzero((stakes.bits > 0) & (first < end))
+    bound = stakes.bits[items] * value[order[first[items]]]
+    order = np.argsort(-bound, kind="stable")  # a sorted array is a heap
 
     ours = np.concatenate([echoes.assessor, echoes.partner])
     by_assessor = np.argsort(ours, kind="stable")
@@ -51,12 +54,15 @@ def fill(
     novelty = 1 - np.tile(echoes.strength, 2)[by_assessor]
     partner_starts = np.searchsorted(ours[by_assessor], np.arange(len(cost) + 1))
 
-    batch = Batch(np.empty(n, np.int64), np.empty(n, np.int64), np.empty(n))
+    pooled = np.bincount(stakes.pool, stakes.own).astype(np.float64)
+    item, who, gain = np.empty(n, np.int64), np.empty(n, np.int64), np.empty(n)
     size = _fill(
-        heap, bound, stake, offers.kind, offers.starts, assessor, share, cost, capacity.copy(),
-        votes.starts, votes.assessor, partner_starts, partners, novelty, *batch,
+        items[order], bound[order], stakes.bits, stakes.pool, pooled,
+        offers.kind, offers.starts, assessor, share, cost, capacity.copy(),
+        votes.starts, votes.assessor, partner_starts, partners, novelty, item, who, gain,
     )  # fmt: skip
-    return Batch(batch.item[:size], batch.assessor[:size], batch.share[:size])
+    order = np.argsort(-gain[:size] / cost[who[:size]], kind="stable")
+    return Batch(item[order], who[order], gain[order])
 
 
 @kernel
@@ -64,6 +70,8 @@ def _fill(
     heap: Ints,
     bound: Floats,
     stake: Floats,
+    pool: Ints,
+    pooled: Floats,
     kind: Ints,
     starts: Ints,
     assessors: Ints,
@@ -77,20 +85,20 @@ def _fill(
     novelty: Floats,
     asked_item: Ints,
     asked_assessor: Ints,
-    asked_share: Floats,
+    asked_gain: Floats,
 ) -> int:
     """Write the `asked_` arrays and return their length. Uses up `heap`, `bound` and `room`.
 
-    `bound` [item] is at least the item's best gain for the cost, and orders `heap`. A kind's
-    offers come by falling share for the cost.
+    Beside each item of `heap`, `bound` is at least its best gain for the cost. `pooled` is each
+    pool's entropy. A kind's offers come by falling share for the cost.
     """
-    left = np.ones(len(stake))
+    left, pool_left = stake.copy(), pooled.copy()
     latest = np.full(len(stake), _NONE)  # with `earlier`, a linked list of an item's questions
     earlier = np.full(len(asked_item), _NONE)
     present = np.full(len(room), _NONE)  # the last item that an assessor was seen on
     first = starts.copy()
-    size, n_items, vacancies = 0, len(heap), room.sum()
-    while size < min(len(asked_item), vacancies) and n_items:
+    size, n_items, most = 0, len(heap), min(len(asked_item), room.sum())
+    while size < most and n_items:
         j = heap[0]
         for v in range(vote_starts[j], vote_starts[j + 1]):
             present[voters[v]] = j
@@ -99,7 +107,7 @@ def _fill(
             present[asked_assessor[question]] = j
             question = earlier[question]
 
-        k, best, best_value, best_share = kind[j], _NONE, -1.0, 0.0
+        k, best, best_share, best_value = kind[j], _NONE, 0.0, -1.0
         for offer in range(first[k], starts[k + 1]):
             m, share = assessors[offer], shares[offer]
             if room[m] == 0:
@@ -112,28 +120,28 @@ def _fill(
                     if present[partners[link]] == j:
                         new = min(new, novelty[link])
                 if share * new / cost[m] > best_value:
-                    best, best_value, best_share = m, share * new / cost[m], share * new
+                    best, best_share, best_value = m, share * new, share * new / cost[m]
 
-        value = stake[j] * left[j] * best_value
+        bits = min(left[j], stake[j] * pool_left[pool[j]] / pooled[pool[j]])
+        value = bits * best_value
         if best == _NONE:
             n_items -= 1
-            j = heap[n_items]
-        elif value < bound[j]:
-            bound[j] = value
-        else:
-            asked_item[size], asked_assessor[size] = j, best
-            asked_share[size] = left[j] * best_share
+            j, value = heap[n_items], bound[n_items]
+        elif value >= SLACK * bound[0]:
+            asked_item[size], asked_assessor[size], asked_gain[size] = j, best, bits * best_share
             earlier[size], latest[j] = latest[j], size
             left[j] *= 1.0 - best_share
+            pool_left[pool[j]] = max(pool_left[pool[j]] - bits * best_share, 0.0)
+            value *= 1.0 - best_share
             room[best] -= 1
             size += 1
 
         place = 0
         while 2 * place + 1 < n_items:
             child = 2 * place + 1
-            child += child + 1 < n_items and bound[heap[child + 1]] > bound[heap[child]]
-            if bound[heap[child]] <= bound[j]:
+            child += child + 1 < n_items and bound[child + 1] > bound[child]
+            if bound[child] <= value:
                 break
-            heap[place], place = heap[child], child
-        heap[place] = j
+            heap[place], bound[place], place = heap[child], bound[child], child
+        heap[place], bound[place] = j, value
     return size

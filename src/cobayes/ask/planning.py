@@ -1,4 +1,4 @@
-"""The next batch, as codes: what is at stake, who may answer, and how much each may be given."""
+"""The next batch, as codes: who may answer, and how much each may be given."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -6,8 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from cobayes.ask.greedy import Batch, fill
-from cobayes.ask.information import offers_of_all, offers_of_pairs
+from cobayes.ask.information import Offers, offers_of_all, offers_of_pairs
+from cobayes.ask.stakes import Stakes
 from cobayes.compute import Floats, Ints
+from cobayes.model.echoes import NO_ECHOES
 from cobayes.model.engine import Posterior
 from cobayes.model.shard import Shard, Shards
 from cobayes.model.votes import Votes
@@ -25,14 +27,13 @@ class Staff(NamedTuple):
 
 
 def plan(
-    posterior: Posterior, n: int, stake: Floats, staff: Staff, pairs: tuple[Ints, Ints] | None
+    posterior: Posterior, n: int, stakes: Stakes, staff: Staff, pairs: tuple[Ints, Ints] | None
 ) -> Batch:
     """Up to `n` questions, from the distinct `pairs` of item and assessor, sorted, or from all."""
     parameters, beliefs = posterior.fit.parameters, posterior.probabilities
-    shard = posterior.problem.shards
-    available = staff.capacity != 0
+    shards, available = posterior.problem.shards, staff.capacity != 0
     if pairs is None:
-        open_to = (len(beliefs) - shard.cast.sum(axis=1)) * available
+        open_to = (len(beliefs) - shards.cast.sum(axis=1)) * available
     else:
         open_to = np.bincount(pairs[1], minlength=len(available)) * available
     n = min(n, int(open_to.sum()))
@@ -44,20 +45,29 @@ def plan(
         else offers_of_pairs(parameters, beliefs, *pairs)
     )
     offers = offers._replace(share=offers.share * parameters.weight[offers.assessor])
-    # Votes with correlation ρ count as n / (1 + ρn) independent ones; this is its slope.
-    fresh = (1 + parameters.dependence * shard.per_item) ** -2.0
-
-    votes, stake = _at_hand(shard, stake, n, pairs)
+    # Votes with correlation ρ count as v / (1 + ρv) independent ones; this is the slope of that.
+    bits = stakes.bits / (1 + parameters.dependence * shards.per_item) ** 2
+    votes, bits = _at_hand(shards, bits, n, pairs)
+    stakes = stakes._replace(bits=bits)
 
     load = np.ceil(np.clip(_LOAD * n * open_to / open_to.sum(), _LIGHT_LOAD, n / 2))
     unstated = np.isnan(staff.capacity)
     while True:  # a fair load gives way where the batch cannot be filled within it
         capacity = np.minimum(np.where(unstated, load, staff.capacity), n).astype(np.int64)
-        batch = fill(n, stake * fresh, offers, staff.cost, capacity, votes, parameters.echoes)
+        batch = fill(n, stakes, offers, staff.cost, capacity, votes, parameters.echoes)
         full = np.bincount(batch.assessor, minlength=len(load)) == load
         if len(batch.item) == n or not (full & unstated).any():
-            return batch._replace(share=batch.share * fresh[batch.item])
+            return batch
         load *= 2
+
+
+def plan_for_expert(n: int, stakes: Stakes) -> Batch:
+    """Up to `n` questions for assessor 0, who has not voted and is always right."""
+    size, nobody = len(stakes.bits), np.zeros(0, np.int32)
+    n = min(n, size)
+    offers = Offers(np.zeros(size, np.int64), np.arange(2), np.arange(1), np.ones(1))
+    votes = Votes(np.zeros(size + 1, np.int64), nobody, nobody, 1, 0)
+    return fill(n, stakes, offers, np.ones(1), np.array([n]), votes, NO_ECHOES)
 
 
 def _at_hand(

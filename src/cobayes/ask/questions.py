@@ -8,17 +8,14 @@ import polars as pl
 
 from cobayes.analysis import Analysis
 from cobayes.ask.advice import WORTH, Advice, advise
-from cobayes.ask.greedy import Batch
-from cobayes.ask.information import entropy
-from cobayes.ask.planning import Staff, plan
+from cobayes.ask.planning import Staff, plan, plan_for_expert
+from cobayes.ask.stakes import stakes_of
 from cobayes.ask.tasks import write_tasks
 from cobayes.compute import Floats, Ints
 from cobayes.errors import InputError
 from cobayes.read import Source, names, read_numbers, read_table
 from cobayes.result.predictions import find
 from cobayes.write import write_table
-
-_CERTAIN = 1e-9  # bits
 
 
 class Questions(pl.DataFrame):
@@ -65,38 +62,26 @@ def next_questions(
         raise InputError("an expert is no assessor; leave out --assessor, --pairs and --capacity")
 
     dataset, beliefs = analysis.dataset, analysis.posterior.probabilities
-    doubt, error = entropy(beliefs.T), 1 - np.ascontiguousarray(beliefs.T).max(axis=0)
-    stake = _stake(analysis, doubt)
+    stakes = stakes_of(beliefs, analysis.logic)
     cost: Floats
     if expert:
-        best = np.argsort(-stake, kind="stable")[: min(int(n), np.count_nonzero(stake))]
-        batch = Batch(best, np.zeros_like(best), np.ones(len(best)))
+        batch = plan_for_expert(int(n), stakes)
         asked, cost = pl.Series("assessor", [None], pl.String), np.ones(1)
     else:
         staff = _staff(analysis, assessor, capacity)
         allowed = None if pairs is None else _codes(analysis, pairs)
-        batch = plan(analysis.posterior, int(n), stake, staff, allowed)
+        batch = plan(analysis.posterior, int(n), stakes, staff, allowed)
         asked, cost = dataset.assessors["assessor"], staff.cost
 
-    gain = stake[batch.item] * batch.share
-    items = dataset.items[batch.item]
-    questions = Questions([items["item"], asked.gather(batch.assessor), pl.Series("gain", gain)])
+    items, gain = dataset.items[batch.item], pl.Series("gain", batch.gain)
+    questions = Questions([items["item"], asked.gather(batch.assessor), gain])
     # A vote is taken to remove the same share of the expected errors as of the entropy.
-    corrected = gain * error[batch.item] / doubt[batch.item]
+    error = 1 - np.ascontiguousarray(beliefs.T).max(axis=0)
+    corrected = batch.gain * error[batch.item] / stakes.own[batch.item]
     worth = WORTH * float(np.median(cost)) if worth is None else worth
     questions.advice = advise(corrected, cost[batch.assessor], float(error.sum()), worth)
     questions._items = items
     return questions
-
-
-def _stake(analysis: Analysis, doubt: Floats) -> Floats:
-    """[item] the bits that its true answer would remove: its own, and others' through the rules."""
-    stake = doubt
-    if analysis.logic:
-        from cobayes.ask.influence import influence
-
-        stake = doubt + influence(analysis.logic, analysis.posterior.probabilities, doubt)
-    return np.where(doubt > _CERTAIN, stake, 0.0)
 
 
 def _staff(analysis: Analysis, wanted: object, capacity: int | None) -> Staff:

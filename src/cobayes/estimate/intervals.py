@@ -15,6 +15,7 @@ LEAN = 4.0
 """Without known answers: the factor by which all items' odds may be off in the same direction."""
 
 _Z = 1.96
+_MADE_UP = 0.6  # the weight of each made-up answer
 _SUSPECT = 4.5  # standard errors, which a random sample hardly ever reaches
 _FEWEST_TO_JUDGE = 10  # known answers
 
@@ -31,29 +32,32 @@ def powered(predicted: Floats, known: Ints, group: Ints) -> Shares:
     """Prediction-powered, from `known` answers that are a random sample of their group.
 
     The known answers' mean is moved by λ times the gap between the `predicted` [item, class] of
-    all items and of the known ones (Angelopoulos et al. 2023). λ minimises the variance, so useless
-    predictions do no harm, and is shared by the groups. As in Agresti and Coull's interval, each
-    group gains a made-up answer for and one against each class, on items drawn blindly: a rare
-    class or a flawless sample then still leaves room for doubt.
+    all items and of the known ones. λ minimises the variance, so useless predictions do no harm,
+    and is shared by the groups.
+
+    For the interval, each group gains made-up answers for and against each class, at both the highest
+    and the lowest prediction. A rare class or a flawless sample then still leaves room for doubt.
     """
     size = np.bincount(group)[:, None]
-    gap = predicted - (sum_by(group, predicted, len(size)) / size)[group]
-    variance = sum_by(group, gap**2, len(size)) / size
-    answers, sample, n, hits = _sample(known, group, predicted.shape[1])
-    gap = gap[known != UNKNOWN]
-    sum_gap, sum_squares, sum_products = (
-        sum_by(sample, values, len(size)) for values in (gap, gap**2, gap * answers)
-    )
-    per_answer = 1 / np.maximum(n, 1)
-    sum_squares += 2 * variance * (n > 0)
-    covariation = (sum_products - hits * sum_gap * per_answer).sum(axis=0)
-    power = covariation / ((sum_squares - sum_gap**2 * per_answer).sum(axis=0) + 1e-9)
+    mean = sum_by(group, predicted, len(size)) / size
+    gap = predicted - mean[group]
+    likely, unlikely = predicted.max(axis=0) - mean, predicted.min(axis=0) - mean
 
-    total = hits - power * sum_gap
-    centre = (total + 1) / (n + 2)
-    squares = (hits + 1 - 2 * power * sum_products + power**2 * sum_squares) / (n + 2)
-    margin = _Z * np.sqrt(np.maximum(squares - centre**2, 0) * per_answer * (1 - n / size))
-    return _possible(total * per_answer, centre - margin, centre + margin, hits, n, size)
+    answers, sample, n, hits = _sample(known, group, predicted.shape[1])
+    gap, made_up = gap[known != UNKNOWN], _MADE_UP * (n > 0)
+    seen_gaps = sum_by(sample, gap, len(size))
+    count, positives = n + 4 * _MADE_UP, hits + 2 * made_up
+    gaps = seen_gaps + 2 * made_up * (likely + unlikely)
+    products = sum_by(sample, gap * answers, len(size)) + made_up * (likely + unlikely)
+    squares = sum_by(sample, gap**2, len(size)) + 2 * made_up * (likely**2 + unlikely**2)
+    covariation, spread = products - positives * gaps / count, squares - gaps**2 / count
+    power = covariation.sum(axis=0) / (spread.sum(axis=0) + 1e-9)
+
+    residual = positives * (1 - positives / count) - 2 * power * covariation + power**2 * spread
+    share, unknown = (hits - power * seen_gaps) / np.maximum(n, 1), 1 - n / size
+    centre = share + unknown * ((positives - power * gaps) / count - share)
+    margin = _Z * np.sqrt(np.maximum(residual, 0) * unknown / (count * np.maximum(n, 1)))
+    return _possible(share, centre - margin, centre + margin, hits, n, size)
 
 
 def modelled(probabilities: Floats, known: Ints, group: Ints) -> Shares:

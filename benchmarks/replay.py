@@ -1,0 +1,119 @@
+"""Replay real crowds, revealing only the votes that `next` asks for; or time it beside a fit.
+
+python benchmarks/replay.py [--sets 'crowd/*'] [--data DATA]
+python benchmarks/replay.py --speed
+"""
+
+import argparse
+import time
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import cobayes
+
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+BUDGETS = (10, 15, 20, 25, 30, 35, 40, 50, 60)  # percent of the votes, after each batch
+SCORED = (20, 40, 60)
+DRAWS = 3  # of each blind order
+PAIR = ["item", "assessor"]
+
+
+class Replay:
+    """The fit knows who exists and which pairs can be asked. Gold serves only to score."""
+
+    def __init__(self, folder):
+        self.votes = pl.read_csv(folder / "votes.csv", infer_schema=False)
+        self.gold = pl.read_csv(folder / "gold.csv", infer_schema=False)
+        self.given = {f"{name}s": self.votes.select(name).unique() for name in PAIR}
+        if (folder / "schema.ttl").exists():
+            self.given |= {"items": folder / "items.csv", "graph": folder / "schema.ttl"}
+
+    def fit(self, seen):
+        return cobayes.fit(seen if len(seen) else None, **self.given)
+
+    def accuracy(self, result):
+        return cobayes.evaluate(result, self.gold)["accuracy"]
+
+    def buy(self, result, seen, n, *, heed=False):
+        """`seen`, and the real votes on the next `n` questions, or on those worth asking."""
+        hidden = self.votes.join(seen, on=PAIR, how="anti")
+        questions = result.next(n, pairs=hidden.select(PAIR))
+        asked = questions.head(questions.advice.worthwhile if heed else n)
+        return pl.concat([seen, hidden.join(asked, on=PAIR, how="semi")])
+
+    def chosen(self):
+        seen = self.votes.clear()
+        result = self.fit(seen)
+        for budget in BUDGETS:
+            seen = self.buy(result, seen, len(self.votes) * budget // 100 - len(seen))
+            result = self.fit(seen)
+            if budget in SCORED:
+                yield f"next {budget}", self.accuracy(result)
+
+    def advised(self):
+        """Batches of a tenth of the votes, until under a tenth of one is worth asking."""
+        seen, batch = self.votes.clear(), len(self.votes) // 10
+        result, bought = self.fit(seen), batch
+        while bought >= batch / 10 and len(seen) < len(self.votes):
+            before, seen = len(seen), self.buy(result, seen, batch, heed=True)
+            result, bought = self.fit(seen), len(seen) - before
+        yield "stopped at", len(seen) / len(self.votes)
+        yield "then", self.accuracy(result)
+        yield "all votes", self.accuracy(self.fit(self.votes))
+
+    def blind(self):
+        """At random, and round-robin: a vote on each item in turn."""
+        shuffled = [self.votes.sample(fraction=1, shuffle=True, seed=s) for s in range(DRAWS)]
+        turn = pl.int_range(pl.len()).over("item")
+        in_turn = [votes.sort(turn, pl.col("item").hash()) for votes in shuffled]
+        for name, orders in (("random", shuffled), ("round-robin", in_turn)):
+            for budget in SCORED:
+                fits = (self.fit(votes.head(len(votes) * budget // 100)) for votes in orders)
+                yield f"{name} {budget}", np.mean([self.accuracy(result) for result in fits])
+
+
+def speed():
+    """Best of five, in seconds, on a million votes."""
+
+    def best(work):
+        times = []
+        for _ in range(5):
+            start = time.perf_counter()
+            work()
+            times.append(time.perf_counter() - start)
+        return min(times)
+
+    for assessors, classes, topics in ((1000, 2, 1), (20_000, 5, 1), (1000, 2, 10)):
+        crowd = cobayes.simulate(200_000, assessors, 5, classes=classes, topics=topics)
+
+        def fit(crowd=crowd, topics=topics):
+            return cobayes.fit(crowd.votes, items=crowd.items if topics > 1 else None)
+
+        result = fit()
+        row = {"assessors": assessors, "classes": classes, "topics": topics, "fit": best(fit)}
+        yield row | {f"next {n}": best(lambda n=n, r=result: r.next(n)) for n in (1000, 100_000)}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=DATA)
+    parser.add_argument("--sets", default="crowd/*")
+    parser.add_argument("--speed", action="store_true")
+    given = parser.parse_args()
+    pl.Config(tbl_rows=-1, tbl_cols=-1, tbl_width_chars=200, float_precision=3)
+    pl.Config.set_tbl_formatting("ASCII_MARKDOWN").set_tbl_hide_column_data_types()
+    if given.speed:
+        print(pl.DataFrame(speed()))
+        return
+    replays = ((folder.name, Replay(folder)) for folder in sorted(given.data.glob(given.sets)))
+    scores = pl.DataFrame(
+        dict([("set", name), *replay.chosen(), *replay.blind(), *replay.advised()])
+        for name, replay in replays
+    )
+    print(pl.concat([scores, scores.mean().with_columns(set=pl.lit("mean"))]))
+
+
+if __name__ == "__main__":
+    main()
