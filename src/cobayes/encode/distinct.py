@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from llvmlite import ir  # type: ignore[import-untyped]
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
@@ -23,7 +24,7 @@ def _prefetching(typing: Any, array: Any, place: Any) -> Any:
         data = context.make_array(array)(context, builder, arguments[0]).data
         address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
         hint = [address, *map(cgutils.int32_t, (0, 3, 1))]  # read, keep in every cache, data
-        kind = cgutils.ir.FunctionType(cgutils.ir.VoidType(), [part.type for part in hint])
+        kind = ir.FunctionType(ir.VoidType(), [part.type for part in hint])
         builder.call(builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind), hint)
         return context.get_dummy_value()
 

@@ -31,12 +31,6 @@ def marks(text: pl.Series) -> frozenset[str]:
     return frozenset(kind for kind, is_there in kinds.items() if is_there)
 
 
-def _is_plain(text: pl.Series) -> bool:
-    """Whether there are only ASCII letters, digits and signs, and no empty strings."""
-    signed = utf8(text).view(np.int8)  # the bytes of other characters are negative
-    return bool(signed.min(initial=127) > ord(" ")) and text.str.len_bytes().min() != 0
-
-
 def as_text(values: pl.Series) -> pl.Series:
     """One spelling for one value: 7, 7.0 and " 7" give "7"; blanks and NaN give null."""
     if values.dtype.is_nested() or values.dtype == pl.Object:
@@ -46,7 +40,9 @@ def as_text(values: pl.Series) -> pl.Series:
     if values.dtype.is_float():
         return values.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     text = values.cast(pl.String)
-    if values.dtype.is_integer() or _is_plain(text):
+    if values.dtype.is_integer() or (
+        not marks(text) & {"foreign", "space"} and text.str.len_bytes().min() != 0
+    ):
         return text
     text = text.str.strip_chars()
     # Normalising is slow, and changes no ASCII text.

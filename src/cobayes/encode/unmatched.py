@@ -18,7 +18,8 @@ def unmatched(inputs: Inputs, ledger: Ledger, codes: dict[str, Ints], *, linked:
     """
     notes = []
     for table in ("known", "items", "assessors") if len(ledger.tally.label) else ():
-        if table not in codes:
+        # An export's own golden answers have its ids, even where every vote on them expired.
+        if table not in codes or source(inputs, table) == source(inputs, "votes"):
             continue
         if table == "assessors":
             kind, ids = "assessor", ledger.assessors.ids
@@ -40,7 +41,9 @@ def unmatched(inputs: Inputs, ledger: Ledger, codes: dict[str, Ints], *, linked:
             f"{kind}s ({examples[0]}); the votes have {examples[1]}."
         )
         if table == "known" and is_whole and not linked:
-            raise InputError(f"{remark} Spell the ids as the votes do, or leave out --known")
+            raise InputError(
+                f"{remark} Spell the ids as the votes do, or list items without votes in --items"
+            )
         notes.append(f"{remark} Check that the ids are spelled alike.")
     return notes
 

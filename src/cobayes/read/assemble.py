@@ -66,7 +66,8 @@ def read_inputs(
             names.setdefault("known", names["votes"])
     notes += _settle_choices(tables, names.get("votes") or names.get("known", ""), bool(split))
     dropped = sum((sheet.dropped for sheet in read), Counter[str]())
-    return Inputs(**tables, names=names, dropped=dict(dropped), notes=tuple(notes))
+    remarks = Inputs(names=names, dropped=dict(dropped), notes=tuple(notes))
+    return replace(remarks, **tables)  # type: ignore[arg-type]
 
 
 def _name(sources: Sequence[Source], role: str) -> str:
