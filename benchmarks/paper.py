@@ -101,8 +101,7 @@ def with_rules(data):
         return {"items": folder / "items.csv", "graph": folder / "schema.ttl"}
 
     def loss(folder, share, model, ruled):
-        given = {"items": folder / "items.csv"} | (rules(folder) if ruled else {})
-        return truth_loss(folder, share, model=model, **given)
+        return truth_loss(folder, share, model=model, **rules(folder) if ruled else {})
 
     losses = {
         model + " T" * ruled: [np.mean([loss(f, s, model, ruled) for f in folders]) for s in shares]

@@ -107,15 +107,17 @@ def judge(
             liking = max(habit[m, a] - guessed, 0.01) * habit_total[m] / (habit_total[m] - guessed)
             counted, caring, repeats = 1.0 * (row > 0), care[m], said[a]
 
-            own = max(belief[j, a] - knew[v], 0.0) * counted
-            seen = max(table[row, a, a] - own, 0.0)
-            seen += liking * (1.0 + caring * pattern[a, a]) * scale[m, a]
+            own = max(belief[j, a] - knew[v], 0.0)
+            confused = 1.0 + caring * (pattern[a, a, 0] - own * pattern[a, a, 1])
+            own = min(own * counted, table[row, a, a])
+            seen = table[row, a, a] - own + liking * confused * scale[m, a]
             g = seen / max(table_total[row, a] - own, seen)
             for q in range(NODES):
                 if_right[q] = joint[a, q] * (k + (1.0 - k) * g * tilt[a, q] * untilt[m, a, q])
             for t in range(n_classes):  # t = a as well: overwriting it is cheaper than a branch
                 own = min(belief[j, t] * counted, table[row, a, t])
-                seen = table[row, a, t] - own + liking * (1 + caring * pattern[a, t]) * scale[m, t]
+                confused = 1.0 + caring * (pattern[a, t, 0] - belief[j, t] * pattern[a, t, 1])
+                seen = table[row, a, t] - own + liking * confused * scale[m, t]
                 # Wrong guesses share the rest of the lure, as draws from a Pólya urn.
                 seen *= (1.0 - k) * (1.0 + repeats * crowding[a, t])
                 seen /= (table_total[row, t] - own) * (1.0 + (voices - said[t]) * spreading[t])

@@ -42,7 +42,7 @@ def temperature(shards: Shards, parameters: Parameters) -> Floats:
 
 def _evident_dependence(parameters: Parameters) -> float:
     """The dependence, if it is well over three standard errors; next to nothing if well under."""
-    evidence = (parameters.dependence / (3 * parameters.dependence_sd)) ** 4
+    evidence = (parameters.dependence / (3 * parameters.dependence_sd)) ** 6
     return parameters.dependence * evidence / (1 + evidence)
 
 

@@ -5,12 +5,12 @@ assessors, agreement beyond chance is a product of their skills, so a pair's can
 each one's agreement with the rest. An echo is a pair that disagrees far less than foretold.
 """
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from cobayes.compute import Floats, Ints, kernel, thread_map
+from cobayes.compute import Bools, Floats, Ints, kernel, thread_map
 from cobayes.model.votes import Votes
 
 _PARTNERS = 8  # suspects kept for each assessor; they stand in for any others
@@ -21,7 +21,9 @@ _SUSPECT = 0.8  # of the usual disagreement, or less
 _PERFECT = 0.15  # of the usual disagreement, which even the best two are taken to show
 _SURE = 3.0  # standard errors added to a pair's disagreement
 _FAINT = 0.25  # an echo weaker than this is ignored
-_RAMP = (0.55, 0.8)  # from an echo that shared guesses already explain to one that is a copy
+# A pair shares a voice only as it nears a copy on both counts. Shared guesses explain fainter
+# echoes, and experts in a crowd that guesses alike would pass the first count alone.
+_STRENGTH_RAMP, _LIKENESS_RAMP = (0.55, 0.8), (0.7, 0.85)
 
 
 class Choirs(NamedTuple):
@@ -39,20 +41,31 @@ class Echoes:
     partner: Ints
     overlap: Floats  # voices like the partner's beside each vote of the assessor
     strength: Floats  # the share of the foretold disagreement that is missing: 1 for a copy
+    likeness: Floats  # the same of the disagreement by chance: Cohen's κ
+
+    @property
+    def bond(self) -> Floats:
+        """How far each pair counts as one, from 0 to 1."""
+        strong = np.interp(self.strength, _STRENGTH_RAMP, (0, 1))
+        return np.asarray(strong * np.interp(self.likeness, _LIKENESS_RAMP, (0, 1)))
 
     def weights(self, n_assessors: int) -> Floats:
         """The share of a voice that each assessor has, on average over their items."""
-        company = self.overlap * np.interp(self.strength, _RAMP, (0, 1))
-        return 1 / (1 + np.bincount(self.assessor, company, n_assessors))
+        return 1 / (1 + np.bincount(self.assessor, self.overlap * self.bond, n_assessors))
 
-    def choirs(self, n_assessors: int) -> "Choirs":
-        bond = np.interp(self.strength, _RAMP, (0, 1))
-        strong = bond > 0
-        pairs = Echoes(*(column[strong] for column in astuple(self)))
-        bonds, partners = (
-            np.bincount(pairs.assessor, w, n_assessors) for w in (bond[strong], None)
-        )
+    def choirs(self, n_assessors: int) -> Choirs:
+        pairs = self._where(self.bond > 0)
+        bonds, partners = (np.bincount(pairs.assessor, w, n_assessors) for w in (pairs.bond, None))
         return Choirs(pairs.groups(n_assessors), bonds / np.maximum(partners, 1))
+
+    def unexplained(self, know: Floats, dependence: float) -> "Echoes":
+        """Without the pairs that kept their voices, and that agree because both `know`."""
+        ours, theirs = know[self.assessor], know[self.partner]
+        expected = ours * theirs + dependence * (1 - ours) * (1 - theirs)
+        return self._where((self.bond > 0) | (1 - self.likeness < (1 - _FAINT) * (1 - expected)))
+
+    def _where(self, kept: Bools) -> "Echoes":
+        return Echoes(*(column[kept] for column in vars(self).values()))
 
     def groups(self, n_assessors: int) -> Ints:
         """Each assessor's group, numbered from 1; 0 for those who echo nobody."""
@@ -69,7 +82,7 @@ class Echoes:
         return group
 
 
-NO_ECHOES = Echoes(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0), np.zeros(0))
+NO_ECHOES = Echoes(np.zeros(0, np.int64), np.zeros(0, np.int64), *np.zeros((3, 0)))
 
 
 def find_echoes(votes: Votes) -> Echoes:
@@ -117,8 +130,9 @@ def find_echoes(votes: Votes) -> Echoes:
     foretold = np.maximum(1 - chance - of_a * of_b / of_rest, _PERFECT * usual)
     foretold = np.minimum(foretold, 1 - chance)
     echo = bound < (1 - _FAINT) * foretold
-    strength = 1 - (disagreement + bound)[echo] / 2 / foretold[echo]
-    return Echoes(a[echo], b[echo], overlap[echo], strength)
+    cautious = (disagreement + bound)[echo] / 2
+    strength, likeness = 1 - cautious / foretold[echo], 1 - cautious / (1 - chance[echo])
+    return Echoes(a[echo], b[echo], overlap[echo], strength, likeness)
 
 
 @kernel

@@ -1,6 +1,6 @@
 """The inference schedule: sweep until settled, try the features, then calibrate."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from cobayes.model.votes import UNKNOWN
 _TOLERANCE, _LARGE_TOLERANCE, _RESUMED_TOLERANCE = 1e-3, 5e-3, 1e-2
 _LARGE = 500_000  # votes
 _MOST_SWEEPS = 40
-_LEAST_GAIN = 0.002  # nats a vote, by which features must predict better to stay
+_LEAST_GAIN = 0.002  # nats a vote, by which item columns must predict better to stay
 # The votes on which each choice is made; a larger input lends an evenly spread sample.
 _DEPENDENCE_VOTES, _COLUMN_VOTES, _ECHO_VOTES = 20_000, 300_000, 4_000_000
 
@@ -58,17 +58,19 @@ class Posterior:
 
 def infer(problem: Problem, *, sweeps: int | None = None, progress: Progress = silent) -> Posterior:
     """Fit the model. `sweeps` fixes the length of each stage, which otherwise ends once settled."""
-    shards, settings = problem.shards, problem.settings
+    shards, settings, n_votes = problem.shards, problem.settings, problem.shards.cast.sum()
     progress("Looking for echoes", 0, 1)
-    echoes = _echoes(shards) if settings.widened and shards.cast.any() else NO_ECHOES
+    echoes = _echoes(shards) if settings.widened and n_votes else NO_ECHOES
     start = Parameters.start(shards.cast, len(shards.per_item), settings, echoes)
     fit = _settle(problem, start, "Weighing votes", sweeps, progress)
-    votes = _votes_term(problem, fit)
-    if richer := _with_features(problem, fit):
-        plain, fit = fit, _settle(problem, richer, "Learning who knows what", sweeps, progress)
+    fit = replace(fit, parameters=fit.parameters.with_echoes_reviewed())
+    votes, plain = _votes_term(problem, fit), fit
+    if richer := _with_features(problem, plain):
+        fit = _settle(problem, richer, "Learning who knows what", sweeps, progress)
         gain = fit.statistics.counts.fit[0] - plain.statistics.counts.fit[0]
-        if settings.columns == "chosen" and gain < _LEAST_GAIN * shards.cast.sum():
-            fit = _settle(problem, plain.parameters, "Weighing votes", sweeps, progress)
+        if settings.columns == "chosen" and richer.what.columns and gain < _LEAST_GAIN * n_votes:
+            simpler = _with_features(replace(problem, item_features=[]), plain)
+            fit = _settle(problem, simpler or plain.parameters, "Weighing votes", sweeps, progress)
         votes += feature_trust(fit.parameters) * (_votes_term(problem, fit) - votes)
     return _conclude(problem, fit, votes)
 
@@ -95,6 +97,8 @@ def _settle(
 ) -> Fit:
     shards, context = problem.shards, problem.context
     tolerance = tolerance or (_TOLERANCE if shards.cast.sum() < _LARGE else _LARGE_TOLERANCE)
+    # New weights start at zero, so beliefs stand still at first.
+    fewest = sweeps or 1 + 2 * parameters.has_features + parameters.traits
     most, probes = sweeps or _MOST_SWEEPS, None
     for sweep in range(1, most + 1):
         progress(stage, sweep - 1, most)
@@ -104,7 +108,7 @@ def _settle(
         change = float(statistics.counts.change[0]) / len(shards.per_item)
         if context.listens:
             change = max(change, context.update(prior, np.log(shards.likelihood)))
-        if sweep == most or (change < tolerance and not sweeps and sweep > parameters.traits):
+        if sweep == most or (sweep >= fewest and change < tolerance):
             break
         if parameters.widened and not parameters.has_features and sweep % 2 == 0:
             probes = sample_items(shards.per_item, _DEPENDENCE_VOTES) if probes is None else probes

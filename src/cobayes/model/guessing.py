@@ -26,7 +26,7 @@ class Guessing(NamedTuple):
 
     habit: Floats  # [m, a] pseudo-counts
     habit_total: Floats  # [m]
-    pattern: Floats  # [a, t] how much likelier than by chance, less 1
+    pattern: Floats  # [a, t, 2] how much likelier than by chance, less 1; what one guess adds
     care: Floats  # [m] how far the pattern holds: not at all for one who ignores the items
     scale: Floats  # [m, t] makes habit × pattern add up to the table's pseudo-votes
     table_of: Ints  # [m] a row of `table`; row 0 is empty and serves those with few votes
@@ -52,11 +52,13 @@ def learn_guessing(habits: Floats, tables: Floats, table_of: Ints, know: Floats)
     habit, guesses = habits + _HABIT_VOTES / n_classes, habits @ np.ones(n_classes)
     care = know / (know + _HALF_CARE * (1 - know))
     tables = _no_better_than_chance(tables)
-    pattern = np.zeros((n_classes, n_classes))
+    pattern = np.zeros((n_classes, n_classes, 2))
     if n_classes > 2:  # knowing and habit already span every table of two classes
         pattern = _pattern(habit, guesses, care, tables, table_of)
-    crowd = tables.sum(axis=0) + _HABIT_VOTES * len(habit) / n_classes**2
+    expected = habit.sum(axis=0)[:, None] + (care @ habit)[:, None] * pattern[..., 0] + 1e-9
+    lent = tables[0].sum(axis=0) + _TABLE_VOTES * len(tables)
     tables[0] = 0
+    crowd = tables.sum(axis=0) + lent * expected / expected.sum(axis=0)
     return _independent(habit, pattern, care, table_of, tables, crowd / crowd.sum(axis=0))
 
 
@@ -86,7 +88,8 @@ def _pattern(
     by_chance = np.outer(said, seen.sum(axis=0)) / max(said.sum(), 1e-9)
     ratio = (seen + _PATTERN_VOTES) / (by_chance + _PATTERN_VOTES)
     mean_care = ((care * careful).sum() + 1) / (careful.sum() + 1)
-    return np.asarray(np.maximum((ratio - 1) / mean_care, ratio / 3 - 1))
+    pattern = np.maximum((ratio - 1) / mean_care, ratio / 3 - 1)
+    return np.stack([pattern, np.minimum(1 / (by_chance + _PATTERN_VOTES), 1 + pattern)], axis=2)
 
 
 def learn_shared_luck(n_assessors: int, tables: Floats) -> Guessing:
@@ -96,7 +99,8 @@ def learn_shared_luck(n_assessors: int, tables: Floats) -> Guessing:
     luck = (np.trace(seen) + 2 / n_classes) / (seen.sum() + 2)
     crowd = np.where(np.eye(n_classes), luck, (1 - luck) / (n_classes - 1))
     no_habit, no_table = np.full((n_assessors, n_classes), 1e12), np.zeros(n_assessors, np.int32)
-    return _independent(no_habit, crowd - 1, np.ones(n_assessors), no_table, 0 * tables, crowd)
+    pattern = np.stack([crowd - 1, 0 * crowd], axis=2)
+    return _independent(no_habit, pattern, np.ones(n_assessors), no_table, 0 * tables, crowd)
 
 
 def _independent(
@@ -109,7 +113,7 @@ def _independent(
         habit_total=habit_total,
         pattern=pattern,
         care=care,
-        scale=_TABLE_VOTES / (habit_total[:, None] + care[:, None] * (habit @ pattern)),
+        scale=_TABLE_VOTES / (habit_total[:, None] + care[:, None] * (habit @ pattern[..., 0])),
         table_of=table_of,
         table=table,
         table_total=np.einsum("rat->rt", table) + _TABLE_VOTES,
@@ -117,7 +121,7 @@ def _independent(
         node_weight=np.full((n_classes, NODES), 1 / NODES),
         tilt=np.ones((n_classes, NODES)),
         untilt=np.ones((n_assessors, n_classes, NODES), np.float32),
-        crowding=np.zeros_like(pattern),
+        crowding=np.zeros_like(crowd),
         spreading=np.zeros(n_classes),
     )
 
@@ -141,7 +145,7 @@ def with_dependence(guessing: Guessing, dependence: float) -> Guessing:
 def guess(guessing: Guessing, assessor: Ints, vote: Ints, truth: Ints) -> Floats:
     """g(vote | truth) for an assessor; the three index arrays broadcast."""
     row = guessing.table_of[assessor]
-    confused = 1 + guessing.care[assessor] * guessing.pattern[vote, truth]
+    confused = 1 + guessing.care[assessor] * guessing.pattern[vote, truth, 0]
     expected = guessing.habit[assessor, vote] * confused * guessing.scale[assessor, truth]
     seen = guessing.table[row, vote, truth]
     return np.asarray((seen + expected) / guessing.table_total[row, truth])

@@ -82,6 +82,10 @@ class Parameters:
         what = Side.start(len(first), columns, traits, ids=item_id, base=None)
         return replace(self, who=who, what=what, profile=profile.astype(np.int32))
 
+    def with_echoes_reviewed(self) -> "Parameters":
+        know = sigmoid(self.who.vectors.mean[:, 0])
+        return replace(self, echoes=self.echoes.unexplained(know, self.dependence))
+
     @property
     def has_features(self) -> bool:
         return bool(self.who.columns or self.what.columns or self.what.own_var is not None)

@@ -38,7 +38,7 @@ def track_record(cast: Ints, right: Floats, unsure: Floats, class_shares: Floats
 
     # Someone who ignored the items but kept their habits would be right by chance this often.
     chance = _angle((cast + class_shares) @ class_shares / (n_votes + 1))
-    seen, sd = _angle((right + 1e-9) / (n_votes + 2e-9)), 0.5 / np.sqrt(checked + 1e-9)
+    seen, sd = _angle((right + 3 / 8) / (n_votes + 3 / 4)), 0.5 / np.sqrt(checked + 1e-9)
     edge = np.minimum(chance + _MARGIN, np.pi / 2 - 1e-3)
     blind = 0.8 * _density(seen, sd, 2 * chance - edge, edge) + 0.2 * _density(seen, sd, 0, edge)
     usual = np.maximum(edge, (chance + _angle(crowd)) / 2)  # most who try do better than this
