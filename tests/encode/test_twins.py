@@ -79,9 +79,14 @@ def test_an_update_may_bring_a_twin_and_then_outvote_its_spelling():
         assert recoding.assessors.tolist() == [0, 1]
 
 
-def test_sources_that_look_alike_are_named():
-    claims = table("source subject relation object", ("Wiki", *"sro"), ("wiki", *"srp"))
-    assert "sources 'Wiki', 'wiki' look alike" in encode(Inputs(claims=claims)).notes[0]
+def test_terms_and_sources_that_look_alike_are_named():
+    rows = ("Wiki", "Ada", "born", "London"), ("wiki", "LONDON", "born.", "x")
+    notes = encode(Inputs(claims=table("source subject relation object", *rows))).notes
+    assert [note.partition(" look alike")[0] for note in notes] == [
+        "The terms 'LONDON', 'London'",
+        "The relations 'born', 'born.'",
+        "The sources 'Wiki', 'wiki'",
+    ]
 
 
 def test_known_answers_that_match_no_vote_are_refused_or_counted():

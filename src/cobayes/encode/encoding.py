@@ -25,7 +25,7 @@ from cobayes.encode.statements import NAMING, Naming, name_items
 from cobayes.encode.tables import source
 from cobayes.encode.tally import overlay, tally
 from cobayes.encode.text import as_text, retype
-from cobayes.encode.twins import Twins, find_twins, twins_among
+from cobayes.encode.twins import Twins, find_twins, suspects
 from cobayes.encode.unmatched import unmatched
 from cobayes.encode.vocabulary import MISSING, Vocabulary
 from cobayes.errors import InputError
@@ -135,8 +135,8 @@ def _dataset(entry: _Entry, inputs: Inputs, naming: Naming) -> Dataset:
     ids = items["item"]
     labels = _typed(pl.Series(classes.names), "label", inputs.votes)
     if naming.statements is not None:
-        terms = naming.statements.drop("item")
-        items = items.hstack(tables.aligned(terms, codes["statements"], ids, "statements"))
+        triples = naming.statements.drop("item")
+        items = items.hstack(tables.aligned(triples, codes["statements"], ids, "statements"))
     if inputs.items is not None:
         name = source(inputs, "items")
         features = inputs.items.drop(set(NAMING) & set(items.columns), strict=False)
@@ -168,8 +168,11 @@ def _dataset(entry: _Entry, inputs: Inputs, naming: Naming) -> Dataset:
     notes = [*inputs.notes, *entry.notes]
     for kind, twins in zip(("item", "assessor"), entry.twins, strict=True):
         notes += twins.notes(kind)
+    if (terms := naming.statements) is not None:
+        notes += suspects("term", terms["subject"], terms["object"])
+        notes += suspects("relation", terms["relation"])
     if inputs.claims is not None:
-        notes += twins_among(Vocabulary().add([inputs.claims["source"]])[0]).notes("source")
+        notes += suspects("source", inputs.claims["source"])
     notes += unmatched(inputs, ledger, codes, linked=naming.statements is not None)
 
     return Dataset(

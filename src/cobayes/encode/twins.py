@@ -74,18 +74,25 @@ def find_twins(
         items = 0 if inputs.parts else np.searchsorted(tally.starts, rows, "right")
         return pl.concat([_uses(tally.assessor[rows], items, 1), *in_tables("assessors")])
 
-    items = twins_among(ledger.items, None if linked else of_items)
-    return items, twins_among(ledger.assessors, of_assessors)
+    items = Twins()
+    if ledger.ways != {"bare"}:  # ids that are made of terms have those terms' twins
+        items = _twins(ledger.items, None if linked else of_items)
+    return items, _twins(ledger.assessors, of_assessors)
 
 
 def twins_across(ids: Vocabulary, tables: list[Ints]) -> Twins:
     """The twins among `ids`, given each table's codes. The first table's spelling wins."""
-    return twins_among(
+    return _twins(
         ids, lambda _: pl.concat(_uses(codes, n, int(not n)) for n, codes in enumerate(tables))
     )
 
 
-def twins_among(vocabulary: Vocabulary, uses: _Uses | None = None) -> Twins:
+def suspects(kind: str, *columns: pl.Series) -> list[str]:
+    """A note if values of these columns, which are never merged, look alike."""
+    return _twins(Vocabulary().add(list(columns))[0]).notes(kind)
+
+
+def _twins(vocabulary: Vocabulary, uses: _Uses | None = None) -> Twins:
     """Without `uses`, none are merged."""
     ids = vocabulary.ids
     typed, loose = _keys(ids, vocabulary.marks)
