@@ -15,10 +15,11 @@ from cobayes.errors import InputError
 from cobayes.inputs import Inputs
 from cobayes.model.classifier import Classifier
 from cobayes.model.context import Context
-from cobayes.model.engine import Posterior, Problem, infer, resume
+from cobayes.model.engine import Posterior, Problem, infer
 from cobayes.model.evidence import Evidence
 from cobayes.model.settings import settings_named
 from cobayes.model.shard import Shard, Shards
+from cobayes.model.topping_up import top_up
 from cobayes.store.parts import gathered
 
 if TYPE_CHECKING:
@@ -26,8 +27,6 @@ if TYPE_CHECKING:
     from cobayes.graph import Logic
     from cobayes.model.claims import Claims
 
-_FEWEST_TO_RESUME = 100_000  # votes; below that a fresh fit is quick
-_MOST_GROWTH = 1.25  # since the last fresh fit, which alone looks for echoes and useful columns
 _MOST_TO_GATHER = 100_000_000  # votes that a cluster saved; one machine takes 8 GB for as many
 
 
@@ -56,7 +55,6 @@ class Analysis:
     posterior: Posterior
     logic: "Logic | None"
     claims: "Claims | None"
-    fresh_votes: int  # how many there were at the last fresh fit
     cluster: "Cluster | None" = None
 
 
@@ -98,27 +96,18 @@ def reanalyse(old: Analysis, merged: Inputs, progress: Progress = silent) -> Ana
     if old.cluster:
         return analyse(merged, old.options, progress, old.cluster)
     dataset, recoding = extend(old.dataset, merged)
-    fit, problem, votes = old.posterior.fit, old.posterior.problem, dataset.votes
-    same_tables = all(
-        getattr(merged, name) is getattr(old.inputs, name)
-        for name in ("items", "assessors", "prior", "claims")
-    )
-    if not (
-        isinstance(problem.shards, Shard)
-        and _FEWEST_TO_RESUME <= len(votes.label) <= _MOST_GROWTH * old.fresh_votes
-        and same_tables
-        and not (fit.parameters.has_features or problem.context.evidence or old.options.sweeps)
-        and np.array_equal(recoding.labels, np.arange(votes.n_classes))
+    others = ("items", "assessors", "known", "prior", "claims")
+    if (
+        all(getattr(merged, name) is getattr(old.inputs, name) for name in others)
+        and np.array_equal(recoding.labels, np.arange(len(dataset.labels)))
         and recoding.items.min() >= 0
     ):
-        return _analyse(merged, old.options, dataset, progress)
-    shard = problem.shards.carry_over(votes, dataset.known, recoding.items)
-    parameters = fit.parameters.carry_over(
-        fit.statistics, shard.cast, votes.n_items, recoding.assessors
-    )
-    problem = _problem(merged, old.options, dataset, shard, [])
-    posterior = resume(problem, parameters, progress=progress)
-    return Analysis(merged, old.options, dataset, posterior, None, None, old.fresh_votes)
+        problem = _problem(
+            merged, old.options, dataset, Shard.start(dataset.votes, dataset.known), []
+        )
+        if posterior := top_up(old.posterior, problem, recoding.items):
+            return replace(old, inputs=merged, dataset=dataset, posterior=posterior)
+    return _analyse(merged, old.options, dataset, progress)
 
 
 def _analyse(
@@ -140,7 +129,7 @@ def _analyse(
     shards = shards or Shard.start(dataset.votes, dataset.known)
     problem = _problem(inputs, options, dataset, shards, [e for e in (claims, logic) if e])
     posterior = infer(problem, sweeps=options.sweeps, progress=progress)
-    return Analysis(inputs, options, dataset, posterior, logic, claims, int(shards.cast.sum()))
+    return Analysis(inputs, options, dataset, posterior, logic, claims)
 
 
 def _problem(

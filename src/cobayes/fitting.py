@@ -13,6 +13,7 @@ from cobayes.errors import InputError
 from cobayes.inputs import Inputs
 from cobayes.model.settings import settings_named
 from cobayes.result import Result, load
+from cobayes.result.explanation.grounds import GROUNDS
 from cobayes.result.result import Folder
 from cobayes.result.tables import TABLES
 from cobayes.sources import Given, Sources, listed, read_sources
@@ -57,8 +58,8 @@ def fit(
         raise InputError(f"sweeps is {sweeps}; give 1 or more, or leave it out")
     if votes is None and given.get("items") is None and given.get("claims") is None:
         raise InputError("nothing to judge; give a table of votes, or --claims, or --items")
-    abstain = tuple(map(str, [abstain] if isinstance(abstain, str) else abstain))
-    options = Options(model, sweeps, abstain, None if true is None else str(true), derive)
+    no_votes = tuple(map(str, [abstain] if isinstance(abstain, str) else abstain))
+    options = Options(model, sweeps, no_votes, None if true is None else str(true), derive)
     workers = _cluster_for(votes, cluster, progress)
     progress("Reading", 0, 1)
     inputs = read_sources(votes, graph=graph, rules=rules, cluster=workers, **given)
@@ -115,6 +116,7 @@ def _merged(cluster: "Cluster", old: Inputs, new: Inputs) -> Inputs:
 def _result(analysis: Analysis) -> Result:
     result = Result.of(analysis)
     if analysis.cluster:  # the tables must outlast a client that the caller may soon close
-        for name in TABLES:
+        for name in (*TABLES, *GROUNDS):
             result.table(name)
+        result.summary  # noqa: B018
     return result

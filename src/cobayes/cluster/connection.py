@@ -4,6 +4,7 @@ import importlib.metadata
 import logging
 import os
 import shutil
+import socket
 import tempfile
 import uuid
 import weakref
@@ -22,9 +23,9 @@ from cobayes.model.shard import Shard
 from cobayes.write.files import writing
 
 try:
-    import dask
-    import distributed
-    from dask.sizeof import sizeof
+    dask: Any = importlib.import_module("dask")  # as Any, since most of it has no annotations
+    distributed: Any = importlib.import_module("distributed")
+    sizeof: Any = importlib.import_module("dask.sizeof").sizeof
 except ImportError:
     raise InputError("a cluster needs Dask; run: pip install 'cobayes[dask]'") from None
 
@@ -45,7 +46,10 @@ class Cluster:
     """Whatever it started or wrote is removed once nothing refers to it, or by `close`."""
 
     def __init__(self, where: object = None) -> None:
-        """`where` is a client, a Dask cluster, an address, "local", or None for any of those."""
+        """`where` is a client, a Dask cluster, an address or "local".
+
+        None stands for the current client, or "local" if there is none.
+        """
         owned = ExitStack()
         self.close = weakref.finalize(self, owned.close)
         try:
@@ -62,25 +66,20 @@ class Cluster:
     def new_file(self, suffix: str) -> Path:
         return self.scratch / f"{uuid.uuid4().hex}{suffix}"
 
-    def workers(self) -> list[str]:
-        with self._connected():
-            return sorted(self.client.nthreads())
+    def submit(self, work: Callable[..., Any], *futures: Future) -> Future:
+        """Start `work(*futures)`, which must be pure. Bind other arguments with `partial`.
 
-    def submit(self, work: Callable[..., Any], *futures: Future, on: str | None = None) -> Future:
-        """Start `work(*futures)`, on a given worker while that lives. `work` must be pure.
-
-        Bind other arguments with `partial`, where Dask does not search them.
+        No task names its worker: Dask leaves such tasks waiting for good once all workers die.
         """
         name = getattr(getattr(work, "func", work), "__name__", "task").strip("_")
-        place = {"workers": [on], "allow_other_workers": True} if on else {}
         quiet = {"distributed.admin.large-graph-warning-threshold": "1 PB"}
         with self._connected(), dask.config.set(quiet):
             key = f"{name}-{uuid.uuid4().hex}"
-            return self.client.submit(partial(_run, work), *futures, key=key, **place)
+            return self.client.submit(partial(_run, work), *futures, key=key)
 
-    def send(self, value: object, on: str | None = None) -> Future:
+    def send(self, value: object) -> Future:
         """`value` on a worker. Unlike scattered data, it outlives the worker, on the scheduler."""
-        return self.submit(partial(_given, value), on=on)
+        return self.submit(partial(_given, value))
 
     def on_partitions(self, frame: Any, works: Iterable[Callable[..., Any]]) -> list[Future]:
         """Start one of `works` on each partition of a Dask data frame."""
@@ -169,9 +168,12 @@ def _client(where: object, owned: ExitStack) -> Any:
             )
         )
     try:
-        if not where:  # Dask would start a cluster of its own
-            raise ValueError("no address")
-        client = distributed.Client(where, timeout=_CONNECT_SECONDS, set_as_default=False)
+        if isinstance(where, str):  # Dask would keep trying a closed port for half a minute
+            host, port = distributed.comm.get_address_host_port(where)
+            if not 0 < port < 2**16:  # the system would wrap it around to another
+                raise ValueError("no such port")
+            socket.create_connection((host, port), _CONNECT_SECONDS).close()
+        client = distributed.Client(where, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         raise InputError(
             f"{where}: cannot reach a Dask scheduler there ({error}); give the address that "

@@ -160,7 +160,11 @@ def _all_words(*words: tuple[pl.Series, Counter[str | None]]) -> tuple[pl.Series
 
 
 def _code(
-    items: Ints, labels: dict[str, int], cuts: Ints, bucket: pl.DataFrame, assessors: Vocabulary
+    items: Ints,
+    labels: dict[str, int | None],
+    cuts: Ints,
+    bucket: pl.DataFrame,
+    assessors: Vocabulary,
 ) -> pl.DataFrame:
     """The bucket's usable votes as codes. `items` are those of its `_names`."""
     item = items[distinct(_naming(bucket))[0]]

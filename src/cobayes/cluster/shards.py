@@ -11,12 +11,13 @@ from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property, partial
 from hashlib import sha1
-from itertools import cycle, islice, pairwise
+from itertools import pairwise
 from operator import attrgetter, itemgetter, methodcaller
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cobayes.cluster.connection import Cluster, Future
 from cobayes.compute import Floats, Ints
@@ -36,7 +37,6 @@ class RemoteShards:
     def __init__(self, cluster: Cluster, held: Sequence[Future], cuts: Ints) -> None:
         self._cluster, self._held, self._cuts = cluster, held, cuts
         self._items = [slice(*ends) for ends in pairwise(cuts)]
-        self._homes: Sequence[str | None] = [None] * len(held)
         self._files: list[Path] = []
         self._sent: dict[bytes, Future] = {}
         self._sweeps = 0  # since the last checkpoint
@@ -63,18 +63,18 @@ class RemoteShards:
             self._checkpoint()
         earlier, self._sent = self._sent, {}
 
-        def send(value: object, home: str | None = None) -> Future:
+        def send(value: object) -> Future:
             """Whatever the last sweep or another shard was sent is still there."""
             key = _fingerprint(value)
             if key not in self._sent:
-                self._sent[key] = earlier.get(key) or self._cluster.send(value, home)
+                self._sent[key] = earlier.get(key) or self._cluster.send(value)
             return self._sent[key]
 
         common = {id(value): send(value) for value in _common(shared)}
         swept = []
-        for held, items, home in zip(self._held, self._items, self._homes, strict=True):
-            given = (common.get(id(value)) or send(value, home) for value in shared.on(items))
-            swept.append(self._cluster.submit(_sweep, held, *given, on=home))
+        for held, items in zip(self._held, self._items, strict=True):
+            given = (common.get(id(value)) or send(value) for value in shared.on(items))
+            swept.append(self._cluster.submit(_sweep, held, *given))
         self._held, self._sweeps = swept, self._sweeps + 1
         for stale in ("likelihood", "knowers"):
             vars(self).pop(stale, None)
@@ -99,26 +99,22 @@ class RemoteShards:
         return self._total([methodcaller("credit", probabilities[items]) for items in self._items])
 
     def _ask(self, number: int, question: Callable[..., Any], *futures: Future) -> Future:
-        held, home = self._held[number], self._homes[number]
-        return self._cluster.submit(partial(_answer, question), held, *futures, on=home)
+        return self._cluster.submit(partial(_answer, question), self._held[number], *futures)
 
-    def _by_item(self, question: Callable[..., Any], *futures: Future) -> Any:
+    def _by_item(self, question: Callable[..., Any], *futures: Future) -> NDArray[Any]:
         answers = [self._ask(number, question, *futures) for number in range(len(self._held))]
         return np.concatenate(self._cluster.gather(answers))
 
-    def _total(self, questions: Sequence[Callable[..., Any]]) -> Any:
-        return self._cluster.reduce(_add, [self._ask(*asked) for asked in enumerate(questions)])
+    def _total(self, questions: Sequence[Callable[..., Any]]) -> NDArray[Any]:
+        answers = [self._ask(number, question) for number, question in enumerate(questions)]
+        return np.asarray(self._cluster.reduce(_add, answers))
 
     def _checkpoint(self) -> None:
-        """Cut the shards off from their past, and deal them to the workers that there are now."""
+        """Cut the shards off from their past; Dask deals them to the workers there are now."""
         cluster = self._cluster
         files = [cluster.new_file(".shard") for _ in self._held]
         cluster.gather([self._ask(n, partial(_store, file)) for n, file in enumerate(files)])
-        self._homes = list(islice(cycle(cluster.workers() or [""]), len(files)))
-        self._held = [
-            cluster.submit(partial(_restore, file), on=home)
-            for file, home in zip(files, self._homes, strict=True)
-        ]
+        self._held = [cluster.submit(partial(_restore, file)) for file in files]
         for file in self._files:
             file.unlink()
         self._files, self._sweeps = files, 0
