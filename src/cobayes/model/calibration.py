@@ -52,10 +52,9 @@ def _coverage(cast: Ints, n_items: int) -> float:
     return float(n_votes @ n_votes / n_votes.sum() / n_items)
 
 
-def calibrate(scores: Floats, shards: Shards, parameters: Parameters) -> Floats:
-    """[item, class] calibrated log-probabilities, up to a constant, from the model's `scores`."""
-    trust = 1 / temperature(shards, parameters)[:, None]
-    pooled = np.log1p(shards.weigh(parameters.weight))
+def calibrate(scores: Floats, voices: Floats, temperatures: Floats) -> Floats:
+    """Log-probabilities up to a constant, from the model's `scores` and each class's `voices`."""
+    trust, pooled = 1 / temperatures[:, None], np.log1p(voices)
     pooled += trust * (scores - pooled)
     gaps = below_best(pooled)
     even = np.maximum(gaps, -np.log(gaps.shape[1] - 1))  # the gap that only matches all the rest

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from cobayes.compute import Floats, Progress, silent
-from cobayes.model.calibration import calibrate, feature_trust
+from cobayes.compute import Floats, Ints, Progress, silent
+from cobayes.model.calibration import calibrate, feature_trust, temperature
 from cobayes.model.context import Context
 from cobayes.model.echoes import NO_ECHOES, Echoes, find_echoes
 from cobayes.model.features import Feature
@@ -18,7 +18,7 @@ from cobayes.model.shard import Shard, Shards, Statistics, sample_items
 from cobayes.model.votes import UNKNOWN
 
 # The mean change in probability at which a fit has settled. Looser where sweeps take time.
-_TOLERANCE, _LARGE_TOLERANCE, _RESUMED_TOLERANCE = 1e-3, 5e-3, 1e-2
+_TOLERANCE, _LARGE_TOLERANCE = 1e-3, 5e-3
 _LARGE = 500_000  # votes
 _MOST_SWEEPS = 40
 _LEAST_GAIN = 0.002  # nats a vote, by which item columns must predict better to stay
@@ -43,6 +43,7 @@ class Fit:
     statistics: Statistics
     sweeps: int
     change: float  # in the last sweep: the mean over items, in probability
+    learned_from: Ints  # [assessor] votes
 
 
 @dataclass(frozen=True)
@@ -64,21 +65,15 @@ def infer(problem: Problem, *, sweeps: int | None = None, progress: Progress = s
     start = Parameters.start(shards.cast, len(shards.per_item), settings, echoes)
     fit = _settle(problem, start, "Weighing votes", sweeps, progress)
     fit = replace(fit, parameters=fit.parameters.with_echoes_reviewed())
-    votes, plain = _votes_term(problem, fit), fit
+    votes, plain = votes_term(problem, fit.parameters), fit
     if richer := _with_features(problem, plain):
         fit = _settle(problem, richer, "Learning who knows what", sweeps, progress)
         gain = fit.statistics.counts.fit[0] - plain.statistics.counts.fit[0]
         if settings.columns == "chosen" and richer.what.columns and gain < _LEAST_GAIN * n_votes:
             simpler = _with_features(replace(problem, item_features=[]), plain)
             fit = _settle(problem, simpler or plain.parameters, "Weighing votes", sweeps, progress)
-        votes += feature_trust(fit.parameters) * (_votes_term(problem, fit) - votes)
-    return _conclude(problem, fit, votes)
-
-
-def resume(problem: Problem, parameters: Parameters, *, progress: Progress = silent) -> Posterior:
-    """Carry on from an earlier fit after a few more votes, keeping its choices."""
-    fit = _settle(problem, parameters, "Weighing votes", None, progress, _RESUMED_TOLERANCE)
-    return _conclude(problem, fit, _votes_term(problem, fit))
+        votes += feature_trust(fit.parameters) * (votes_term(problem, fit.parameters) - votes)
+    return conclude(problem, fit, votes)
 
 
 def _echoes(shards: Shards) -> Echoes:
@@ -93,10 +88,9 @@ def _settle(
     stage: str,
     sweeps: int | None,
     progress: Progress,
-    tolerance: float | None = None,
 ) -> Fit:
     shards, context = problem.shards, problem.context
-    tolerance = tolerance or (_TOLERANCE if shards.cast.sum() < _LARGE else _LARGE_TOLERANCE)
+    tolerance = _TOLERANCE if shards.cast.sum() < _LARGE else _LARGE_TOLERANCE
     # New weights start at zero, so beliefs stand still at first.
     fewest = sweeps or 1 + 2 * parameters.has_features + parameters.traits
     most, probes = sweeps or _MOST_SWEEPS, None
@@ -114,7 +108,7 @@ def _settle(
             probes = sample_items(shards.per_item, _DEPENDENCE_VOTES) if probes is None else probes
             parameters = parameters.learn_dependence(shards.take(probes), shared.on(probes))
         parameters = parameters.learn(statistics)
-    return Fit(parameters, statistics, sweep, change)
+    return Fit(parameters, statistics, sweep, change, shards.cast.sum(axis=1))
 
 
 def _with_features(problem: Problem, fit: Fit) -> Parameters | None:
@@ -139,21 +133,24 @@ def _with_features(problem: Problem, fit: Fit) -> Parameters | None:
     return parameters.with_features(assessors, items, traits, item_id=settings.item_id)
 
 
-def _votes_term(problem: Problem, fit: Fit) -> Floats:
+def votes_term(
+    problem: Problem, parameters: Parameters, temperatures: Floats | None = None
+) -> Floats:
     """[item, class] what the votes add to the prior, calibrated unless the model is the paper's."""
-    shards, context, parameters = problem.shards, problem.context, fit.parameters
+    shards, context = problem.shards, problem.context
     votes = np.log(shards.likelihood)
     if not parameters.widened:
         return votes
     # A learned prior rests on the same votes, and is doubted with them.
     given = context.class_prior is not None or context.item_prior is not None
     doubted = 0.0 if given or context.evidence else np.log(parameters.prior)
-    votes = calibrate(votes + doubted, shards, parameters) - doubted
+    temperatures = temperature(shards, parameters) if temperatures is None else temperatures
+    votes = calibrate(votes + doubted, shards.weigh(parameters.weight), temperatures) - doubted
     votes[shards.per_item == 0] = 0
     return votes
 
 
-def _conclude(problem: Problem, fit: Fit, votes: Floats) -> Posterior:
+def conclude(problem: Problem, fit: Fit, votes: Floats) -> Posterior:
     """Let the other terms answer the `votes`' term, heed the known answers, and add it all up."""
     shards, context, parameters = problem.shards, problem.context, fit.parameters
     prior = context.prior(parameters.prior)

@@ -1,14 +1,13 @@
 """What the assessors and features share, and how a sweep's statistics update it."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from cobayes.compute import Floats, Ints
 from cobayes.model.assessment import no_counts
 from cobayes.model.echoes import NO_ECHOES, Echoes
-from cobayes.model.expertise import Messages, Side, Vectors
+from cobayes.model.expertise import Side
 from cobayes.model.features import Feature
 from cobayes.model.guessing import (
     Guessing,
@@ -122,34 +121,6 @@ class Parameters:
         shares = _smoothed(said * counts.classes.sum() / said.sum())
         prior += _SHARES_IN_PRIOR * (shares - prior)
         return replace(self, who=who, what=what, guessing=guessing, prior=prior)
-
-    def carry_over(self, last: Statistics, cast: Ints, n_items: int, codes: Ints) -> "Parameters":
-        """Learn from the `last` sweep, for more votes in which old assessor m is `codes[m]`.
-
-        Only for parameters without features.
-        """
-
-        def moved(old: Any) -> Any:
-            new = np.zeros((len(cast), *old.shape[1:]), old.dtype)
-            new[codes] = old
-            return new
-
-        mean = np.full((len(cast), 1), self.who.base)
-        mean[codes] = self.who.vectors.mean
-        grown = replace(
-            self,
-            cast=cast,
-            who=replace(self.who, vectors=Vectors(mean, mean)),
-            profile=np.zeros(n_items, np.int32),
-            guessing=self.guessing._replace(table_of=moved(self.guessing.table_of)),
-            echoes=replace(
-                self.echoes,
-                assessor=codes[self.echoes.assessor],
-                partner=codes[self.echoes.partner],
-            ),
-        )
-        counts = last.counts._replace(habits=moved(last.counts.habits))
-        return grown.learn(Statistics(counts, Messages(*map(moved, last.to_who)), last.to_what))
 
     def learn_dependence(self, sample: Shard, shared: Shared) -> "Parameters":
         """A Newton step toward the dependence that makes the sample's votes likeliest."""

@@ -124,17 +124,12 @@ class Shard:
         verdicts = self._verdicts(items, self.votes.rows(items))
         return Shard(self.votes.take(items), self.known[items], verdicts)
 
-    def carry_over(self, votes: Votes, known: Ints, items: Ints) -> "Shard":
-        """A shard of more `votes`, in which old item j is `items[j]` and keeps its verdicts."""
-        new = Shard.start(votes, known)
-        kept = new.per_item[items] == self.per_item
-        filled = np.zeros(votes.n_items, bool)
-        filled[items] = kept
-        old_rows, rows = np.repeat(kept, self.per_item), np.repeat(filled, new.per_item)
-        new.verdicts.belief[items] = self.verdicts.belief
-        new.verdicts.knew[rows] = self.verdicts.knew[old_rows]
-        new.verdicts.slope[rows] = self.verdicts.slope[old_rows]
-        return new
+    def put(self, items: Ints, part: "Shard") -> None:
+        """Keep the verdicts of `part`, which was taken from `items`."""
+        rows = self.votes.rows(items)
+        places = items, items, items, rows, rows
+        for ours, theirs, where in zip(self.verdicts, part.verdicts, places, strict=True):
+            ours[where] = theirs
 
     def weigh(self, weight: Floats) -> Floats:
         return self.votes.weigh(weight)

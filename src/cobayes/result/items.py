@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from cobayes.analysis import Analysis
-from cobayes.compute import Floats
+from cobayes.compute import Bools, Floats, Ints, kernel
 from cobayes.inputs import TRIPLE
 from cobayes.model.logodds import sigmoid
 from cobayes.model.shard import Shard
@@ -40,21 +40,37 @@ def items_table(analysis: Analysis) -> pl.DataFrame:
 def _verdicts(
     analysis: Analysis, names: pl.DataFrame, probabilities: Floats, votes: pl.Series
 ) -> pl.DataFrame:
-    """Of tied classes the first is the label, and all get exactly the same probability."""
-    columns = np.ascontiguousarray(probabilities.T)
-    confidence = columns.max(axis=0)
-    leading = columns >= confidence - _TIE
-    leaders = leading.sum(axis=0, dtype=np.int16)
-    tied = np.flatnonzero(leaders > 1)
-    confidence[tied] = (columns[:, tied] * leading[:, tied]).sum(axis=0) / leaders[tied]
-    columns[:, tied] = np.where(leading[:, tied], confidence[tied], columns[:, tied])
+    columns, size = np.empty(probabilities.shape[::-1]), len(probabilities)
+    label, confidence, tie = np.empty(size, np.uint32), np.empty(size), np.empty(size, np.bool_)
+    _decide(np.ascontiguousarray(probabilities), columns, label, confidence, tie)
     return names.with_columns(
-        analysis.dataset.labels.gather(leading.argmax(axis=0)).alias("label"),
+        analysis.dataset.labels.gather(label).alias("label"),
         pl.Series("confidence", confidence),
         votes,
-        pl.Series("tie", leaders > 1),
+        pl.Series("tie", tie),
         *map(pl.Series, analysis.dataset.probability_columns, columns),
     )
+
+
+@kernel
+def _decide(
+    probabilities: Floats, columns: Floats, label: Ints, confidence: Floats, tie: Bools
+) -> None:
+    """Of tied classes the first is the label, and all get exactly the same probability."""
+    for j in range(len(probabilities)):
+        best = total = leaders = 0.0
+        for t in range(len(columns)):
+            best = max(best, probabilities[j, t])
+        first = len(columns)
+        for t in range(len(columns)):
+            leads = probabilities[j, t] >= best - _TIE
+            leaders += leads
+            total += leads * probabilities[j, t]
+            first = min(first, t if leads else first)
+        label[j], confidence[j], tie[j] = first, total / leaders, leaders > 1
+        for t in range(len(columns)):
+            leads = probabilities[j, t] >= best - _TIE
+            columns[t, j] = confidence[j] if leads else probabilities[j, t]
 
 
 def _difficulty(analysis: Analysis) -> Floats:
