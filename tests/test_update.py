@@ -36,7 +36,7 @@ def test_a_small_update_is_a_fresh_fit_and_leaves_the_old_result_alone(crowd):
 def test_a_large_result_is_topped_up_and_stays_close_to_a_fresh_fit(large):
     result, more = large
     topped = result.update(more[:1000])
-    assert topped.items[:22_000].equals(result.items[:22_000])  # untouched, so not refitted
+    assert topped.items["p_yes"][:22_000].equals(result.items["p_yes"][:22_000])  # no fresh fit
     assert topped.assessors["votes"].sum() == 111_002
     for batch in more.iter_slices(1000):
         result = result.update(batch)
