@@ -103,6 +103,11 @@ def test_it_says_when_to_stop(result):
     assert settled.stop and str(settled).startswith("Stop")
 
 
+def test_single_votes_are_no_ground_for_stopping():
+    advice = cobayes.fit(cobayes.simulate(300, 10, 1).votes).next(50, worth=1).advice
+    assert advice.worthwhile == 50 and "second vote" in str(advice)
+
+
 def test_a_panel_that_saw_everything_has_nothing_left():
     questions = cobayes.fit(cobayes.simulate(50, 4, 4).votes).next(10)
     assert questions.shape == (0, 3) and questions.advice.stop

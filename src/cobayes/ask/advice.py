@@ -4,10 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cobayes.compute import Floats
+from cobayes.compute import Floats, Ints
+from cobayes.model.votes import UNKNOWN
 
 WORTH = 50.0
 """By default, the number of ordinary answers that one corrected label is worth."""
+
+_CHECKED_SHARE, _CHECKED_ITEMS = 0.25, 1000  # either is enough to judge the assessors by
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,7 @@ class Advice:
     corrected: float  # of them, by the whole batch
     worth: float  # of one corrected label, in units of cost
     worthwhile: int  # the first so many questions pay for themselves
+    too_early: bool  # to judge the assessors, so that every question counts as worthwhile
 
     @property
     def stop(self) -> bool:
@@ -29,6 +33,8 @@ class Advice:
     def __str__(self) -> str:
         if not self.questions:
             return "Stop: the items are certain, or nobody with room is left to ask about them."
+        if self.too_early:
+            return "Worth asking: too few items have a second vote to tell how good assessors are."
         effect = (
             f"should correct about {_about(self.corrected)} of the {_about(self.errors)} labels "
             f"expected to be wrong, at a cost of {_about(self.cost)}"
@@ -43,11 +49,18 @@ class Advice:
         return f"{verdict}, if a corrected label is worth {self.worth:g}. The whole batch {effect}."
 
 
-def advise(corrected: Floats, cost: Floats, errors: float, worth: float) -> Advice:
+def advise(corrected: Floats, cost: Floats, errors: float, worth: float, too_early: bool) -> Advice:
     """From the labels that each question should correct and its cost, in the batch's order."""
     profit = np.append(0, np.cumsum(worth * corrected - cost))
     total = min(float(corrected.sum()), errors)
-    return Advice(len(cost), float(cost.sum()), errors, total, worth, int(profit.argmax()))
+    worthwhile = len(cost) if too_early else int(profit.argmax())
+    return Advice(len(cost), float(cost.sum()), errors, total, worth, worthwhile, too_early)
+
+
+def unchecked(per_item: Ints, known: Ints) -> bool:
+    """Whether too few votes meet another, or a known answer, to show what a vote is worth."""
+    checked = np.count_nonzero(per_item + (known != UNKNOWN) > 1)
+    return bool(checked < min(_CHECKED_SHARE * len(known), _CHECKED_ITEMS))
 
 
 def _about(number: float) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from cobayes.analysis import Analysis
-from cobayes.ask.advice import WORTH, Advice, advise
+from cobayes.ask.advice import WORTH, Advice, advise, unchecked
 from cobayes.ask.planning import Staff, plan, plan_for_expert
 from cobayes.ask.stakes import stakes_of
 from cobayes.ask.tasks import write_tasks
@@ -79,7 +79,8 @@ def next_questions(
     error = 1 - np.ascontiguousarray(beliefs.T).max(axis=0)
     corrected = batch.gain * error[batch.item] / stakes.own[batch.item]
     worth = WORTH * float(np.median(cost)) if worth is None else worth
-    questions.advice = advise(corrected, cost[batch.assessor], float(error.sum()), worth)
+    early = not expert and unchecked(analysis.posterior.problem.shards.per_item, dataset.known)
+    questions.advice = advise(corrected, cost[batch.assessor], float(error.sum()), worth, early)
     questions._items = items
     return questions
 

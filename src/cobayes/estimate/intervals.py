@@ -35,8 +35,8 @@ def powered(predicted: Floats, known: Ints, group: Ints) -> Shares:
     all items and of the known ones. λ minimises the variance, so useless predictions do no harm,
     and is shared by the groups.
 
-    For the interval, each group gains made-up answers for and against each class, at both the highest
-    and the lowest prediction. A rare class or a flawless sample then still leaves room for doubt.
+    For the interval, each group gains made-up answers for and against each class, at the top and
+    the bottom prediction. A rare class or a flawless sample then still leaves room for doubt.
     """
     size = np.bincount(group)[:, None]
     mean = sum_by(group, predicted, len(size)) / size
