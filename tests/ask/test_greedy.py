@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,7 +6,7 @@ from hypothesis import strategies as st
 from cobayes.ask.greedy import SLACK, fill
 from cobayes.ask.information import Offers
 from cobayes.ask.stakes import Stakes
-from cobayes.model.echoes import NO_ECHOES
+from cobayes.model.echoes import NO_ECHOES, Echoes
 from cobayes.model.votes import Votes
 
 
@@ -49,9 +47,7 @@ def test_no_open_question_beats_the_batch(seed, items, assessors, n):
 
 @pytest.mark.parametrize(("voted", "asked"), [(False, [0, 2, 1]), (True, [2, 1])])
 def test_an_echo_adds_little_beside_its_partner(voted, asked):
-    echoes = replace(
-        NO_ECHOES, assessor=np.array([0]), partner=np.array([1]), strength=np.array([0.9])
-    )
+    echoes = Echoes(np.array([0, 1]), np.array([1, 0]), *np.full((3, 2), 0.95))
     shares, taken = np.array([[0.5, 0.49, 0.2]]), np.array([[voted, False, False]])
     batch = batch_of(3, np.ones(1), shares, taken, np.ones(3), np.ones(3, np.int64), echoes)
     assert batch.assessor.tolist() == asked

@@ -58,6 +58,15 @@ def test_a_topic_goes_to_those_who_know_it():
     assert (skills["skill"] - skills["usual"]).mean() > 1
 
 
+def test_copies_are_not_asked_beside_each_other():
+    crowd = cobayes.simulate(3000, 10, 4, copiers=0.3, spammers=0, skill=1)
+    copiers = crowd.assessors.drop_nulls("copies")
+    choir = [*copiers["assessor"], copiers["copies"][0]]
+    questions = cobayes.fit(crowd.votes).next(50, assessor=choir)
+    heard = crowd.votes.filter(pl.col("assessor").is_in(choir))
+    assert questions["item"].n_unique() == 50 and questions.join(heard, on="item").is_empty()
+
+
 def test_one_assessor_can_take_the_whole_batch(crowd, result):
     assert loads(result.next(100, assessor="assessor03")) == {"assessor03": 100}
     everything = result.next(10**12, assessor=["assessor03", "assessor04"])

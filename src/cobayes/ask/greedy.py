@@ -48,18 +48,13 @@ def fill(
     bound = stakes.bits[items] * value[order[first[items]]]
     order = np.argsort(-bound, kind="stable")  # a sorted array is a heap
 
-    ours = np.concatenate([echoes.assessor, echoes.partner])
-    by_assessor = np.argsort(ours, kind="stable")
-    partners = np.concatenate([echoes.partner, echoes.assessor])[by_assessor].astype(np.int64)
-    novelty = 1 - np.tile(echoes.strength, 2)[by_assessor]
-    partner_starts = np.searchsorted(ours[by_assessor], np.arange(len(cost) + 1))
-
+    choir, bond = echoes.choirs(len(cost))
     pooled = np.bincount(stakes.pool, stakes.own).astype(np.float64)
     item, who, gain = np.empty(n, np.int64), np.empty(n, np.int64), np.empty(n)
     size = _fill(
         items[order], bound[order], stakes.bits, stakes.pool, pooled,
         offers.kind, offers.starts, assessor, share, cost, capacity.copy(),
-        votes.starts, votes.assessor, partner_starts, partners, novelty, item, who, gain,
+        votes.starts, votes.assessor, choir, bond, item, who, gain,
     )  # fmt: skip
     order = np.argsort(-gain[:size] / cost[who[:size]], kind="stable")
     return Batch(item[order], who[order], gain[order])
@@ -80,9 +75,8 @@ def _fill(
     room: Ints,
     vote_starts: Ints,
     voters: Ints,
-    partner_starts: Ints,
-    partners: Ints,
-    novelty: Floats,
+    choir: Ints,
+    bond: Floats,
     asked_item: Ints,
     asked_assessor: Ints,
     asked_gain: Floats,
@@ -96,15 +90,16 @@ def _fill(
     latest = np.full(len(stake), _NONE)  # with `earlier`, a linked list of an item's questions
     earlier = np.full(len(asked_item), _NONE)
     present = np.full(len(room), _NONE)  # the last item that an assessor was seen on
+    heard = np.full(len(room) + 1, _NONE)  # the same for a choir of echoes
     first = starts.copy()
     size, n_items, most = 0, len(heap), min(len(asked_item), room.sum())
     while size < most and n_items:
         j = heap[0]
         for v in range(vote_starts[j], vote_starts[j + 1]):
-            present[voters[v]] = j
+            present[voters[v]] = heard[choir[voters[v]]] = j
         question = latest[j]
         while question != _NONE:
-            present[asked_assessor[question]] = j
+            present[asked_assessor[question]] = heard[choir[asked_assessor[question]]] = j
             question = earlier[question]
 
         k, best, best_share, best_value = kind[j], _NONE, 0.0, -1.0
@@ -115,12 +110,10 @@ def _fill(
             elif share / cost[m] <= best_value:
                 break
             elif present[m] != j:
-                new = 1.0
-                for link in range(partner_starts[m], partner_starts[m + 1]):
-                    if present[partners[link]] == j:
-                        new = min(new, novelty[link])
-                if share * new / cost[m] > best_value:
-                    best, best_share, best_value = m, share * new, share * new / cost[m]
+                if choir[m] and heard[choir[m]] == j:
+                    share *= 1.0 - bond[m]
+                if share / cost[m] > best_value:
+                    best, best_share, best_value = m, share, share / cost[m]
 
         bits = min(left[j], stake[j] * pool_left[pool[j]] / pooled[pool[j]])
         value = bits * best_value

@@ -44,7 +44,6 @@ def plan(
         if pairs is None
         else offers_of_pairs(parameters, beliefs, *pairs)
     )
-    offers = offers._replace(share=offers.share * parameters.weight[offers.assessor])
     # Votes with correlation ρ count as v / (1 + ρv) independent ones; this is the slope of that.
     bits = stakes.bits / (1 + parameters.dependence * shards.per_item) ** 2
     votes, bits = _at_hand(shards, bits, n, pairs)
