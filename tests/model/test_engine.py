@@ -60,6 +60,16 @@ def test_a_long_fit_does_not_drift_off_the_truth():
     assert accuracy(fitted(panel(labels, 4), sweeps=120), truth) > 0.93
 
 
+def test_assessors_who_swap_labels_still_tell_the_truth():
+    random = np.random.default_rng(5)
+    truth = random.integers(4, size=1000)
+    labels = answers(random, truth, 0.6, random.integers(4, size=(1000, 7)))
+    swapped = labels.copy()
+    swapped[:, 0], swapped[:, 1] = 3 - labels[:, 0], labels[:, 1] ^ 1
+    straight, crooked = (accuracy(fitted(panel(votes, 4)), truth) for votes in (labels, swapped))
+    assert crooked > straight - 0.01 > accuracy(fitted(panel(labels[:, 2:], 4)), truth)
+
+
 def test_the_terms_add_up_to_the_probabilities():
     truth, labels = lured_crowd(8)
     known = np.where(np.arange(len(truth)) < 50, truth, UNKNOWN).astype(np.int32)

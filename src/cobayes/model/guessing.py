@@ -16,7 +16,8 @@ NODES = 4
 
 _HABIT_VOTES = 30.0  # pseudo-votes that pull a habit toward no preference
 _PATTERN_VOTES = 5.0  # pseudo-votes that pull each confusion toward chance
-_TABLE_VOTES = 300.0  # pseudo-votes that pull an assessor's own table toward habit × pattern
+_TABLE_VOTES = (3.0, 300.0)  # pseudo-votes that pull an own table toward habit × pattern
+_QUIRK = 0.4  # a table's squared distance from that, at which one pseudo-vote would do
 _HALF_CARE = 0.1  # the odds of knowing at which an assessor's guesses half follow the pattern
 _LUCK = 1.3  # the odds of guessing right may be this far above chance, as near misses make them
 
@@ -55,11 +56,30 @@ def learn_guessing(habits: Floats, tables: Floats, table_of: Ints, know: Floats)
     pattern = np.zeros((n_classes, n_classes, 2))
     if n_classes > 2:  # knowing and habit already span every table of two classes
         pattern = _pattern(habit, guesses, care, tables, table_of)
-    expected = habit.sum(axis=0)[:, None] + (care @ habit)[:, None] * pattern[..., 0] + 1e-9
-    lent = tables[0].sum(axis=0) + _TABLE_VOTES * len(tables)
+
+    def expected(habit: Floats, cared: Floats) -> Floats:
+        shape = habit[..., None] + cared[..., None] * pattern[..., 0] + 1e-9
+        return np.asarray(shape / np.einsum("...at->...t", shape)[..., None, :])
+
+    owners = np.flatnonzero(table_of)
+    pull = np.full(len(tables), _TABLE_VOTES[1])
+    pull[1:] = _pull(tables[1:], expected(habit[owners], care[owners, None] * habit[owners]))
+    lent = tables[0].sum(axis=0) + pull.sum()
     tables[0] = 0
-    crowd = tables.sum(axis=0) + lent * expected / expected.sum(axis=0)
-    return _independent(habit, pattern, care, table_of, tables, crowd / crowd.sum(axis=0))
+    crowd = tables.sum(axis=0) + lent * expected(habit.sum(axis=0), care @ habit)
+    return _independent(habit, pattern, care, table_of, tables, pull, crowd / crowd.sum(axis=0))
+
+
+def _pull(tables: Floats, expected: Floats) -> Floats:
+    """[row] the pseudo-votes for each table: few where it is clearly far from the `expected`.
+
+    Mild departures are ignored even when significant, for they come from which items one was given.
+    """
+    n_classes, totals = tables.shape[1], np.einsum("rat->rt", tables) + 1e-9
+    counts = expected * totals[:, None]
+    chi_squared = np.einsum("rat->r", (tables - counts) ** 2 / (counts + 0.5))
+    distance = (chi_squared / (n_classes - 1) - n_classes) / np.einsum("rt->r", totals)
+    return np.clip((_QUIRK / np.maximum(distance, 1e-9)) ** 2, *_TABLE_VOTES)
 
 
 def _no_better_than_chance(tables: Floats) -> Floats:
@@ -100,11 +120,18 @@ def learn_shared_luck(n_assessors: int, tables: Floats) -> Guessing:
     crowd = np.where(np.eye(n_classes), luck, (1 - luck) / (n_classes - 1))
     no_habit, no_table = np.full((n_assessors, n_classes), 1e12), np.zeros(n_assessors, np.int32)
     pattern = np.stack([crowd - 1, 0 * crowd], axis=2)
-    return _independent(no_habit, pattern, np.ones(n_assessors), no_table, 0 * tables, crowd)
+    care, pull = np.ones(n_assessors), np.ones(len(tables))
+    return _independent(no_habit, pattern, care, no_table, 0 * tables, pull, crowd)
 
 
 def _independent(
-    habit: Floats, pattern: Floats, care: Floats, table_of: Ints, table: Floats, crowd: Floats
+    habit: Floats,
+    pattern: Floats,
+    care: Floats,
+    table_of: Ints,
+    table: Floats,
+    pull: Floats,
+    crowd: Floats,
 ) -> Guessing:
     n_assessors, n_classes = habit.shape
     habit_total = habit @ np.ones(n_classes)
@@ -113,10 +140,11 @@ def _independent(
         habit_total=habit_total,
         pattern=pattern,
         care=care,
-        scale=_TABLE_VOTES / (habit_total[:, None] + care[:, None] * (habit @ pattern[..., 0])),
+        scale=pull[table_of, None]
+        / (habit_total[:, None] + care[:, None] * (habit @ pattern[..., 0])),
         table_of=table_of,
         table=table,
-        table_total=np.einsum("rat->rt", table) + _TABLE_VOTES,
+        table_total=np.einsum("rat->rt", table) + pull[:, None],
         crowd=crowd,
         node_weight=np.full((n_classes, NODES), 1 / NODES),
         tilt=np.ones((n_classes, NODES)),

@@ -25,6 +25,8 @@ def summarise(analysis: Analysis, items: pl.DataFrame, assessors: pl.DataFrame) 
     counts = analysis.posterior.problem.shards.weigh(np.ones(len(assessors)))
     alpha, undefined = krippendorff_alpha(counts)
     notes = list(dataset.notes)
+    if parameters.cast.any() and items["votes"].max() == 1 and not items["known"].any():
+        notes.append("No item has two votes, so nobody could be checked: add votes or --known.")
     if fit.change > _UNSETTLED and not analysis.options.sweeps:
         notes.append(f"The fit had not settled after {fit.sweeps} sweeps; raise --sweeps.")
     return {
