@@ -155,16 +155,18 @@ def judge(
             belief[j, t], likelihood[j, t] = posterior, likelihood[j, t] * per_everything + 1e-300
         log_evidence += np.log(evidence)
 
-        # Back: was each vote known or guessed?
+        # Back: was each vote known or guessed? One that nothing checks says nothing of skill.
+        checked = 1.0 * (end - first > 1 or known[j] >= 0 or len(context) > 1)
         for v in range(first, end):
             m, a, k = _index(assessors[v]), _index(labels[v]), np.float64(know[v])
             row, g, share = _index(table_of[m]), np.float64(information[v]), 0.0
             for q in range(NODES):
                 share += joint[a, q] / (k + (1.0 - k) * g * tilt[a, q] * untilt[m, a, q])
             share *= k * said[a]
-            knew[v], slope[v] = share, share - k
+            knew[v], slope[v] = share, (share - k) * checked
             # Fisher's, with a little of EM's: alone it vanishes too fast for those who never know.
-            information[v] = k * (1.0 - k) * (0.15 + 0.85 * k * (1.0 - g) / (k + (1.0 - k) * g))
+            fisher = k * (1.0 - g) / (k + (1.0 - k) * g)
+            information[v] = checked * k * (1.0 - k) * (0.15 + 0.85 * fisher)
             habits[m, a] += 1.0 - share
             for t in range(n_classes):
                 tables[row, a, t] += belief[j, t]
