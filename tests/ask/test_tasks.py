@@ -61,13 +61,24 @@ def test_text_stays_text_in_mechanical_turk(tmp_path):
         assert {html.unescape(row[name]) for row in rows} == set(TEXTS)
 
 
-@pytest.mark.parametrize(
-    ("tool", "column"), [("mturk", "Input.cobayes_item"), ("label-studio", "cobayes_item")]
-)
-def test_an_export_lands_on_the_same_items(tool, column, tmp_path):
+@pytest.mark.parametrize("ids", [PLAIN_IDS, TEXTS, [1, 2, 3, 4]])
+@pytest.mark.parametrize("tool", ["mturk", "label-studio"])
+def test_an_export_lands_on_the_same_items(tool, ids, tmp_path):
+    result = fit(ids)
+    items = result.update(answered(result, tool, tmp_path)).items
+    assert [(str(item), n) for item, n in items["item", "votes"].rows()] == [
+        (str(item), 2) for item in result.items["item"]
+    ]
+
+
+def test_label_studios_flat_export_does_too(tmp_path):
     result = fit(PLAIN_IDS)
-    items = result.update(answered(result, tool, tmp_path), item=column).items
-    assert dict(items.select("item", "votes").rows()) == dict.fromkeys(PLAIN_IDS, 2)
+    tasks = json.loads(answered(result, "label-studio", tmp_path).read_bytes())
+    own = {"annotator": 1, "lead_time": 2.5, "choice": "y"}
+    rows = [task["data"] | own | {"id": task["id"], "annotation_id": task["id"]} for task in tasks]
+    pl.DataFrame(rows).write_csv(tmp_path / "export.csv")
+    items = result.update(tmp_path / "export.csv", label="choice").items
+    assert dict(items["item", "votes"].rows()) == dict.fromkeys(PLAIN_IDS, 2)
 
 
 def test_the_plain_table_comes_back_with_a_column_of_labels(tmp_path):
@@ -81,7 +92,7 @@ def test_the_plain_table_comes_back_with_a_column_of_labels(tmp_path):
 def test_statements_without_ids_come_back_too(tmp_path):
     triples = {"subject": [*"abcd"], "relation": ["in"] * 4, "object": [*"wxyz"]}
     result = cobayes.fit(pl.DataFrame(triples | {"assessor": [*"abab"], "label": [*"yynn"]}))
-    items = result.update(answered(result, "label-studio", tmp_path), item="cobayes_item").items
+    items = result.update(answered(result, "label-studio", tmp_path)).items
     assert items.select("subject", "votes").rows() == [(name, 2) for name in "abcd"]
 
 

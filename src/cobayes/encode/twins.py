@@ -114,7 +114,7 @@ def _twins(vocabulary: Vocabulary, uses: _Uses | None = None) -> Twins:
 
 def _uses(code: Ints, place: Ints | int, votes: Ints | int = 0) -> pl.DataFrame:
     columns = np.array(np.broadcast_arrays(code, place, votes), np.int32)
-    return pl.DataFrame(columns, ["code", "place", "votes"], orient="col")
+    return pl.DataFrame(dict(zip(("code", "place", "votes"), columns, strict=True)))
 
 
 def _keys(ids: pl.Series, marks: frozenset[str]) -> tuple[pl.Series, pl.Series]:

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from cobayes.read import names
-from cobayes.read.exports.questions import choose, filled, own_columns, says
+from cobayes.read.exports.questions import ASKED, choose, filled, own_columns, says
 from cobayes.read.formats import records
 from cobayes.read.layout import Layout, Options
 from cobayes.read.sheet import Sheet, column, listed
@@ -24,6 +24,8 @@ _OWN = (
     "lead_time",
     "agreement",
     "history",
+    ASKED,
+    "cobayes_assessor",
 )
 
 
@@ -172,8 +174,11 @@ def _layout(sheet: Sheet, answers: list[str], data: Sequence[str]) -> Layout:
         uploads or texts, key=lambda c: (c.n_unique(), c.str.len_bytes().sum()), default=frame["id"]
     )
     content = content.cast(pl.String).str.replace(_UPLOAD, "").alias(_CONTENT)
+    by_name = bool(uploads) and content.n_unique() == frame["id"].n_unique()
+    if ASKED in frame.columns:
+        others = content if by_name else frame["id"].cast(pl.String)
+        content, by_name = frame[ASKED].cast(pl.String).fill_null(others).alias(_CONTENT), True
     sheet.frame = frame.with_columns(content)
-    by_name = uploads and content.n_unique() == frame["id"].n_unique()
     annotation = pl.struct("id", "annotator", "annotation_id", "updated_at")
     return Layout(
         sheet,

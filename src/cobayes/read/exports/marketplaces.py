@@ -1,9 +1,11 @@
 """The crowd marketplaces' reports: one row an assignment."""
 
+import re
+
 import polars as pl
 
 from cobayes.read import names
-from cobayes.read.exports.questions import choose, filled, own_columns, says
+from cobayes.read.exports.questions import ASKED, choose, filled, own_columns, says
 from cobayes.read.formats import records
 from cobayes.read.layout import Layout, Options
 from cobayes.read.sheet import Sheet, column
@@ -25,11 +27,16 @@ def mechanical_turk(sheet: Sheet, options: Options) -> Layout | None:
     texts = [name for name in _starting(sheet, "answer") if sheet.frame[name].dtype == pl.String]
     sheet.frame = sheet.frame.with_columns(column(name).replace("{}", None) for name in texts)
     _gather_boxes(sheet)
+    item = "HITId"
+    if own_columns(sheet, [f"Input.{ASKED}"]):
+        item = f"Input.{ASKED}"
+        ids = map(_from_html, sheet.frame[item].cast(pl.String))
+        sheet.frame = sheet.frame.with_columns(pl.Series(item, ids, pl.String))
     return Layout(
         sheet,
         "Mechanical Turk",
         choose(sheet, options, _starting(sheet, "answer"), ["HITId"]),
-        ["HITId"],
+        [item],
         "WorkerId",
         time=filled(sheet, "SubmitTime"),
         month_first=True,
@@ -38,6 +45,11 @@ def mechanical_turk(sheet: Sheet, options: Options) -> Layout | None:
             "rejected": says("AssignmentStatus", "rejected") | pl.col("Reject").is_not_null()
         },
     )
+
+
+def _from_html(cell: str | None) -> str | None:
+    """Undo the numeric references that `cobayes next` wrote."""
+    return cell and re.sub(r"&#(\d{1,6});", lambda found: chr(int(found[1])), cell)
 
 
 def _unpack_form(sheet: Sheet) -> None:

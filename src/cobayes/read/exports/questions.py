@@ -10,6 +10,9 @@ from cobayes.read import names, wide
 from cobayes.read.layout import Options
 from cobayes.read.sheet import Sheet, column, listed
 
+ASKED = "cobayes_item"
+"""In a task that `cobayes next` wrote, the item; the tool's own id for it is new."""
+
 
 def own_columns(sheet: Sheet, required: Sequence[str], optional: Sequence[str] = ()) -> bool:
     """Whether the sheet has a tool's columns; if so, give them the tool's spelling again."""
