@@ -81,3 +81,10 @@ def test_updates_at_once_lose_no_vote(crowd, cli, tmp_path):
             0
         ] * 3
     assert_frame_equal(cobayes.load(out).items, cobayes.fit(crowd.votes).items)
+
+
+def test_a_fit_does_not_replace_a_saved_scorer(crowd, tmp_path):
+    train = pl.DataFrame({"subject": list("aabbcc"), "object": list("xyxyxy"), "score": [7, 1] * 3})
+    cobayes.score(train=train, kb=train.drop("score"), save=tmp_path)
+    with pytest.raises(cobayes.InputError, match="saved scorer"):
+        cobayes.fit(crowd.votes).save(tmp_path)

@@ -4,7 +4,7 @@ import os
 from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import polars as pl
 
@@ -22,6 +22,11 @@ from cobayes.result.summary import summarise
 from cobayes.result.tables import TABLES
 from cobayes.result.views import REPORT, check_format, write_views
 from cobayes.sources import Given, Sources, read_sources
+from cobayes.store.manifest import read_manifest
+
+if TYPE_CHECKING:
+    from cobayes.ask import Questions
+    from cobayes.estimate import Estimate
 
 Folder = str | os.PathLike[str]
 
@@ -130,17 +135,29 @@ class Result:
 
         write_report(self, path)
 
-    def next(self, n: int, **options: Any) -> Any:
-        """The `n` questions most worth asking next, and who should answer each."""
+    def next(
+        self,
+        n: int,
+        *,
+        assessor: object = None,
+        pairs: Source | None = None,
+        capacity: int | None = None,
+        expert: bool = False,
+        worth: float | None = None,
+    ) -> "Questions":
+        """The `n` questions most worth asking, and whom: see `cobayes.ask.next_questions`."""
         from cobayes.ask import next_questions
 
-        return next_questions(self.analysis, n, **options)
+        return next_questions(
+            self.analysis, n,
+            assessor=assessor, pairs=pairs, capacity=capacity, expert=expert, worth=worth,
+        )  # fmt: skip
 
-    def estimate(self, **options: Any) -> Any:
-        """The share of each class, with an interval."""
+    def estimate(self, *, by: str | None = None, sample: bool = True) -> "Estimate":
+        """The share of each class, with an interval: see `cobayes.estimate.estimate`."""
         from cobayes.estimate import estimate
 
-        return estimate(self.analysis, **options)
+        return estimate(self.analysis, by=by, sample=sample)
 
     def update(
         self, votes: Sources = None, *, progress: Progress = silent, **given: Unpack[Given]
@@ -160,6 +177,8 @@ class Result:
         """Write the tables for people, and the state that `load` and `update` start from."""
         options = replace(self.options, format=check_format(format or self.options.format))
         store.check_target(folder)
+        if (held := read_manifest(Path(folder)).files) and "tables/assessors.parquet" not in held:
+            raise InputError(f"{folder}: holds a saved scorer, not a fit; name another folder")
         tables = {name: self.table(name) for name in TABLES}
         saved = {"fit": asdict(options), "summary": self.summary}
 
