@@ -90,7 +90,8 @@ def _settle(
     progress: Progress,
 ) -> Fit:
     shards, context = problem.shards, problem.context
-    tolerance = _TOLERANCE if shards.cast.sum() < _LARGE else _LARGE_TOLERANCE
+    hurried = shards.cast.sum() >= _LARGE and not parameters.traits  # traits grow slowly at first
+    tolerance = _LARGE_TOLERANCE if hurried else _TOLERANCE
     # New weights start at zero, so beliefs stand still at first.
     fewest = sweeps or 1 + 2 * parameters.has_features + parameters.traits
     most, probes = sweeps or _MOST_SWEEPS, None

@@ -25,7 +25,7 @@ class Settings:
 
 MODELS = {
     "default": Settings(
-        assessor_columns=True, item_columns=True, traits=4, columns="chosen", widened=True
+        assessor_columns=True, item_columns=True, traits=8, columns="chosen", widened=True
     ),
     "NULL": Settings(assessor_id=False),
     "Fact": Settings(assessor_id=False, item_id=True),
