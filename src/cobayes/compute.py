@@ -9,6 +9,8 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from cobayes.errors import InputError
+
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
@@ -26,7 +28,7 @@ def kernel(function: Function) -> Function:
 
     numba's cache misses edits to a callee in another file: keep a kernel beside those it calls.
     """
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     try:
         return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # no writable place for the cache
@@ -34,8 +36,12 @@ def kernel(function: Function) -> Function:
 
 
 def thread_count() -> int:
-    """The cores to use: `COBAYES_THREADS`, or all of them."""
-    return int(os.environ.get("COBAYES_THREADS") or os.cpu_count() or 1)
+    """The cores to use: `COBAYES_THREADS`, or all that this process may run on."""
+    if given := os.environ.get("COBAYES_THREADS", "").strip():
+        if not given.isdecimal() or int(given) < 1:
+            raise InputError(f"COBAYES_THREADS is {given!r}; set it to 1 or more, or unset it")
+        return int(given)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def thread_map(work: Callable[[Task], Outcome], tasks: Iterable[Task]) -> list[Outcome]:

@@ -88,6 +88,16 @@ def test_a_grounding_past_the_limit_names_its_rule(monkeypatch, module, limit):
         cobayes.closure(graph, rules="?a in ?t, ?b in ?t => ?a near ?b")
 
 
+@pytest.mark.parametrize(("ring", "paths"), [(False, 999 * 1000 // 2), (True, 999 * 1000)])
+def test_a_long_chain_is_refused_by_forecast_and_only_past_the_limit(monkeypatch, ring, paths):
+    links = [f"n{i} in n{(i + 1) % 1000}" for i in range(999 + ring)]
+    monkeypatch.setattr(reasoner, "MAX_FACTS", 100_000)
+    with pytest.raises(InputError, match=f"'transitivity'.* {paths + 1:,} "):
+        cobayes.closure(table([*links, "in type TransitiveRel"]))
+    monkeypatch.setattr(reasoner, "MAX_FACTS", 60 * 61 // 2 + 1)
+    assert len(cobayes.closure(table([*links[:60], "in type TransitiveRel"]))) == reasoner.MAX_FACTS
+
+
 @pytest.mark.parametrize(
     ("text", "kind", "n_behind"),
     [

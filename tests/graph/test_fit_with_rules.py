@@ -91,3 +91,19 @@ def test_places(shared, share, bound):
         p[item] if label else 1 - p[item] for item, label in pl.read_csv(folder / "gold.csv").rows()
     ]
     assert -np.log2(np.clip(right, 1e-6, 1)).mean() < bound
+
+
+def test_a_term_that_the_graph_has_in_another_case_is_noted(turtle):
+    graph = turtle(TRANSITIVE + " :Place a owl:Class . :place a owl:ObjectProperty .")
+    notes = cobayes.fit(votes({"a PARTOF b": "110"}), graph=graph).summary["notes"]
+    assert any("'PARTOF' is not the 'partOf'" in note for note in notes)
+    fine = votes({"a partOf b": "110", "a type Place": "110"})
+    assert not cobayes.fit(fine, graph=graph).summary["notes"]
+
+
+def test_a_schema_does_not_inflate_a_lone_source(shared):
+    nell = shared / "data/claims/nell"
+    claims = pl.read_parquet(nell / "claims.parquet").filter(source="CPL").head(5000)
+    gold = claims.join(pl.read_parquet(nell / "gold.parquet"), on=TRIPLE)["label"].sum()
+    result = cobayes.fit(claims=claims, graph=nell / "schema.ttl")
+    assert (result.items["p_true"] > 0.5).sum() < gold

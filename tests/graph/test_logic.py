@@ -60,8 +60,12 @@ def test_matches_the_sum_over_all_worlds(data, statements, naive_closure):
     assert found == pytest.approx({name: mass[name] / total for name in found}, abs=1e-9)
     missing = mass.keys() - found.keys() - given.keys() - set(map(" ".join, trusted))
     assert all(name.split()[0] == name.split()[2] for name in missing)
-    explained = dict(logic.reasons().group_by("item").agg(pl.sum("log_odds")).rows())
-    assert {item: explained.get(item, 0) for item in term} == pytest.approx(term)
+    explained = dict(logic.reasons().group_by("code").agg(pl.sum("log_odds")).rows())
+    assert {item: explained.get(code, 0) for code, item in enumerate(term)} == pytest.approx(term)
+    chains = logic.chains().group_by("code").agg(pl.sum("log_odds")).sort("code")
+    assert chains["code"].to_list() == [len(term) + row for row in range(len(logic.derived()))]
+    shown = sigmoid(chains["log_odds"].to_numpy())
+    assert (shown <= logic.derived()["probability"].to_numpy() + 1e-9).all()
 
 
 def test_no_rule_no_logic(turtle):
@@ -124,7 +128,7 @@ def test_a_mined_rule_counts_once_for_each_conclusion():
 
 def test_a_reason_names_the_whole_chain():
     evidence = {"x type A": 2, "A subClassOf B": 2, "B subClassOf C": 2, "x type C": 0}
-    reasons = settle(evidence)[0].reasons().filter(item="x type C")
+    reasons = settle(evidence)[0].reasons().filter(code=sorted(evidence).index("x type C"))
     assert set(reasons["statements"].item().split("; ")) == evidence.keys() - {"x type C"}
 
 

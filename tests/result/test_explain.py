@@ -139,7 +139,32 @@ def test_rule_chains_and_derived_statements(chain):
     support = explanation.filter(name="rule: follows from").row(0, named=True)
     assert support["log_odds"] > 0
     assert "http://e/b" in support["why"]
-    assert "derived" in chain.explain("http://e/b http://e/in http://e/d")["name"]
+    name, why = chain.explain("http://e/b http://e/in http://e/d").select("name", "why").row(0)
+    assert name == "rule: follows from"
+    assert "http://e/b http://e/in http://e/c; http://e/c http://e/in http://e/d" in why
+
+
+def test_each_chain_adds_to_a_derived_statement():
+    items = pl.DataFrame(
+        [("x", "p", "y", 0.4), ("x", "q", "y", 0.5)], [*TRIPLE, "prior"], orient="row"
+    )
+    rules = ["?a p ?b => ?a r ?b 0.5", "?a q ?b => ?a r ?b 0.8"]
+    steps = cobayes.fit(items=items, rules=rules, derive=True).explain("x r y")
+    assert steps.verdict["label"] == "true"
+    assert 1 / (1 + np.exp(-steps["total"].to_numpy())) == pytest.approx([0.4, 1 - 0.6 * 0.8])
+    assert [why[:5] for why in steps["why"]] == ["x q y", "x p y"]
+    assert "20% likely" in steps["why"][1]
+
+
+@pytest.mark.parametrize("name", ["b in d", ":b e:in <http://e/d>", "B  IN d"])
+def test_a_statement_is_found_by_its_short_names(chain, name):
+    assert chain.explain(name).verdict["item"] == "http://e/b http://e/in http://e/d"
+
+
+def test_short_names_that_fit_two_statements_are_refused():
+    items = pl.DataFrame([("x", "p", "Y"), ("X", "p", "y")], TRIPLE, orient="row")
+    with pytest.raises(cobayes.InputError, match="could be 'X p y' or 'x p Y'"):
+        cobayes.fit(items=items).explain("x p y")
 
 
 def test_claims():

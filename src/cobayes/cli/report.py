@@ -16,11 +16,11 @@ commands = typer.Typer()
 @commands.command()
 def explain(
     folder: options.Saved,
-    item: Annotated[str, Argument(help='An id, or "subject relation object".')],
+    item: Annotated[list[str], Argument(help="An id, or a subject, relation and object.")],
     as_json: AsJson = False,
 ) -> None:
     """Show why an item got its label, step by step."""
-    explanation = cobayes.load(folder).explain(item)
+    explanation = cobayes.load(folder).explain(" ".join(item))
     if as_json:
         print_figures(explanation.verdict | {"steps": explanation.to_dicts()}, as_json=True)
     else:

@@ -13,6 +13,7 @@ def print_summary(summary: dict[str, Any], folder: Path, *, as_json: bool) -> No
         print_figures(summary | {"folder": str(folder)}, as_json=True)
         return
     from cobayes.result.summary import SETTLED
+    from cobayes.result.views import REPORT
 
     items, error_rate = summary["items"], summary["expected_error_rate"]
     read = [_count(summary["votes"], "vote") + f" by {_count(summary['assessors'], 'assessor')}"]
@@ -41,9 +42,11 @@ def print_summary(summary: dict[str, Any], folder: Path, *, as_json: bool) -> No
         ("Tied", _count(summary["ties"], "item", none="")),
         (
             "Errors",
-            f"expect {error_rate:.1%} of the labels to be wrong, about {error_rate * items:,.0f}",
+            f"expect {error_rate:.1%} of the labels to be wrong, "
+            + (f"about {error_rate * items:,.0f}" if error_rate * items >= 1 else "fewer than 1"),
         ),
         ("Results", str(folder)),
+        ("Report", str(folder / REPORT)),
     ]
     for heading, text in lines:
         if text:  # users' names must not reach the terminal as control codes

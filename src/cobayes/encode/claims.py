@@ -70,14 +70,34 @@ def build_claims(inputs: Inputs, dataset: Dataset, *, functional: Collection[str
 
 
 def claim_frames(claims: Claims, inputs: Inputs, dataset: Dataset) -> dict[str, pl.DataFrame]:
-    """What `claims` has learned, as the frames `sources`, `relations` and `shares`."""
+    """What `claims` has learned, as the frames `sources` and `relations`."""
     assert inputs.claims is not None
     names = retype(_sources(inputs.claims)[0], inputs.claims["source"].dtype).alias("source")
     return {
         "sources": _source_frame(claims, names),
         "relations": _relation_frame(claims, dataset.items["relation"]),
-        "shares": _share_frame(claims, dataset.items["item"], names),
     }
+
+
+def claim_shares(claims: Claims) -> pl.DataFrame:
+    """`code, kind, source, stated, log_odds`, whose rows for each item add up to its term.
+
+    `source` is a row of the frame `sources`, and `stated` its own confidence.
+    """
+    table, shares = claims.table, claims.shares()
+    items = pl.DataFrame({"code": table.item.astype(np.uint32)})
+    claimed = items[table.candidate].with_columns(
+        source=table.source.astype(np.uint32),
+        stated=pl.Series(table.confidence.astype(np.float32), nan_to_null=True),
+    )
+    parts = {
+        "base rate": items.with_columns(log_odds=shares.base),
+        "claim": claimed.with_columns(log_odds=shares.claim),
+        "rivals": items.with_columns(log_odds=shares.rivals),
+    }
+    kinds = pl.Enum(list(parts))
+    named = (part.with_columns(kind=pl.lit(kind, kinds)) for kind, part in parts.items())
+    return pl.concat(named, how="diagonal")
 
 
 def _sources(rows: pl.DataFrame) -> tuple[pl.Series, Ints]:
@@ -131,20 +151,4 @@ def _relation_frame(claims: Claims, relations: pl.Series) -> pl.DataFrame:
             "multi_valued": several > MULTI_VALUED,
             "functional": table.functional,
         }
-    )
-
-
-def _share_frame(claims: Claims, ids: pl.Series, names: pl.Series) -> pl.DataFrame:
-    """Rows of `item, kind, source, log_odds`, which for each item add up to its term."""
-    table, shares = claims.table, claims.shares()
-    items, kinds = ids.gather(table.item), pl.Enum(["base rate", "claim", "rivals"])
-    nobody = pl.lit(None, names.dtype)
-    parts: list[tuple[pl.Series, str, pl.Series | pl.Expr, Floats]] = [
-        (items, "base rate", nobody, shares.base),
-        (items.gather(table.candidate), "claim", names.gather(table.source), shares.claim),
-        (items, "rivals", nobody, shares.rivals),
-    ]
-    return pl.concat(
-        item.to_frame().with_columns(kind=pl.lit(kind, kinds), source=source, log_odds=log_odds)
-        for item, kind, source, log_odds in parts
     )

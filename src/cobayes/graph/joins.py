@@ -41,7 +41,7 @@ class Pattern:
 
 def too_large(name: str, size: int, limit: int) -> InputError:
     return InputError(
-        f"the rule '{name}' takes the grounding to {size:,} derivations, past the limit of "
+        f"the rule '{name}' takes the grounding to {size:,} derivations or more, past the limit of "
         f"{limit:,}. Narrow or remove that rule, or split the graph."
     )
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from cobayes.encode.text import as_text
 from cobayes.graph.rules import background
-from cobayes.graph.spelling import STANDARD, meanings
+from cobayes.graph.spelling import STANDARD, local_name, meanings
 from cobayes.inputs import TRIPLE, Inputs
 from cobayes.rdf import with_type_for_a
 from cobayes.read import Source, source_name
@@ -98,6 +98,8 @@ def _respelled(inputs: Inputs, earlier: Inputs | None, prefixes: dict[str, str])
     )
     if earlier is None and inputs.rules is not None:
         inputs = replace(inputs, notes=inputs.notes + _idle_rules(inputs.rules, terms, count + 2))
+    if len(graph_of(earlier or inputs)) or (earlier or inputs).rules is not None:
+        inputs = replace(inputs, notes=inputs.notes + _near_misses(terms, count))
     terms = terms.filter(pl.col("tables") % (1 << count) > 0)
     terms = terms.filter(pl.col("meaning").is_duplicated())
     # A full spelling beats a bare one, which would lose the IRI; then the first table's wins.
@@ -111,6 +113,25 @@ def _respelled(inputs: Inputs, earlier: Inputs | None, prefixes: dict[str, str])
             for role, table in new.items()
         }
     return replace(inputs, **new)  # type: ignore[arg-type]
+
+
+def _near_misses(terms: pl.DataFrame, count: int) -> tuple[str, ...]:
+    """A note on terms of the first `count` tables that the graph has only in another case."""
+    used = pl.col("tables").bitwise_or().over("meaning")
+    name = local_name(pl.col("meaning")).fill_null(pl.col("meaning"))
+    terms = terms.filter(~pl.col("meaning").str.contains('^("|_:)'))
+    terms = terms.select("spelling", name=name, key=name.str.to_lowercase(), new=used < 1 << count)
+    pairs = terms.filter("new").join(terms.filter(~pl.col("new")), on="key")
+    pairs = pairs.filter((pl.col("name") != pl.col("name_right")).all().over("spelling"))
+    if pairs.is_empty():
+        return ()
+    ours, theirs = pairs.select("spelling", "name_right").sort(pl.all()).row(0)
+    others = pairs["spelling"].n_unique() - 1
+    more = f", and likewise {others:,} more" if others else ""
+    return (
+        f"The term {ours!r} is not the {theirs!r} of the graph or rules, as letter case counts"
+        f"{more}. If they are one, spell them the same.",
+    )
 
 
 def _idle_rules(rules: pl.DataFrame, terms: pl.DataFrame, table: int) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ from cobayes.graph.facts import codes
 from cobayes.graph.grounding import Grounding, ground
 from cobayes.graph.knowledge import graph_of, prefixes_of
 from cobayes.graph.reasoner import Reasoner
-from cobayes.graph.reasons import ranked_shares, reasons
+from cobayes.graph.reasons import chains, ranked_shares, reasons
 from cobayes.graph.rules import background
 from cobayes.graph.spelling import PAPER, STANDARD
 from cobayes.graph.terms import Terms
@@ -75,7 +75,20 @@ def build_logic(
         leak = read_numbers(
             items["prior"], inputs.names.get("items", "items"), between=(0, 1)
         ).to_numpy()
-    return Logic(reasoner, grounding, fact, leak, dataset)
+    return Logic(reasoner, grounding, fact, leak, _unchecked(inputs, dataset), dataset)
+
+
+def _unchecked(inputs: Inputs, dataset: Dataset) -> Bools:
+    """The items whose subject and relation only one source speaks of, with no vote or answer."""
+    unchecked = np.zeros(len(dataset.items), np.bool_)
+    if inputs.claims is not None and dataset.claimed is not None:
+        pair = pl.struct("subject", "relation").hash()
+        rows = dataset.items.select(pair=pair)[dataset.claimed]
+        rows = rows.with_columns(source=inputs.claims["source"].hash())
+        source = pl.col("source")
+        alone = rows.select((source.min() == source.max()).over("pair")).to_series()
+        unchecked[dataset.claimed] = alone.to_numpy()
+    return np.asarray(unchecked & (dataset.votes.per_item == 0) & (dataset.known == UNKNOWN))
 
 
 def _refuse_contradictions(reasoner: Reasoner, name: str) -> None:
@@ -94,7 +107,13 @@ class Logic:
     name = "rules"
 
     def __init__(
-        self, reasoner: Reasoner, grounding: Grounding, fact: Ints, leak: Floats, dataset: Dataset
+        self,
+        reasoner: Reasoner,
+        grounding: Grounding,
+        fact: Ints,
+        leak: Floats,
+        unchecked: Bools,
+        dataset: Dataset,
     ) -> None:
         self._reasoner, self._grounding, self._fact = reasoner, grounding, fact
         self._ids, self._known = dataset.items["item"], dataset.known != UNKNOWN
@@ -105,7 +124,7 @@ class Logic:
         self._node = np.searchsorted(listed, fact[self._items])
         self._first = self._items[np.unique(self._node, return_index=True)[1]]
         kind = codes(reasoner.facts.triples()["relation"].gather(listed))
-        self._model = LogicModel(grounding.program, leak[self._first], kind)
+        self._model = LogicModel(grounding.program, leak[self._first], kind, unchecked[self._first])
         self.n_derivations = len(grounding.program.head)
         self._prior: Floats = np.zeros(len(fact))
         self._pooled: Floats = np.zeros(len(listed))
@@ -129,17 +148,22 @@ class Logic:
         term[self._trusted] = CERTAIN + np.maximum(-prior - others, 0)[self._trusted]
         # A known answer stands even where the rules rule it out; `conflicts` reports that.
         self._term = np.where(self._known, np.clip(term, -CERTAIN / 2, CERTAIN / 2), term)
-        self.__dict__.pop("_shares", None)
+        self.__dict__.pop("_chances", None)
         return self._term
 
     def derived(self) -> pl.DataFrame:
         """`subject, relation, object, probability` of what follows but is not listed or given."""
-        reasoner, probability = self._reasoner, self._by_fact(sigmoid(self._model.all_beliefs()))
-        unlisted = np.arange(len(probability)) >= reasoner.n_given
-        unlisted[self._fact[self._fact != NONE]] = False
-        table = reasoner.facts.triples().with_columns(probability=probability).filter(unlisted)
-        table = table.filter(pl.col("subject") != pl.col("object"))
-        return reasoner.terms.spelled(table.sort(TRIPLE))
+        facts = self._unlisted()
+        table = self._reasoner.facts.triples()[facts]
+        return self._reasoner.terms.spelled(table.with_columns(probability=self._chances[facts]))
+
+    def chains(self) -> pl.DataFrame:
+        """`code, kind, rule, statements, stated, log_odds`: how the rows of `derived` follow.
+
+        Their codes come after those of the items.
+        """
+        table = chains(self._reasoner, self._unlisted(), self._chances)
+        return table.with_columns(pl.col("code") + len(self._fact))
 
     def conflicts(self) -> pl.DataFrame:
         """Statements that the other evidence favours, but that cannot all be true.
@@ -166,7 +190,7 @@ class Logic:
         )
 
     def reasons(self, items: Sequence[int] | None = None) -> pl.DataFrame:
-        """`item, kind, rule, statements, log_odds`: an item's rows add up to its term.
+        """`code, kind, rule, statements, log_odds`: an item's rows add up to its term.
 
         `items` are item codes; by default, all that a rule touches.
         """
@@ -176,8 +200,15 @@ class Logic:
         wanted = wanted if items is None else np.intersect1d(wanted, items)
         totals = pl.DataFrame({"fact": self._fact, "term": self._term, "leak": leak})
         totals = totals.with_row_index("code")[wanted]
-        table = reasons(self._reasoner, self._members(), self._shares, totals)
-        return table.select(self._ids.gather(table["code"]), pl.exclude("code"))
+        ranked = ranked_shares(self._model, self._grounding)
+        return reasons(self._reasoner, self._members(), ranked, totals)
+
+    def _unlisted(self) -> Ints:
+        triples = self._reasoner.facts.triples().with_row_index("fact")
+        unlisted = np.arange(len(triples)) >= self._reasoner.n_given
+        unlisted[self._fact[self._fact != NONE]] = False
+        triples = triples.filter(unlisted).filter(pl.col("subject") != pl.col("object"))
+        return codes(triples.sort(TRIPLE)["fact"])
 
     def _by_fact(self, by_node: Floats | Bools) -> Floats:
         """The nodes' probabilities as those of the facts. Certain facts have 1."""
@@ -191,5 +222,6 @@ class Logic:
         return members.with_columns(probability=probability[codes(members["fact"])])
 
     @cached_property
-    def _shares(self) -> pl.DataFrame:
-        return ranked_shares(self._model, self._grounding)
+    def _chances(self) -> Floats:
+        """The probability of every fact, which takes an inference of its own."""
+        return self._by_fact(sigmoid(self._model.all_beliefs()))

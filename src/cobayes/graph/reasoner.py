@@ -18,6 +18,9 @@ MAX_FACTS = 50_000_000
 MAX_DERIVATIONS = 20_000_000
 """The most derivations of uncertain statements, each of which inference must visit."""
 
+DEEP = 25
+"""Rounds between forecasts of the size. A taxonomy is closed before the first."""
+
 
 @dataclass(frozen=True)
 class Derivations:
@@ -41,7 +44,7 @@ class Reasoner:
         declared = (relation == standard["type"]) & (object == standard["TransitiveProperty"])
         self.rules = [*standard_rules(terms, subject[declared].tolist()), *own_rules(rules, terms)]
         self.derivations: list[Derivations] = []  # all those of uncertain facts
-        self._proofs: list[Derivations] | None = [] if proofs else None  # the first of each fact
+        self.proofs: list[Derivations] | None = [] if proofs else None  # the first of each fact
         self._seen: list[Mark] = [{} for _ in self.rules]
 
         self.facts.add(subject, relation, object)
@@ -59,7 +62,7 @@ class Reasoner:
         """Replace each derived `fact` by the stated facts that prove it. Other columns are kept."""
         steps = [
             pl.DataFrame({"fact": proofs.head, "premise": premise})
-            for proofs in self._proofs or []
+            for proofs in self.proofs or []
             for premise in proofs.premises.T
         ]
         done = [uses.clear()]
@@ -74,22 +77,41 @@ class Reasoner:
         return pl.concat([*done, uses]).unique().sort(uses.columns)
 
     def _saturate(self, active: Sequence[int]) -> None:
-        before, kept = None, 0
+        before, kept, rounds = None, 0, 0
         while (now := self.facts.mark()) != before:
             for index in active:
                 rule = self.rules[index]
                 for matches in self.matcher.new(rule, self._seen[index], now):
                     kept += self._conclude(index, matches)
-                    for size, limit in (len(self.facts), MAX_FACTS), (kept, MAX_DERIVATIONS):
-                        if size > limit:
-                            raise too_large(rule.name, size, limit)
+                    _check_size(rule.name, len(self.facts), kept)
                 self._seen[index] = now
-            before = now
+            before, rounds = now, rounds + 1
+            if rounds % DEEP == 0:
+                more = self._paths_to_come()
+                uncertain = self.n_certain < MAX_FACTS
+                _check_size("transitivity", len(self.facts) + more, kept + more * uncertain)
+
+    def _paths_to_come(self) -> int:
+        """At least how many facts transitivity has yet to add.
+
+        A long chain grows by one step a round, and would take minutes to reach a limit.
+        """
+        shelves, more = self.facts.shelves, 0
+        for relation in [relation for relation, direct in shelves if direct]:
+            steps = pl.concat(shelves[relation, True])
+            known = sum(map(len, shelves[relation, False]))
+            if known > len(steps) and len(steps) ** 2 > min(MAX_FACTS, MAX_DERIVATIONS):
+                from cobayes.model.logic.topology import fewest_paths  # loads numba
+
+                more += max(
+                    fewest_paths(codes(steps["subject"]), codes(steps["object"])) - known, 0
+                )
+        return more
 
     def _conclude(self, index: int, matches: pl.DataFrame) -> int:
         """Add the heads of these matches; return how many derivations were kept."""
         rule, ids = self.rules[index], [f"#{i}" for i in range(len(self.rules[index].body))]
-        if self._proofs is not None:
+        if self.proofs is not None:
             matches = matches.sort(ids)  # a join's order varies from run to run
         subject, relation, object = (_values(matches, term) for term in rule.head.terms)
         legal = self.terms.can_be_subject[subject] & self.terms.can_be_relation[relation]
@@ -97,15 +119,21 @@ class Reasoner:
         head = self.facts.add(
             subject[legal], relation[legal], object[legal], direct=not rule.chains
         )
-        if self._proofs is None:
+        if self.proofs is None:
             return 0
         premises = matches.select(ids).to_numpy()[legal].astype(np.int64)
         new = np.flatnonzero(head >= known)
         first = new[np.unique(head[new], return_index=True)[1]]
-        self._proofs.append(Derivations(index, head[first], premises[first]))
+        self.proofs.append(Derivations(index, head[first], premises[first]))
         if len(uncertain := np.flatnonzero(head >= self.n_certain)):
             self.derivations.append(Derivations(index, head[uncertain], premises[uncertain]))
         return len(uncertain)
+
+
+def _check_size(rule: str, facts: int, derivations: int) -> None:
+    for size, limit in (facts, MAX_FACTS), (derivations, MAX_DERIVATIONS):
+        if size > limit:
+            raise too_large(rule, size, limit)
 
 
 def _values(matches: pl.DataFrame, term: Term) -> Codes:

@@ -3,13 +3,19 @@
 import numpy as np
 import polars as pl
 
+from cobayes.compute import Floats, Ints
+from cobayes.graph.facts import codes
 from cobayes.graph.grounding import Grounding
 from cobayes.graph.reasoner import Reasoner
+from cobayes.model.evidence import CERTAIN
 from cobayes.model.logic import LogicModel
 from cobayes.model.logic.shares import CONSEQUENCE, EXCLUSION, SUPPORT, shares
 
 MOST_REASONS, LEAST_SHARE = 8, 0.02
 """Of one statement's reasons, those past this count or below these log-odds share one row."""
+
+MOST_CHAINS = 3
+"""Named for a statement that was never listed."""
 
 MOST_STATEMENTS = 12
 """Named in one reason."""
@@ -68,6 +74,46 @@ def reasons(
     ]
     table = pl.concat(parts, how="diagonal_relaxed").sort("code", maintain_order=True)
     return table.select("code", "kind", "rule", "statements", "log_odds")
+
+
+def chains(reasoner: Reasoner, facts: Ints, probability: Floats) -> pl.DataFrame:
+    """`code, kind, rule, statements, stated, log_odds`: the likeliest derivations of `facts`.
+
+    `code` is a place in `facts`, and `stated` the chance that the derivation holds. The first
+    weighs its own log-odds and each further one what it adds, up to the fact's `probability`.
+    """
+    place = np.full(len(probability), -1)
+    place[facts] = np.arange(len(facts))
+    certain = np.arange(len(probability)) < reasoner.n_certain
+    schema = {"code": pl.Int64, "rule": pl.String, "stated": pl.Float64, "fact": pl.List(pl.Int64)}
+    parts = [pl.DataFrame(schema=schema)]
+    for batches, wanted in (reasoner.proofs or [], certain), (reasoner.derivations, ~certain):
+        for batch in batches:
+            # Premises that were found before their head cannot rest on it.
+            kept = wanted[batch.head] & (place[batch.head] >= 0)
+            kept &= batch.premises.max(axis=1) < batch.head
+            if kept.any():
+                rule, premises = reasoner.rules[batch.rule], batch.premises[kept]
+                chance = rule.confidence * probability[premises].prod(axis=1)
+                columns = place[batch.head[kept]], rule.name, chance, premises
+                parts.append(pl.DataFrame(dict(zip(schema, columns, strict=True))).cast({**schema}))
+    rows = pl.concat(parts).sort("code", -pl.col("stated"), maintain_order=True)
+    rows = rows.filter(_place("code") < MOST_CHAINS)
+
+    def log_odds(chance: pl.Expr) -> pl.Expr:
+        return chance.clip(np.exp(-CERTAIN)).log() - (1 - chance).clip(np.exp(-CERTAIN)).log()
+
+    whole = log_odds(pl.lit(probability[facts[codes(rows["code"])]]))
+    so_far = log_odds(1 - (1 - pl.col("stated")).cum_prod().over("code"))
+    rows = rows.with_columns(
+        log_odds=pl.when(so_far < whole - LEAST_SHARE).then(so_far).otherwise(whole)
+    )
+    first = _place("code") == 0
+    rows = rows.with_columns(log_odds=pl.when(first).then(_SHARE).otherwise(_SHARE.diff()))
+    rows = rows.filter(first | (_SHARE != 0)).with_row_index("row")
+    worded = _worded(reasoner, rows.select("row", "fact").explode("fact"))
+    rows = rows.join(worded, on="row", maintain_order="left").drop("row", "fact")
+    return rows.with_columns(kind=pl.lit(_KINDS[SUPPORT]))
 
 
 def _described(reasoner: Reasoner, members: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import cobayes
 from cobayes.encode import encode
-from cobayes.encode.claims import build_claims, claim_frames
+from cobayes.encode.claims import build_claims, claim_frames, claim_shares
 from cobayes.evaluation.claims import evaluate_claims
 from cobayes.inputs import TRIPLE, Inputs
 from cobayes.model.claims import tuning
@@ -257,8 +257,7 @@ def test_any_claims_give_finite_shares_that_add_up_in_any_order(rows, random):
     others = np.array([random.choice([0, 0, 2, -3, CERTAIN, -CERTAIN]) for _ in fit.zero])
     term = fit.model.update(fit.zero + 0.5, others)
     frames = claim_frames(fit.model, fit.inputs, fit.dataset)
-    sums = frames["shares"].group_by("item").agg(pl.sum("log_odds"))
-    sums = fit.items.join(sums, on="item", maintain_order="left")["log_odds"]
+    sums = claim_shares(fit.model).group_by("code").agg(pl.sum("log_odds")).sort("code")["log_odds"]
     assert np.isfinite(term).all() and sums.to_numpy() == pytest.approx(term)
     assert frames["sources"]["reliability_low"].is_between(-1e-9, 1).all()
 

@@ -42,7 +42,7 @@ class Worlds:
         self._choice_bounds = np.searchsorted(program.head[self._choices], self._bounds)
         self._candidates, self._origin = nodes, program.origin[self._choices]
 
-        masks = _masks(program, self._bounds)
+        masks = *_masks(program, self._bounds), np.zeros((BITS + 2, 3), np.int64)
         nowhere = np.zeros((0, 3), np.int64)
         counts = np.full(len(sizes), FEW_WORLDS)
         _list_worlds(*masks, counts, nowhere)
@@ -102,6 +102,7 @@ def _list_worlds(
     limit_bounds: Ints,
     limits: Ints,
     uncertain: Bools,
+    stack: Ints,
     counts: Ints,
     worlds: Ints,
 ) -> None:
@@ -109,7 +110,6 @@ def _list_worlds(
 
     The worlds are written too, if `worlds` has room.
     """
-    stack = np.empty((BITS + 2, 3), np.int64)
     written = 0
     for part in range(len(counts)):
         cap, found = counts[part], 0

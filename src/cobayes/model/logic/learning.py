@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cobayes.compute import Floats, Ints
+from cobayes.compute import Bools, Floats, Ints
 from cobayes.model.evidence import CERTAIN
 from cobayes.model.logic.leaks import Shifts, roles
 from cobayes.model.logic.program import NONE, Program, runs_of
@@ -26,13 +26,22 @@ class LogicModel:
     A listed statement is true if a derivation fires or its leak does (Kasneci et al. 2011,
     equation 4), and worlds that break a group are ruled out. `leak` holds probabilities, or NaN
     to learn one: the class prior, shifted as the statements of its role and `kind` suggest.
+    Those that are `unchecked` suggest nothing: their evidence is one source's word, on a scale
+    that nothing has tested, and a shift would bend to its every quirk.
     """
 
     name = "rules"
 
-    def __init__(self, program: Program, leak: Floats, kind: Ints | None = None) -> None:
+    def __init__(
+        self,
+        program: Program,
+        leak: Floats,
+        kind: Ints | None = None,
+        unchecked: Bools | None = None,
+    ) -> None:
         self._listed = listed = np.arange(len(leak))
         self._learned = np.isnan(leak)
+        self._teaches = self._learned if unchecked is None else self._learned & ~unchecked
         with np.errstate(divide="ignore"):
             self._given = np.log(leak) - np.log1p(-leak)
         self._shifts = Shifts(roles(program, len(leak)), listed * 0 if kind is None else kind)
@@ -44,7 +53,7 @@ class LogicModel:
         self._core = core = self.program.part(self.nodes)
         self._leaks = core.node_starts[listed + 1] - 1
         self._solver = Solver(core)
-        self._blank = self._solver.twin() if len(groups.guard) and self._learned.any() else None
+        self._blank = self._solver.twin() if len(groups.guard) and self._teaches.any() else None
 
         self.leak = np.zeros(len(leak))  # log-odds
         self.evidence: Floats = np.zeros(program.n_nodes)
@@ -59,7 +68,7 @@ class LogicModel:
     def update(self, prior: Floats, others: Floats) -> Floats:
         """One step of `Evidence`, over the listed statements."""
         sweeps = MESSAGES_A_CALL // max(self._solver.work, 1)
-        steps = int(np.clip(sweeps // 20, 1, 5)) if self._learned.any() else 0
+        steps = int(np.clip(sweeps // 20, 1, 5)) if self._teaches.any() else 0
         sweeps = int(np.clip(sweeps // (steps + 1), 2, 200))
         surprise = self._solve(prior, others, sweeps)
         for _ in range(steps):
@@ -101,7 +110,7 @@ class LogicModel:
             # Groups alone make leaks look rare. Without this the leaks would sink to zero.
             _, expected = self._blank.solve(self._core.chance, self._credit[self.nodes], sweeps)
             surprise = surprise - expected
-        return self._shifts.learn(surprise[self._leaks] * self._learned)
+        return self._shifts.learn(surprise[self._leaks] * self._teaches)
 
     def _guard_credit(self) -> Floats:
         """For each guard, -log P(its groups hold by chance).

@@ -83,12 +83,28 @@ def _find(items: pl.DataFrame, item: object) -> int:
     code = None if text[0] is None else as_text(items["item"]).index_of(text[0])
     if code is None and text[0] and has_triples(items):
         code = items.select(pl.concat_str(TRIPLE, separator=" ").index_of(text[0])).item()
+        if code is None and len(alike := _alike(items, text[0])) > 1:
+            one, other = items["item"].gather(alike[:2])
+            raise InputError(f"{item!r} could be {one!r} or {other!r}; give the one you mean")
+        if code is None and len(alike):
+            code = alike.item()
     if code is None:
         raise InputError(
             f"the result has no item {item!r}; give an id from the column item of its items, "
             f"such as {items['item'][0]!r}"
         )
     return code
+
+
+def _alike(items: pl.DataFrame, statement: str) -> pl.Series:
+    """The rows whose triple is `statement` but for namespaces, prefixes and letter case."""
+
+    def bare(text: pl.Expr) -> pl.Expr:
+        local = text.str.replace_all(r"(^|\s)<?(?:\w+:\S*[/#:]|[\w.-]*:)([^\s>]+)>?", "$1$2")
+        return local.str.replace_all(r"\s+", " ").str.replace(" a ", " type ").str.to_lowercase()
+
+    same = bare(pl.concat_str(TRIPLE, separator=" ")) == bare(pl.lit(statement))
+    return items.select(same.arg_true()).to_series()
 
 
 def _lines(table: pl.DataFrame, verdict: dict[str, Any]) -> Iterator[str]:

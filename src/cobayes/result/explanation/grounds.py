@@ -1,7 +1,7 @@
 """The saved tables behind the explanations. They hold numbers, so they outlive the model.
 
-Every weight is in natural log-odds of an item's label against its runner-up. Items, assessors and
-labels are codes: rows of `items` and `assessors`, and places in the summary's classes.
+Every weight is in natural log-odds of an item's label against its runner-up. Items, assessors,
+sources and labels are codes: rows of their tables, and places in the summary's classes.
 """
 
 from functools import partial
@@ -25,11 +25,11 @@ _FETCHED_VOTES = 200_000  # from shards kept elsewhere: those on the most doubtf
 _BLOCK = 1 << 16  # votes weighed at once, which stay in the cache
 _REASONS: dict[str, pl.DataType | type[pl.DataType]] = {
     "code": pl.UInt32,
-    "term": pl.Enum(["claims", "rules"]),
-    "cause": pl.String,
-    "source": pl.String,
-    "stated": pl.Float32,  # the source's own confidence
-    "rule": pl.String,
+    "term": pl.Enum(["claims", "rules", "derived"]),
+    "cause": pl.Categorical,
+    "source": pl.UInt32,
+    "stated": pl.Float32,  # the source's own confidence, or the chance of a derived item's chain
+    "rule": pl.Categorical,
     "statements": pl.String,
     "log_odds": pl.Float64,
 }
@@ -41,7 +41,7 @@ def grounds(analysis: Analysis, items: pl.DataFrame) -> dict[str, pl.DataFrame]:
     `terms`, a row an item: `label`, `runner_up`, how many `ballots` are its own, then its terms.
     `ballots`, a row a vote, by item: `assessor`, `label`, `log_odds`, the percent chance that the
     assessor `knows` the item, and the weight that they `earned` on known answers, if any.
-    `reasons`, by item: the claims and rule chains that make up those two terms.
+    `reasons`, by item: the claims and rule chains that make up the terms of that name.
     `checks`, a row a known item: the model's `confidence` without its answer, and its `credit`.
     """
     dataset, posterior = analysis.dataset, analysis.posterior
@@ -73,7 +73,8 @@ def grounds(analysis: Analysis, items: pl.DataFrame) -> dict[str, pl.DataFrame]:
         odds = np.log(sure / np.maximum(1 - sure, np.exp(-CERTAIN)))
         more = pl.DataFrame({"label": derived, "runner_up": 1 - derived, "derived": odds})
         table = pl.concat([table, more], how="diagonal_relaxed").fill_null(0)
-    side = 1.0 * (label == dataset.true_class) - (runner_up == dataset.true_class)
+    side = 1.0 * (labels == dataset.true_class)
+    side -= table["runner_up"].to_numpy() == dataset.true_class
     return {
         "terms": table.cast({"label": pl.UInt16, "runner_up": pl.UInt16, "ballots": pl.UInt32}),
         "ballots": ballots,
@@ -148,20 +149,17 @@ def _reasons(analysis: Analysis, side: Floats) -> pl.DataFrame:
     """Claims and rules speak of the true class; `side` [item] turns that toward the label."""
     parts = {}
     if analysis.claims:
-        from cobayes.encode.claims import claim_frames
+        from cobayes.encode.claims import claim_shares
 
-        shares = claim_frames(analysis.claims, analysis.inputs, analysis.dataset)["shares"]
-        stated = np.full(len(shares), np.nan)
-        stated[(shares["kind"] == "claim").to_numpy()] = analysis.claims.table.confidence
-        parts["claims"] = shares.with_columns(pl.Series("stated", stated, nan_to_null=True))
+        parts["claims"] = claim_shares(analysis.claims)
     if analysis.logic:
         parts["rules"] = analysis.logic.reasons()
+        if analysis.options.derive:
+            parts["derived"] = analysis.logic.chains()
     tables = [pl.DataFrame(schema=_REASONS)]
     for term, part in parts.items():
-        codes = analysis.dataset.items.select("item").with_row_index("code")
-        part = part.join(codes, on="item", maintain_order="left").drop("item")
         part = part.rename({"kind": "cause"}).with_columns(
-            pl.col("log_odds") * side[part["code"].to_numpy()], term=pl.lit(term)
+            pl.col("log_odds") * side[part["code"].to_numpy()], term=pl.lit(term, _REASONS["term"])
         )
         tables.append(part.select(pl.col(name).cast(_REASONS[name]) for name in part.columns))
     return pl.concat(tables, how="diagonal").sort("code", maintain_order=True)

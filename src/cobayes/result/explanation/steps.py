@@ -44,7 +44,8 @@ def steps(result: "Result", codes: Sequence[int]) -> pl.DataFrame:
     parts = parts.group_by("code", "term").agg(part=_WEIGHT.sum(), parts=pl.len())
     rest = rest.join(parts, on=["code", "term"], how="left").fill_null(0)
     rest = rest.with_columns(log_odds=pl.col("whole") - pl.col("part"))
-    rest = rest.filter((_WEIGHT.abs() > _ROUNDING) | (pl.col("term") == "prior"))
+    has_prior = ~_CODE.is_in(reasons.filter(term="derived")["code"].implode())
+    rest = rest.filter((_WEIGHT.abs() > _ROUNDING) | (pl.col("term") == "prior") & has_prior)
 
     table = pl.concat(
         [*named, wording.remainders(result, rest).with_columns(place=1)], how="diagonal_relaxed"

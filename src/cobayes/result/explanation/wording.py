@@ -21,7 +21,7 @@ _TERMS = {
         "Corrects for how far the votes proved trustworthy, and for how common each label proved.",
     ),
     "classifier": ("classifier", "classifier", "Its probabilities, as far as they proved useful."),
-    "derived": ("rule", "derived", "Never listed; this is how likely the rules make it."),
+    "derived": ("rule", "other chains", "Other ways to derive it, and what its premises share."),
     "answer": ("known answer", "known answer", "Given as certain, which overrides the rest."),
 }
 _CAUSES = {
@@ -134,14 +134,15 @@ def short_name(term: str) -> str:
 
 def reasons(result: "Result", table: pl.DataFrame) -> pl.DataFrame:
     term, cause = pl.col("term").cast(pl.String), pl.col("cause")
+    table = table.cast({"cause": pl.String, "rule": pl.String})
     why = [
         pl.format("{} ({})", "statements", "rule"),
         pl.col("statements"),
         pl.format("{} {}", term, cause).replace_strict(_CAUSES, default=""),
     ]
     if len(result.sources):
-        sources = result.sources.with_columns(pl.col("source").cast(pl.String))
-        table = table.join(sources, on="source", how="left", maintain_order="left")
+        sources = result.sources.select(pl.all().gather(table["source"]))
+        table = table.drop("source").hstack(sources.cast({"source": pl.String}))
         record = pl.format(
             "Claims it. Right on about {} of {} claim{}.",
             _percent("reliability"),
@@ -157,8 +158,11 @@ def reasons(result: "Result", table: pl.DataFrame) -> pl.DataFrame:
             "Gives it {}, weighed against the base rate and by its record.", _percent("stated")
         )
         why.insert(0, pl.coalesce(rated, record) + copies.fill_null(""))
-    is_base = cause == "base rate"
-    return table.filter(pl.col("source").is_not_null() | (pl.col("log_odds") != 0)).select(
+    is_base, derived = cause == "base rate", term == "derived"
+    chain = "{} ({}). Never listed, and {} likely by this chain alone."
+    why.insert(0, pl.when(derived).then(pl.format(chain, "statements", "rule", _percent("stated"))))
+    shown = derived | pl.col("source").is_not_null() | (pl.col("log_odds") != 0)
+    return table.filter(shown).select(
         "code",
         term,
         "log_odds",
@@ -167,11 +171,18 @@ def reasons(result: "Result", table: pl.DataFrame) -> pl.DataFrame:
         .otherwise(_either(term == "claims", "claim", "rule")),
         name=pl.when(is_base)
         .then(pl.format("base rate of the {}", term))
-        .when(term == "rules", cause != "other rules")
+        .when(term != "claims", cause != "other rules")
         .then(pl.format("rule: {}", cause))
-        .otherwise(pl.coalesce("source", cause.replace("rivals", "rival claims"))),
+        .otherwise(
+            pl.coalesce(pl.col("source").cast(pl.String), cause.replace("rivals", "rival claims"))
+        ),
         why=pl.coalesce(why),
-        place=pl.when(is_base).then(-1).when(cause == "rivals").then(1),
+        place=pl.when(is_base)
+        .then(-1)
+        .when(cause == "rivals")
+        .then(1)
+        .when(derived)  # each chain adds to those before it, so they keep their order
+        .then(pl.int_range(pl.len()) - pl.len()),
     )
 
 
