@@ -1,6 +1,7 @@
 """The inference schedule: sweep until settled, try the features, then calibrate."""
 
 from dataclasses import dataclass, field, replace
+from functools import reduce
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from cobayes.model.calibration import calibrate, feature_trust, temperature
 from cobayes.model.context import Context
 from cobayes.model.echoes import NO_ECHOES, Echoes, find_echoes
 from cobayes.model.features import Feature
-from cobayes.model.logodds import softmax
+from cobayes.model.logodds import fill_rows, softmax
 from cobayes.model.parameters import Parameters
 from cobayes.model.recalibration import Correction, recalibrate
 from cobayes.model.selection import choose_assessor_columns, choose_item_columns, pool_rare
@@ -139,15 +140,19 @@ def votes_term(
 ) -> Floats:
     """[item, class] what the votes add to the prior, calibrated unless the model is the paper's."""
     shards, context = problem.shards, problem.context
-    votes = np.log(shards.likelihood)
+    likelihood = shards.likelihood
     if not parameters.widened:
-        return votes
+        return np.log(likelihood)
     # A learned prior rests on the same votes, and is doubted with them.
     given = context.class_prior is not None or context.item_prior is not None
     doubted = 0.0 if given or context.evidence else np.log(parameters.prior)
-    temperatures = temperature(shards, parameters) if temperatures is None else temperatures
-    votes = calibrate(votes + doubted, shards.weigh(parameters.weight), temperatures) - doubted
-    votes[shards.per_item == 0] = 0
+    heat = temperature(shards, parameters) if temperatures is None else temperatures
+    votes = shards.weigh(parameters.weight)
+
+    def calibrated(rows: slice) -> Floats:
+        return calibrate(np.log(likelihood[rows]) + doubted, votes[rows], heat[rows]) - doubted
+
+    fill_rows(votes, calibrated)[shards.per_item == 0] = 0
     return votes
 
 
@@ -165,7 +170,10 @@ def conclude(problem: Problem, fit: Fit, votes: Floats) -> Posterior:
         terms["known answers"] = correction.term(votes, shards)
         _answer(context, prior, votes + terms["known answers"])
     terms |= context.terms
-    probabilities = softmax(sum(terms.values(), np.zeros(1)))
+    parts = [np.broadcast_to(term, votes.shape) for term in terms.values()]
+    probabilities = fill_rows(
+        np.empty_like(votes), lambda rows: softmax(reduce(np.add, (part[rows] for part in parts)))
+    )
     known = np.flatnonzero(context.known != UNKNOWN)
     probabilities[known] = context.known[known, None] == np.arange(probabilities.shape[1])
     return Posterior(probabilities, terms, correction, fit, problem)

@@ -1,8 +1,20 @@
 """Arithmetic on [item, class] arrays of natural logarithms."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from cobayes.compute import Floats, kernel
+from cobayes.compute import Floats, kernel, thread_map
+
+_BLOCK = 1 << 16  # numbers
+
+
+def fill_rows(array: Floats, values: Callable[[slice], Floats]) -> Floats:
+    """Fill `array` on all cores, a block of rows at a time, so that temporaries stay small."""
+    step = max(1, _BLOCK // array.shape[1])
+    blocks = (slice(start, start + step) for start in range(0, len(array), step))
+    thread_map(lambda rows: np.copyto(array[rows], values(rows)), blocks)
+    return array
 
 
 def below_best(scores: Floats) -> Floats:
