@@ -85,6 +85,8 @@ def analyse(
         spread = all_in_parts(cluster, inputs)
         dataset, shards = encode_parts(cluster, spread, abstain=options.abstain, true=options.true)
         # Votes that this process holds stay so, which lets `merge` know them when they come again.
+        for part in spread.parts[len(inputs.parts) :]:
+            part.path.unlink()
         inputs = replace(inputs, parts=spread.parts[: len(inputs.parts)])
         return replace(_analyse(inputs, options, dataset, progress, shards), cluster=cluster)
     dataset = encode(inputs, abstain=options.abstain, true=options.true)

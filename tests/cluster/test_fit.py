@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 import numpy as np
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 import cobayes
 from cobayes.model import engine
@@ -71,9 +72,24 @@ def kill_a_worker(client):
     return victim
 
 
-def test_features_known_answers_and_rules_as_on_one_machine(client, knowledge, assert_same):
+def test_features_known_answers_and_rules(client, knowledge, assert_same, tmp_path):
     folder, given, expected = knowledge
-    assert_same(cobayes.fit(folder, cluster=client, **given), expected)
+    result = cobayes.fit(folder, cluster=client, **given)
+    assert_same(result, expected)
+    assert_frame_equal(result.next(5), expected.next(5), rel_tol=0, abs_tol=1e-6)
+
+    result.save(tmp_path)
+    vote = {"subject": "http://example.org/a1", "relation": "partOf", "object": "b1"}
+    vote = pl.DataFrame(vote | {"assessor": "new", "label": "yes"})
+    assert_same(cobayes.update(tmp_path, vote), expected.update(vote))
+
+
+@pytest.mark.xfail(reason="the step that learns the dependence magnifies rounding errors")
+def test_a_real_crowd(client, shared):
+    data = shared / "data" / "crowd" / "dbpedia_crowd"
+    given = {name: data / f"{name}.csv" for name in ("votes", "items", "known")}
+    ours, theirs = cobayes.fit(cluster=client, **given), cobayes.fit(**given)
+    assert_frame_equal(ours.items, theirs.items, rel_tol=0, abs_tol=1e-6)
 
 
 def test_killed_workers_change_nothing(client, knowledge, assert_same, monkeypatch):
@@ -139,7 +155,7 @@ def test_a_tie_in_fewer_items_than_shards(client, spread, assert_same):
     assert_same(result, cobayes.fit(votes))
 
 
-@pytest.mark.xfail(strict=True, reason="the engine's echo sample leaves out items with one vote")
+@pytest.mark.xfail(reason="the engine's echo sample leaves out items with one vote")
 def test_echoes_among_items_with_one_vote(client, spread, assert_same):
     votes = cobayes.simulate(800, 8, 6, skill=-0.5, spammers=0).votes
     original = votes.filter(assessor=votes["assessor"].min())

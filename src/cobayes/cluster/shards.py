@@ -6,6 +6,7 @@ tasks that depend on nothing, which bounds both what Dask remembers and what it 
 """
 
 import pickle
+import weakref
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import replace
@@ -40,6 +41,7 @@ class RemoteShards:
         self._files: list[Path] = []
         self._sent: dict[bytes, Future] = {}
         self._sweeps = 0  # since the last checkpoint
+        weakref.finalize(self, _remove, self._files)
         self._checkpoint()
 
     @cached_property
@@ -115,9 +117,13 @@ class RemoteShards:
         files = [cluster.new_file(".shard") for _ in self._held]
         cluster.gather([self._ask(n, partial(_store, file)) for n, file in enumerate(files)])
         self._held = [cluster.submit(partial(_restore, file)) for file in files]
-        for file in self._files:
-            file.unlink()
-        self._files, self._sweeps = files, 0
+        _remove(self._files)
+        self._files[:], self._sweeps = files, 0
+
+
+def _remove(files: list[Path]) -> None:
+    for file in files:
+        file.unlink(missing_ok=True)
 
 
 def _common(shared: Shared) -> list[object]:
