@@ -107,3 +107,12 @@ def test_a_schema_does_not_inflate_a_lone_source(shared):
     gold = claims.join(pl.read_parquet(nell / "gold.parquet"), on=TRIPLE)["label"].sum()
     result = cobayes.fit(claims=claims, graph=nell / "schema.ttl")
     assert (result.items["p_true"] > 0.5).sum() < gold
+
+
+def test_an_ordinary_claim_that_the_graph_rules_out_is_a_conflict(turtle):
+    rows = [(source, f"x{n}", "in", f"y{n}", 0.95) for source in "ab" for n in range(10)]
+    claims = pl.DataFrame(
+        [*rows, ("a", "z", "in", "z", 0.9)], ["source", *TRIPLE, "confidence"], orient="row"
+    )
+    result = cobayes.fit(claims=claims, graph=turtle(":in a owl:IrreflexiveProperty ."))
+    assert result.conflicts["item"].to_list() == ["z in z"]

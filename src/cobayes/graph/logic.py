@@ -29,6 +29,7 @@ from cobayes.model.votes import UNKNOWN
 from cobayes.read import read_numbers
 
 _SCHEMA_WORD = "|".join(sorted({*STANDARD, *PAPER} - {"type", "first", "rest", "members"}))
+_BLOCKS, _LEAST_BLOCK = 8, 30_000  # items are worded in blocks, which bounds the joins' memory
 
 
 def build_logic(
@@ -172,7 +173,7 @@ class Logic:
         `subject, relation, object`, and the `probability` that it is left with.
         """
         grounding, program = self._grounding, self._model.program
-        favoured = (self._pooled > 0) & (self._prior[self._first] + self._pooled > 0)
+        favoured = (self._pooled != 0) & (self._prior[self._first] + self._pooled > 0)
         fires = np.concatenate([grounding.program.chance > 0.5, favoured])
         true = depths(program.take(np.flatnonzero(fires))) != NONE
         members = self._members()
@@ -201,7 +202,9 @@ class Logic:
         totals = pl.DataFrame({"fact": self._fact, "term": self._term, "leak": leak})
         totals = totals.with_row_index("code")[wanted]
         ranked = ranked_shares(self._model, self._grounding)
-        return reasons(self._reasoner, self._members(), ranked, totals)
+        members, size = self._members(), max(len(totals) // _BLOCKS + 1, _LEAST_BLOCK)
+        blocks = (totals.slice(start, size) for start in range(0, max(len(totals), 1), size))
+        return pl.concat(reasons(self._reasoner, members, ranked, block) for block in blocks)
 
     def _unlisted(self) -> Ints:
         triples = self._reasoner.facts.triples().with_row_index("fact")

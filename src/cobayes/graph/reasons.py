@@ -22,6 +22,9 @@ MOST_STATEMENTS = 12
 
 _SHARE, _ROLE = pl.col("log_odds"), pl.col("role")
 _KINDS = {SUPPORT: "follows from", CONSEQUENCE: "implies", EXCLUSION: "conflicts with"}
+_CHAINS = pl.Schema(
+    {"code": pl.Int64(), "rule": pl.String(), "stated": pl.Float64(), "fact": pl.List(pl.Int64)}
+)
 
 
 def ranked_shares(model: LogicModel, grounding: Grounding) -> pl.DataFrame:
@@ -85,8 +88,7 @@ def chains(reasoner: Reasoner, facts: Ints, probability: Floats) -> pl.DataFrame
     place = np.full(len(probability), -1)
     place[facts] = np.arange(len(facts))
     certain = np.arange(len(probability)) < reasoner.n_certain
-    schema = {"code": pl.Int64, "rule": pl.String, "stated": pl.Float64, "fact": pl.List(pl.Int64)}
-    parts = [pl.DataFrame(schema=schema)]
+    parts = [pl.DataFrame(schema=_CHAINS)]
     for batches, wanted in (reasoner.proofs or [], certain), (reasoner.derivations, ~certain):
         for batch in batches:
             # Premises that were found before their head cannot rest on it.
@@ -96,7 +98,7 @@ def chains(reasoner: Reasoner, facts: Ints, probability: Floats) -> pl.DataFrame
                 rule, premises = reasoner.rules[batch.rule], batch.premises[kept]
                 chance = rule.confidence * probability[premises].prod(axis=1)
                 columns = place[batch.head[kept]], rule.name, chance, premises
-                parts.append(pl.DataFrame(dict(zip(schema, columns, strict=True))).cast({**schema}))
+                parts.append(pl.DataFrame(dict(zip(_CHAINS, columns, strict=True))).cast(_CHAINS))
     rows = pl.concat(parts).sort("code", -pl.col("stated"), maintain_order=True)
     rows = rows.filter(_place("code") < MOST_CHAINS)
 

@@ -41,7 +41,7 @@ def grounds(analysis: Analysis, items: pl.DataFrame) -> dict[str, pl.DataFrame]:
     `terms`, a row an item: `label`, `runner_up`, how many `ballots` are its own, then its terms.
     `ballots`, a row a vote, by item: `assessor`, `label`, `log_odds`, the percent chance that the
     assessor `knows` the item, and the weight that they `earned` on known answers, if any.
-    `reasons`, by item: the claims and rule chains that make up the terms of that name.
+    `reasons`: the claims and rule chains that make up the terms of that name.
     `checks`, a row a known item: the model's `confidence` without its answer, and its `credit`.
     """
     dataset, posterior = analysis.dataset, analysis.posterior
@@ -95,7 +95,7 @@ def _ballots(analysis: Analysis, label: Ints, runner_up: Ints) -> tuple[Ints, pl
     posterior = analysis.posterior
     shards, parameters = posterior.problem.shards, posterior.fit.parameters
     counts = shards.per_item
-    if isinstance(shards, Shard):
+    if isinstance(shards, Shard) and not analysis.inputs.parts:
         votes = shards.votes
     else:
         doubtful = np.argsort(posterior.probabilities.max(axis=1), kind="stable")
@@ -162,4 +162,4 @@ def _reasons(analysis: Analysis, side: Floats) -> pl.DataFrame:
             pl.col("log_odds") * side[part["code"].to_numpy()], term=pl.lit(term, _REASONS["term"])
         )
         tables.append(part.select(pl.col(name).cast(_REASONS[name]) for name in part.columns))
-    return pl.concat(tables, how="diagonal").sort("code", maintain_order=True)
+    return pl.concat(tables, how="diagonal")
