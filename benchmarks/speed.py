@@ -107,7 +107,7 @@ def update(_):
     show("Update a million votes by 1%", ours, "a fresh fit", fresh)
     for number, batch in enumerate(batches, 1):
         result = result.update(batch)
-        if number in (1, 8, 17, 50):
+        if number in (1, 5, 18, 50):
             fresh = cobayes.fit(votes[: len(old) + number * len(batch)]).items
             gap = (result.items["p_yes"] - fresh["p_yes"]).abs().mean()
             print(f"After {number} updates, probabilities differ from a fresh fit's by {gap:.4f}")

@@ -186,3 +186,9 @@ def test_an_item_without_votes_has_its_prior():
     prior = pl.DataFrame({"label": [0, 1], "probability": [0.3, 0.7]})
     result = cobayes.fit(table(outvoted()), items=items, prior=prior)
     assert result.items["p_1"][8:].to_list() == pytest.approx([0.2, 0.7])
+
+
+def test_too_many_items_times_classes_are_refused(monkeypatch):
+    monkeypatch.setattr("cobayes.analysis._MOST_CELLS", 299)
+    with pytest.raises(cobayes.InputError, match="100 items or assessors times 3 classes"):
+        cobayes.fit(cobayes.simulate(100, 10, classes=3).votes)

@@ -88,3 +88,15 @@ def test_a_fit_does_not_replace_a_saved_scorer(crowd, tmp_path):
     cobayes.score(train=train, kb=train.drop("score"), save=tmp_path)
     with pytest.raises(cobayes.InputError, match="saved scorer"):
         cobayes.fit(crowd.votes).save(tmp_path)
+
+
+def test_very_many_votes_are_set_aside_but_saved_and_updated(crowd, tmp_path, monkeypatch):
+    expected = cobayes.fit(crowd.votes).items
+    monkeypatch.setattr("cobayes.store.parts._MOST_HELD", 100)
+    monkeypatch.setattr("cobayes.store.parts._PART_ROWS", 400)
+    result = cobayes.fit(crowd.votes[:1000])
+    assert result.inputs.votes is None
+    result.save(tmp_path)
+    assert len(cobayes.load(tmp_path).explain(result.items["item"][0])) > 1
+    assert_frame_equal(result.update(crowd.votes[1000:]).items, expected)
+    assert_frame_equal(cobayes.update(tmp_path, crowd.votes[1000:]).items, expected)

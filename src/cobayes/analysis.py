@@ -20,13 +20,14 @@ from cobayes.model.evidence import Evidence
 from cobayes.model.settings import settings_named
 from cobayes.model.shard import Shard, Shards
 from cobayes.model.topping_up import top_up
-from cobayes.store.parts import gathered
+from cobayes.store.parts import gathered, set_aside
 
 if TYPE_CHECKING:
     from cobayes.cluster.connection import Cluster
     from cobayes.graph import Logic
     from cobayes.model.claims import Claims
 
+_MOST_CELLS = 1_000_000_000  # items times classes, each of which takes 50 bytes
 _MOST_TO_GATHER = 100_000_000  # votes that a cluster saved; one machine takes 8 GB for as many
 
 
@@ -90,12 +91,13 @@ def analyse(
         inputs = replace(inputs, parts=spread.parts[: len(inputs.parts)])
         return replace(_analyse(inputs, options, dataset, progress, shards), cluster=cluster)
     dataset = encode(inputs, abstain=options.abstain, true=options.true)
+    inputs = set_aside(inputs)
     return _analyse(inputs, options, dataset, progress)
 
 
 def reanalyse(old: Analysis, merged: Inputs, progress: Progress = silent) -> Analysis:
     """`analyse(merged)`, carrying on from `old` where a large plain crowd gains a few votes."""
-    if old.cluster:
+    if old.cluster or merged.parts:
         return analyse(merged, old.options, progress, old.cluster)
     dataset, recoding = extend(old.dataset, merged)
     others = ("items", "assessors", "known", "prior", "claims")
@@ -119,6 +121,12 @@ def _analyse(
     progress: Progress,
     shards: Shards | None = None,
 ) -> Analysis:
+    rows, classes = max(len(dataset.items), len(dataset.assessors)), len(dataset.labels)
+    if rows * classes > _MOST_CELLS and classes > 2:
+        raise InputError(
+            f"{inputs.names.get('votes', 'votes')}: {rows:,} items or assessors times {classes:,} "
+            f"classes is past the limit of {_MOST_CELLS:,} probabilities; fit the items in batches"
+        )
     logic = claims = None
     if has_triples(dataset.items) or inputs.graph is not None or inputs.rules is not None:
         from cobayes.graph import build_logic

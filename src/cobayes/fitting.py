@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Unpack
 
 from cobayes import store
-from cobayes.analysis import Analysis, Options, analyse, connect
+from cobayes.analysis import Options, analyse, connect
 from cobayes.cluster.pieces import is_dask_frame
 from cobayes.compute import Progress, silent
 from cobayes.encode import merge
@@ -13,9 +14,7 @@ from cobayes.errors import InputError
 from cobayes.inputs import Inputs
 from cobayes.model.settings import settings_named
 from cobayes.result import Result, load
-from cobayes.result.explanation.grounds import GROUNDS
 from cobayes.result.result import Folder
-from cobayes.result.tables import TABLES
 from cobayes.sources import Given, Sources, listed, read_sources
 
 if TYPE_CHECKING:
@@ -62,8 +61,9 @@ def fit(
     options = Options(model, sweeps, no_votes, None if true is None else str(true), derive)
     workers = _cluster_for(votes, cluster, progress)
     progress("Reading", 0, 1)
-    inputs = read_sources(votes, graph=graph, rules=rules, cluster=workers, **given)
-    return _result(analyse(inputs, options, progress, workers))
+    read = partial(read_sources, votes, graph=graph, rules=rules, cluster=workers, **given)
+    # The inputs get no name here, so that very many raw votes can be freed once encoded.
+    return Result.of(analyse(read(), options, progress, workers))
 
 
 def update(
@@ -87,7 +87,7 @@ def update(
         if workers:
             new = read_sources(votes, earlier=result.inputs, cluster=workers, **given)
             inputs = _merged(workers, result.inputs, new)
-            result = _result(analyse(inputs, result.options, progress, workers))
+            result = Result.of(analyse(inputs, result.options, progress, workers))
         else:
             result = result.update(votes, progress=progress, **given)
         progress("Writing", 0, 1)
@@ -111,12 +111,3 @@ def _merged(cluster: "Cluster", old: Inputs, new: Inputs) -> Inputs:
         number = old.parts[-1].update + 1 if old.parts else 0
         old = replace(old, parts=(*old.parts, *(replace(p, update=number) for p in new.parts)))
     return merge(old, new)
-
-
-def _result(analysis: Analysis) -> Result:
-    result = Result.of(analysis)
-    if analysis.cluster:  # the tables must outlast a client that the caller may soon close
-        for name in (*TABLES, *GROUNDS):
-            result.table(name)
-        result.summary  # noqa: B018
-    return result

@@ -84,7 +84,6 @@ def test_features_known_answers_and_rules(client, knowledge, assert_same, tmp_pa
     assert_same(cobayes.update(tmp_path, vote), expected.update(vote))
 
 
-@pytest.mark.xfail(reason="the step that learns the dependence magnifies rounding errors")
 def test_a_real_crowd(client, shared):
     data = shared / "data" / "crowd" / "dbpedia_crowd"
     given = {name: data / f"{name}.csv" for name in ("votes", "items", "known")}
@@ -155,7 +154,6 @@ def test_a_tie_in_fewer_items_than_shards(client, spread, assert_same):
     assert_same(result, cobayes.fit(votes))
 
 
-@pytest.mark.xfail(reason="the engine's echo sample leaves out items with one vote")
 def test_echoes_among_items_with_one_vote(client, spread, assert_same):
     votes = cobayes.simulate(800, 8, 6, skill=-0.5, spammers=0).votes
     original = votes.filter(assessor=votes["assessor"].min())

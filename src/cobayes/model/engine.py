@@ -24,7 +24,7 @@ _LARGE = 500_000  # votes
 _MOST_SWEEPS = 40
 _LEAST_GAIN = 0.002  # nats a vote, by which item columns must predict better to stay
 # The votes on which each choice is made; a larger input lends an evenly spread sample.
-_DEPENDENCE_VOTES, _COLUMN_VOTES, _ECHO_VOTES = 20_000, 300_000, 4_000_000
+_DEPENDENCE_VOTES, _COLUMN_VOTES, _ECHO_VOTES = 50_000, 300_000, 4_000_000
 
 
 @dataclass(frozen=True)
@@ -78,8 +78,10 @@ def infer(problem: Problem, *, sweeps: int | None = None, progress: Progress = s
 
 
 def _echoes(shards: Shards) -> Echoes:
-    if not isinstance(shards, Shard) or shards.cast.sum() > _ECHO_VOTES:
+    if shards.cast.sum() > _ECHO_VOTES:
         shards = shards.take(sample_items(shards.per_item, _ECHO_VOTES))
+    elif not isinstance(shards, Shard):
+        shards = shards.take(np.arange(len(shards.per_item)))
     return find_echoes(shards.votes)
 
 

@@ -136,7 +136,7 @@ def _limited(move: Floats) -> Floats:
 def _variance(mean: Floats, learned: Floats, weight: float) -> Floats:
     """MacKay's update of a prior variance, itself under a weak prior."""
     squares = np.einsum("ij,ij->j", mean, mean) + weight * _VARIANCE_GUESS
-    return np.minimum(squares / (learned.sum(axis=0) + weight), _MOST_VARIANCE)
+    return np.asarray(np.minimum(squares / (learned.sum(axis=0) + weight), _MOST_VARIANCE))
 
 
 def sum_by(codes: Ints, values: Floats, size: int) -> Floats:

@@ -53,7 +53,7 @@ def learn_guessing(habits: Floats, tables: Floats, table_of: Ints, know: Floats)
     habit, guesses = habits + _HABIT_VOTES / n_classes, habits @ np.ones(n_classes)
     care = know / (know + _HALF_CARE * (1 - know))
     tables = _no_better_than_chance(tables)
-    pattern = np.zeros((n_classes, n_classes, 2))
+    pattern: Floats = np.zeros((n_classes, n_classes, 2))
     if n_classes > 2:  # knowing and habit already span every table of two classes
         pattern = _pattern(habit, guesses, care, tables, table_of)
 
@@ -79,7 +79,7 @@ def _pull(tables: Floats, expected: Floats) -> Floats:
     counts = expected * totals[:, None]
     chi_squared = np.einsum("rat->r", (tables - counts) ** 2 / (counts + 0.5))
     distance = (chi_squared / (n_classes - 1) - n_classes) / np.einsum("rt->r", totals)
-    return np.clip((_QUIRK / np.maximum(distance, 1e-9)) ** 2, *_TABLE_VOTES)
+    return np.asarray(np.clip((_QUIRK / np.maximum(distance, 1e-9)) ** 2, *_TABLE_VOTES))
 
 
 def _no_better_than_chance(tables: Floats) -> Floats:

@@ -1,10 +1,11 @@
 """What the assessors and features share, and how a sweep's statistics update it."""
 
+from copy import deepcopy
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cobayes.compute import Floats, Ints
+from cobayes.compute import Floats, Ints, thread_map
 from cobayes.model.assessment import no_counts
 from cobayes.model.echoes import NO_ECHOES, Echoes
 from cobayes.model.expertise import Side
@@ -124,19 +125,19 @@ class Parameters:
 
     def learn_dependence(self, sample: Shard, shared: Shared) -> "Parameters":
         """A Newton step toward the dependence that makes the sample's votes likeliest."""
-        everything = np.arange(sample.votes.n_items)
         gap = 0.01
         centre = max(self.dependence, _DEPENDENCE_RANGE[0] + gap)
-        below, at, above = (
-            sample.take(everything)
-            .sweep(shared._replace(guessing=with_dependence(self.guessing, value)))
-            .counts.fit[0]
-            - ((value - _DEPENDENCE) / _DEPENDENCE_SPREAD) ** 2 / 2
-            for value in (centre - gap, centre, centre + gap)
-        )
+
+        def log_posterior(value: float) -> float:
+            trial = shared._replace(guessing=with_dependence(self.guessing, value))
+            fit = replace(sample, verdicts=deepcopy(sample.verdicts)).sweep(trial).counts.fit[0]
+            return float(fit - ((value - _DEPENDENCE) / _DEPENDENCE_SPREAD) ** 2 / 2)
+
+        below, at, above = thread_map(log_posterior, (centre - gap, centre, centre + gap))
         curvature = max(2 * at - below - above, (gap / _DEPENDENCE_SPREAD) ** 2)
         move = np.clip(gap * (above - below) / (2 * curvature), -0.08, 0.08)
-        dependence = float(np.clip(centre + move, *_DEPENDENCE_RANGE))
+        # Rounded, or the step would magnify the order in which a cluster adds things up.
+        dependence = round(float(np.clip(centre + move, *_DEPENDENCE_RANGE)), 4)
         return replace(self, dependence=dependence, dependence_sd=float(gap / np.sqrt(curvature)))
 
 

@@ -174,7 +174,7 @@ class Shard:
 def sample_items(per_item: Ints, most_votes: int) -> Ints:
     """Evenly spread items with two or more votes, which hold about `most_votes` at most."""
     items = np.flatnonzero((per_item > 1) & (per_item <= most_votes))
-    stride = max(1.0, per_item[items].sum() / most_votes)
-    # An irrational offset keeps the sample from locking on to a period in the items' order.
-    places = np.arange(int(len(items) / stride))
-    return items[((places + places * 0.6180339887 % 1 * (1 - 1 / stride)) * stride).astype(int)]
+    stride = max(1, -(-per_item[items].sum() // most_votes))
+    # One of each `stride`, at an irrational step that cannot lock on to a period in their order.
+    places = np.arange(len(items) // stride)
+    return np.take(items, places * stride + (places * 0.6180339887 % 1 * stride).astype(np.int64))

@@ -12,7 +12,7 @@ from cobayes.model.logodds import softmax
 from cobayes.model.shard import Shard
 
 _FEWEST_VOTES = 100_000  # below that a fresh fit is quick
-_MOST_NEWS = 0.08  # the share of a typical voter's votes that the parameters may not have seen
+_MOST_NEWS = 0.06  # the share of a typical voter's votes that the parameters may not have seen
 
 
 def top_up(old: Posterior, problem: Problem, items: Ints) -> Posterior | None:
@@ -34,8 +34,8 @@ def top_up(old: Posterior, problem: Problem, items: Ints) -> Posterior | None:
         return None
 
     changed = np.ones(shard.votes.n_items, np.bool_)
-    rows = [(votes.starts, votes.assessor, votes.label) for votes in (before.votes, shard.votes)]
-    _carry_over(*rows, items, before.verdicts, shard.verdicts, changed)
+    were, are = ((v.starts, v.assessor, v.label) for v in (before.votes, shard.votes))
+    _carry_over(were, are, items, before.verdicts, shard.verdicts, changed)
     touched = np.flatnonzero(changed)
     if len(shard.votes.rows(touched)) > _MOST_NEWS * len(shard.votes.label):
         return None

@@ -91,7 +91,7 @@ def _difficulty(analysis: Analysis) -> Floats:
 def votes_table(analysis: Analysis) -> pl.DataFrame | None:
     """The votes that counted, by item, each with the probability that it was no guess."""
     dataset, shard = analysis.dataset, analysis.posterior.problem.shards
-    if not isinstance(shard, Shard) or not len(shard.votes.label):
+    if not isinstance(shard, Shard) or analysis.inputs.parts or not len(shard.votes.label):
         return None
     votes = shard.votes
     item = np.repeat(np.arange(votes.n_items, dtype=np.uint32), shard.per_item)

@@ -1,7 +1,9 @@
 """Votes that are kept in many files, because no one process should hold them."""
 
+import atexit
 import os
 import shutil
+import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -9,15 +11,18 @@ from pathlib import Path
 
 import polars as pl
 
+from cobayes.encode.statements import has_triples
 from cobayes.encode.tally import UPDATE
 from cobayes.encode.text import as_text, retype
 from cobayes.errors import InputError
 from cobayes.inputs import Inputs, Part
 from cobayes.read.layout import stack
 from cobayes.store.manifest import checksum
+from cobayes.write import write_table
 from cobayes.write.files import writing
 
 PARTS = "inputs/parts"
+_MOST_HELD, _PART_ROWS = 50_000_000, 4_000_000
 
 
 def read_part(part: Part) -> pl.DataFrame:
@@ -33,6 +38,20 @@ def place(part: Part, path: Path) -> Part:
         except OSError:
             shutil.copyfile(part.path, path)
     return replace(part, path=path, checksum=None)
+
+
+def set_aside(inputs: Inputs) -> Inputs:
+    """`inputs` with very many votes as parts: once encoded, they are only needed to be saved."""
+    votes = inputs.votes
+    if votes is None or len(votes) <= _MOST_HELD or has_triples(votes) or UPDATE in votes:
+        return inputs
+    folder = Path(tempfile.mkdtemp(prefix="cobayes-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    parts = []
+    for number, rows in enumerate(votes.iter_slices(_PART_ROWS)):
+        parts.append(Part(folder / f"{number}.parquet", len(rows)))
+        write_table(rows.cast({pl.Categorical: pl.String}), parts[-1].path)
+    return replace(inputs, votes=None, parts=tuple(parts))
 
 
 def column_types(parts: Sequence[Part]) -> pl.Schema:
