@@ -1,5 +1,6 @@
 """The command line: each command parses its options, calls the library and prints."""
 
+import gc
 import sys
 
 import typer
@@ -18,8 +19,11 @@ for module in (demo, fit, evaluate, report, ask, graph, score):
 
 
 def main() -> None:
+    gc.set_threshold(1_000_000)  # numba's many small objects make each collection slow
     try:
         app()
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)
+    finally:
+        gc.freeze()  # and would cost a third of a second at exit

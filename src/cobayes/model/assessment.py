@@ -164,9 +164,9 @@ def judge(
                 share += joint[a, q] / (k + (1.0 - k) * g * tilt[a, q] * untilt[m, a, q])
             share *= k * said[a]
             knew[v], slope[v] = share, (share - k) * checked
-            # Fisher's, with a little of EM's: alone it vanishes too fast for those who never know.
+            # Fisher's, halved as the truth is unsure, plus some of EM's for those who never know.
             fisher = k * (1.0 - g) / (k + (1.0 - k) * g)
-            information[v] = checked * k * (1.0 - k) * (0.15 + 0.85 * fisher)
+            information[v] = checked * k * (1.0 - k) * (0.15 + 0.5 * fisher)
             habits[m, a] += 1.0 - share
             for t in range(n_classes):
                 tables[row, a, t] += belief[j, t]

@@ -14,7 +14,7 @@ from cobayes.model.shard import Shards
 _SHARED = 26.0  # T added by dependent guesses, in a panel that sees every item
 _FEW_ITEMS = 1.0  # T added where there are as many voters on an item as items to judge them by
 _KNEE = 5.6  # in nats: odds far below it stay, and those far above grow only logarithmically
-_FEATURE_DOUBT = 10.0
+_FEATURE_DOUBT = 13.0
 
 
 def feature_trust(parameters: Parameters) -> float:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from itertools import pairwise
+from operator import getitem
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -121,13 +122,13 @@ class Shard:
         return add_up(thread_map(lambda part: self._view(part)._sweep(shared.on(part)), parts))
 
     def take(self, items: Ints) -> "Shard":
-        verdicts = self._verdicts(items, self.votes.rows(items))
-        return Shard(self.votes.take(items), self.known[items], verdicts)
+        places = _places(items, self.votes.rows(items))
+        verdicts = (np.take(*pair, axis=0) for pair in zip(self.verdicts, places, strict=True))
+        return Shard(self.votes.take(items), self.known[items], Verdicts(*verdicts))
 
     def put(self, items: Ints, part: "Shard") -> None:
         """Keep the verdicts of `part`, which was taken from `items`."""
-        rows = self.votes.rows(items)
-        places = items, items, items, rows, rows
+        places = _places(items, self.votes.rows(items))
         for ours, theirs, where in zip(self.verdicts, part.verdicts, places, strict=True):
             ours[where] = theirs
 
@@ -164,11 +165,13 @@ class Shard:
             assessor=self.votes.assessor[rows],
             label=self.votes.label[rows],
         )
-        return Shard(votes, self.known[items], self._verdicts(items, rows))
+        verdicts = map(getitem, self.verdicts, _places(items, rows))
+        return Shard(votes, self.known[items], Verdicts(*verdicts))
 
-    def _verdicts(self, items: Ints | slice, rows: Ints | slice) -> Verdicts:
-        likelihood, belief, knowers, knew, slope = self.verdicts
-        return Verdicts(likelihood[items], belief[items], knowers[items], knew[rows], slope[rows])
+
+def _places(items: Any, rows: Any) -> tuple[Any, ...]:
+    """Where some items are in each array of `Verdicts`."""
+    return items, items, items, rows, rows
 
 
 def sample_items(per_item: Ints, most_votes: int) -> Ints:

@@ -1,6 +1,7 @@
 """The files of the output folder that are meant for people and other programs."""
 
 import json
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,11 +11,12 @@ import polars as pl
 from cobayes.encode.statements import has_triples
 from cobayes.errors import InputError
 from cobayes.inputs import Inputs
+from cobayes.store.folder import table_file
 from cobayes.write import write_table
 
 FORMATS = ("csv", "xlsx", "parquet", "jsonl", "rdf")
 REPORT = "report.html"
-_SHEET_ROWS = 1_048_575
+_LONG = 250_000  # rows: slow to write as text, and to open in a spreadsheet
 
 
 def check_format(format: str) -> str:
@@ -31,11 +33,13 @@ def write_views(
     format: str,
 ) -> None:
     for name, table in tables.items():
-        suffix = "csv" if format == "rdf" else format
-        if len(table) > _SHEET_ROWS and name not in ("items", "assessors"):
-            suffix = "parquet"  # too long for a spreadsheet, and slow to write as text
-        if len(table) or name in ("items", "assessors"):
-            write_table(table, folder / f"{name}.{suffix}")
+        main = name in ("items", "assessors")
+        if not (main or len(table)):
+            continue
+        if format == "parquet" or (len(table) > _LONG and not main):
+            shutil.copyfile(table_file(folder, name), folder / f"{name}.parquet")
+        else:
+            write_table(table, folder / f"{name}.{'csv' if format == 'rdf' else format}")
     if format == "rdf":
         _write_statements(folder / "items.ttl", tables["items"], summary, inputs)
     text = json.dumps(summary, indent=2, ensure_ascii=False)

@@ -86,6 +86,11 @@ def save(folder: Folder, state: SavedState, write_views: Callable[[Path], object
             _finish(folder, read_manifest(folder))
 
 
+def table_file(views: Path, name: str) -> Path:
+    """For `write_views`: the Parquet file in which the same save has just put a table."""
+    return views.parent / "tables" / f"{name}.parquet"
+
+
 def load(folder: Folder) -> SavedState:
     """The state that was last saved in `folder`, which may be read-only."""
     return _load(Path(folder), "", read_state)
