@@ -1,0 +1,53 @@
+"""Folders written by released versions must open, whole, in every later one. Never remake them."""
+
+import math
+import shutil
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+import cobayes
+
+HERE = Path(__file__).parent
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return shutil.copytree(HERE / "saved-1", tmp_path / "out")
+
+
+def test_a_result_opens_with_its_tables_inputs_and_options(folder):
+    result, shown = cobayes.load(folder), pl.read_csv(folder / "items.csv")
+    assert result.items["p_yes"].to_list() == shown["p_yes"].to_list()
+    assert [len(table) for table in (result.votes, result.assessors, result.sources)] == [
+        150,
+        30,
+        2,
+    ]
+    given = result.inputs
+    tables = given.votes, given.items, given.known, given.claims, given.graph
+    assert [len(table) for table in tables] == [150, 30, 4, 13, 1]
+    assert result.options.abstain == ("unsure",)
+
+
+def test_a_result_is_explained_and_reported(folder, tmp_path):
+    result = cobayes.load(folder)
+    for item, confidence in result.items.filter(known=False).select("item", "confidence").rows():
+        total = result.explain(item)["log_odds"].sum()
+        assert 1 / (1 + math.exp(-total)) == pytest.approx(confidence, abs=1e-6)
+    result.report(tmp_path / "report.html")
+    assert "north_" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_result_is_updated(folder):
+    votes = pl.DataFrame({"item": "new", "assessor": ["a", "b"], "label": ["yes", "unsure"]})
+    cobayes.update(folder, votes)
+    summary = cobayes.load(folder).summary
+    assert (summary["votes"], summary["items"], summary["claims"]) == (151, 31, 13)
+    assert summary["rules"]
+
+
+def test_a_scorer_scores():
+    pairs = pl.DataFrame({"subject": "a", "object": ["Poet", "Clerk"]})
+    assert cobayes.score(pairs, load=HERE / "scorer-1").table["score"].to_list() == [6, 1]
