@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from sklearn.metrics import average_precision_score
 
 from cobayes import InputError
-from cobayes.evaluation.claims import average_precision, evaluate_claims
+from cobayes.evaluation.claims import evaluate_claims
+from cobayes.evaluation.measures import average_precision
 from cobayes.inputs import TRIPLE
 
 ITEMS = pl.DataFrame(

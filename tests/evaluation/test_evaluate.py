@@ -25,6 +25,7 @@ def test_results_and_folders_leave_known_answers_out(tmp_path, cli):
         "log_loss": -np.log2([0.5, 0.75, 1]).mean(),
         "calibration_error": 0.25 / 3,
         "roc_auc": 1,
+        "average_precision": 1,
         "items": 3,
         "not_found": 1,
         "known": 1,
@@ -52,7 +53,6 @@ def test_gold_triples_with_and_without_labels():
     items = ITEMS.with_columns(subject=pl.lit("s"), relation=pl.lit("r"), object=pl.col("item"))
     gold = items.select("subject", "relation", "object")[3]
     assert cobayes.evaluate(items, gold.with_columns(label=1))["accuracy"] == 1
-    pytest.importorskip("cobayes.evaluation.claims")
     assert cobayes.evaluate(items, gold)["top_claim"] == 1
 
 
@@ -71,9 +71,37 @@ def test_run_files_get_the_measures_of_relevance(tmp_path):
         (ITEMS.with_columns(p_no=2), GOLD, "add up to 1"),
         (pl.concat([ITEMS, ITEMS]), GOLD, "repeated"),
         (GOLD, GOLD, "p_<label>"),
+        (ITEMS, "gold.ttl", "cannot be RDF"),
         ("no-such-folder", GOLD, "no such file or folder"),
     ],
 )
 def test_unusable_input_is_refused(items, gold, message):
     with pytest.raises(cobayes.InputError, match=message):
         cobayes.evaluate(items, gold)
+
+
+TRIPLES = ITEMS.with_columns(
+    subject=pl.Series(list("sstt")), relation=pl.lit("r"), object=pl.col("item")
+)
+
+
+def test_average_precision_needs_a_class_that_means_true():
+    gold = pl.DataFrame({"item": ["1", "2", "4"], "label": ["yes", "no", "yes"]})
+    assert cobayes.evaluate(ITEMS, gold)["average_precision"] == pytest.approx((1 + 2 / 3) / 2)
+    ratings = ITEMS.rename({"p_no": "p_1", "p_yes": "p_2"})
+    assert "average_precision" not in cobayes.evaluate(ratings, gold.with_columns(label=1))
+
+
+def test_pairs_with_a_known_answer_earn_no_credit():
+    gold = TRIPLES.select("subject", "relation", "object")[[0, 3]]
+    known = gold[1].with_columns(label=True)
+    figures = cobayes.evaluate(SimpleNamespace(items=TRIPLES, inputs=Inputs(known=known)), gold)
+    assert (figures["pairs"], figures["top_claim"]) == (1, 0)
+
+
+def test_gold_triples_are_not_all_true_beside_a_verdict_of_another_name():
+    gold = TRIPLES.select("subject", "relation", "object", is_correct=pl.col("p_yes") > 0.6)
+    with pytest.raises(cobayes.InputError, match="'is_correct' may say"):
+        cobayes.evaluate(TRIPLES, gold)
+    cited = gold.filter("is_correct").with_columns(page=pl.lit("p. 3"))
+    assert cobayes.evaluate(TRIPLES, cited)["top_claim"] == 1

@@ -1,20 +1,25 @@
 """Scoring results against gold answers: labels, claims or relevance scores."""
 
-import os
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from cobayes import store
+from cobayes.encode.classes import label_key, spellings
 from cobayes.encode.statements import has_triples
 from cobayes.errors import InputError
+from cobayes.evaluation.claims import evaluate_claims
 from cobayes.evaluation.labels import evaluate_labels, probability_columns
 from cobayes.inputs import TRIPLE, Inputs
+from cobayes.rdf import rdf_suffix
 from cobayes.read import Source, read_labels, read_table, source_name
+from cobayes.read.formats import is_path
 from cobayes.write.spreadsheet import unguarded
 
 __all__ = ["evaluate"]
+
+_DENIALS = {"false", "no", "0", "-1", "f", "n", "wrong", "incorrect", "invalid"}
 
 
 def evaluate(result: Any, gold: Source) -> dict[str, Any]:
@@ -26,8 +31,13 @@ def evaluate(result: Any, gold: Source) -> dict[str, Any]:
     the items that were not given as known answers. Gold that only lists true `subject, relation,
     object` rows gives the measures of claims. Relevance scores give the WSDM Cup's measures.
     """
+    if rdf_suffix(gold):
+        raise InputError(
+            f"{gold}: gold cannot be RDF; give a table of subject, relation and object, "
+            "spelled as in the result's items"
+        )
     name, known = source_name(result), None
-    if isinstance(result, str | os.PathLike) and Path(result).is_dir():
+    if is_path(result) and Path(result).is_dir():
         items, saved = store.load_table(result, "items"), store.load_table(result, "inputs/known")
         known = saved if saved.width else None
     elif isinstance(getattr(result, "inputs", None), Inputs):
@@ -44,15 +54,25 @@ def evaluate(result: Any, gold: Source) -> dict[str, Any]:
     except InputError:
         if not has_triples(items) or not has_triples(true := read_table(gold, optional=TRIPLE)):
             raise
-        from cobayes.evaluation.claims import evaluate_claims
-
-        return evaluate_claims(items, true)
+        if verdicts := [cells.name for cells in true.drop(TRIPLE) if _may_deny(cells)]:
+            raise InputError(
+                f"{source_name(gold)}: the column {verdicts[0]!r} may say that some triples are "
+                "false; make it the only column called label or gold, or remove it"
+            ) from None
+        return evaluate_claims(items, true.select(TRIPLE), known)
     return evaluate_labels(items, labels, known, name, source_name(gold))
+
+
+def _may_deny(cells: pl.Series) -> bool:
+    """Whether a column beside the triples holds a few values, of which one means false."""
+    if cells.dtype.is_nested() or cells.n_unique() > 5:
+        return False
+    return not _DENIALS.isdisjoint(map(label_key, spellings(cells)))
 
 
 def _read_items(source: Source) -> pl.DataFrame | None:
     """A table of items with their probabilities; None for what can only be relevance scores."""
-    if isinstance(source, str | os.PathLike) and not Path(source).exists():
+    if is_path(source) and not Path(source).exists():
         raise InputError(f"{source}: no such file or folder; check the path")
     try:
         table = read_table(source, optional=["item", *TRIPLE])

@@ -3,18 +3,16 @@
 import numpy as np
 import polars as pl
 
-from cobayes.compute import Bools, Floats
 from cobayes.encode.classes import Classes
 from cobayes.encode.tables import class_codes
 from cobayes.encode.text import as_numbers, as_text
 from cobayes.errors import InputError
 from cobayes.evaluation.labels import probability_columns
-from cobayes.evaluation.measures import calibration_error, log_loss
+from cobayes.evaluation.measures import TIE, average_precision, calibration_error, log_loss
 from cobayes.inputs import TRIPLE
 
 PAIR = ["subject", "relation"]
 _TRUTH = Classes(("false", "true"))
-_TIE = 1e-9
 
 
 def evaluate_claims(
@@ -42,7 +40,7 @@ def evaluate_claims(
         )
 
     scored = scored.sort(TRIPLE)
-    best = pl.col("probability") >= pl.col("probability").max().over(PAIR) - _TIE
+    best = pl.col("probability") >= pl.col("probability").max().over(PAIR) - TIE
     top = scored.filter(best).group_by(PAIR, maintain_order=True).agg(pl.col("true").mean())
     probability, true = scored["probability"].to_numpy(), scored["true"].to_numpy()
     accepted = probability > 0.5
@@ -59,15 +57,6 @@ def evaluate_claims(
         "items": len(scored),
         "not_found": int(not_found),
     }
-
-
-def average_precision(score: Floats, true: Bools) -> float | None:
-    """The mean, over true rows, of the precision among rows that score at least as high."""
-    if not true.any():
-        return None
-    everything, hits = np.sort(score), np.sort(score[true])
-    above = len(everything) - np.searchsorted(everything, hits)
-    return float(((len(hits) - np.searchsorted(hits, hits)) / above).mean())
 
 
 def _share(part: int, whole: int) -> float | None:

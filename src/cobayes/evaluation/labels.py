@@ -9,7 +9,7 @@ from cobayes.encode.tables import class_codes, known_answers
 from cobayes.encode.twins import twins_across
 from cobayes.encode.vocabulary import Vocabulary
 from cobayes.errors import InputError
-from cobayes.evaluation.measures import measure
+from cobayes.evaluation.measures import average_precision, measure
 from cobayes.read import read_numbers
 
 
@@ -62,7 +62,11 @@ def evaluate_labels(
     if not ((probabilities >= 0).all() and np.allclose(probabilities.sum(axis=1), 1, atol=0.05)):
         raise InputError(f"{name}: {listed(columns)} must hold probabilities that add up to 1")
     place[place < 0] = len(columns)
-    return measure(probabilities, place[truth[item[scored]]]) | {
+    answers = place[truth[item[scored]]]
+    figures = measure(probabilities, answers)
+    if classes.are_truth_values and (true := classes.true_class()) is not None:
+        figures["average_precision"] = average_precision(probabilities[:, true], answers == true)
+    return figures | {
         "items": int(scored.sum()),
         "not_found": int(has_gold.sum()) - found,
         "known": found - int(scored.sum()),

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from cobayes.compute import Floats, Ints
+from cobayes.compute import Bools, Floats, Ints
 
 FLOOR = 1e-6
-_TIE = 1e-9
+TIE = 1e-9
 
 
 def credit(probabilities: Floats, truth: Ints) -> Floats:
     """For each item, 1/k if its truth is among its k likeliest classes, else 0."""
-    best = probabilities >= probabilities.max(axis=1, keepdims=True) - _TIE
+    best = probabilities >= probabilities.max(axis=1, keepdims=True) - TIE
     shares: Floats = best[np.arange(len(truth)), truth] / best.sum(axis=1)
     return shares
 
@@ -59,7 +59,16 @@ def roc_auc(probabilities: Floats, truth: Ints) -> float | None:
     return float(np.mean(areas))
 
 
+def average_precision(score: Floats, true: Bools) -> float | None:
+    """The mean, over true rows, of the precision among rows that score at least as high."""
+    if not true.any():
+        return None
+    everything, hits = np.sort(score), np.sort(score[true])
+    above = len(everything) - np.searchsorted(everything, hits)
+    return float(((len(hits) - np.searchsorted(hits, hits)) / above).mean())
+
+
 def measure(probabilities: Floats, truth: Ints) -> dict[str, float | None]:
-    """All four measures, by name."""
+    """The measures that suit any classes, by name."""
     measures = accuracy, log_loss, calibration_error, roc_auc
     return {function.__name__: function(probabilities, truth) for function in measures}
