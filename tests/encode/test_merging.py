@@ -157,3 +157,8 @@ def test_one_file_of_an_earlier_batch_does_not_undo_a_correction():
     assert merge(merged, read_inputs(first)).votes is merged.votes
     third = said(("k", "a", "yes")).votes
     assert labels(merge(merged, read_inputs([first, third]))) == ["no", "yes", "yes"]
+
+
+def test_whole_numbers_and_fractions_meet_as_floats():
+    old, new = (Inputs(items=table("item size", row)) for row in (("a", 3), ("b", 2.5)))
+    assert merge(old, new).items.rows() == [("a", 3), ("b", 2.5)]

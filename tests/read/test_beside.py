@@ -103,3 +103,10 @@ def test_claims(save):
 def test_bad_tables_name_the_file_and_the_cause(role, text, cause, save):
     with pytest.raises(InputError, match=f"table.csv: .*{cause}"):
         read_inputs(**{role: save(text)})
+
+
+def test_whole_features_stay_whole(save):
+    items = read_inputs(items=save(f"item,grade,post\na,3,{10**17 + 1}\nb,NA,2.0\n")).items
+    assert items.dtypes == [pl.String, pl.Int64, pl.Int64]
+    assert items.rows() == [("a", 3, 10**17 + 1), ("b", None, 2)]
+    assert read_inputs(items=items).items.schema == items.schema

@@ -51,7 +51,10 @@ def merge(old: Inputs, new: Inputs) -> Inputs:
 
 
 def _stack(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
-    """`new` below `old`. A column keeps its old type if the new cells fit it, else becomes text."""
+    """`new` below `old`. A column keeps its old type if the new cells fit it.
+
+    Otherwise it becomes text, or floats where whole numbers meet fractions.
+    """
     for name in set(old.columns) & set(new.columns):
         if old.schema[name] == new.schema[name]:
             continue
@@ -61,9 +64,14 @@ def _stack(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
         if old.schema[name] == pl.Categorical:  # as text, a very large table may not fit
             new = new.with_columns(as_text(new[name]).cast(old.schema[name]).alias(name))
             continue
-        new = new.with_columns(retype(as_text(new[name]), old.schema[name]).alias(name))
-        if old.schema[name] != new.schema[name]:
-            old = old.with_columns(as_text(old[name]))
+        cells = retype(as_text(new[name]), old.schema[name]).alias(name)
+        if cells.dtype != old.schema[name]:
+            had = as_text(old[name])
+            if new.schema[name].is_float() and old.schema[name].is_integer():
+                had = retype(had, new.schema[name])
+                cells = new[name] if had.dtype.is_float() else cells
+            old = old.with_columns(had)
+        new = new.with_columns(cells)
     return pl.concat([old, new], how="diagonal")
 
 

@@ -10,7 +10,7 @@ from cobayes.read.formats import Source, source_name
 from cobayes.read.layout import Options, joined, read_choices
 from cobayes.read.numbers import parse_numbers, read_numbers
 from cobayes.read.sheet import Sheet, column, listed
-from cobayes.read.table import locate, locate_triple, open_sheet, standardise
+from cobayes.read.table import locate, locate_triple, open_sheet, standardise, whole
 
 _IDS = ("item", "assessor", *TRIPLE)
 
@@ -133,7 +133,9 @@ def _drop_unnamed(sheet: Sheet, ids: Iterable[str]) -> None:
 
 
 def _feature(cells: pl.Series, sheet: Sheet) -> pl.Series:
-    """Float64 if every filled cell is a number, else text. Codes such as 007 are text."""
+    """Numbers if every filled cell is one, else text. Codes such as 007 are text."""
+    if cells.dtype.is_integer():
+        return cells
     if cells.dtype.is_nested():
         return cells.map_elements(lambda cell: ", ".join(map(str, cell)), return_dtype=pl.String)
     if not cells.dtype.is_numeric():
@@ -148,7 +150,10 @@ def _feature(cells: pl.Series, sheet: Sheet) -> pl.Series:
             return cells
     numbers, wrong = parse_numbers(cells, sheet.name)
     if not wrong.any() and numbers.count():
-        return numbers.set(numbers.is_infinite().fill_null(False), None)
+        numbers = whole(numbers.set(numbers.is_infinite().fill_null(False), None))
+        if numbers.dtype.is_integer() and cells.dtype == pl.String:  # floats keep only 15 digits
+            return cells.cast(pl.Int64, strict=False).fill_null(numbers)
+        return numbers
     if 0 < wrong.sum() <= numbers.count() / 4:
         sheet.note(
             f"column {cells.name!r} is read as text: it holds {cells.filter(wrong)[0][:40]!r}"
