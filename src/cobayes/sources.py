@@ -14,8 +14,10 @@ from cobayes.encode.classes import Classes, spellings
 from cobayes.encode.statements import has_triples
 from cobayes.errors import InputError
 from cobayes.inputs import Inputs
+from cobayes.rdf import rdf_suffix
 from cobayes.read import Source, names, read_inputs
 from cobayes.read.formats import is_path, load
+from cobayes.read.formats.frames import is_records
 from cobayes.read.layout import JOINT, Options, stack
 from cobayes.read.rdf import read_statements, several
 
@@ -42,7 +44,7 @@ class Given(TypedDict, total=False):
 
 
 def listed(votes: Sources) -> list[Source]:
-    return [] if votes is None else several(votes)
+    return [] if votes is None else [votes] if is_records(votes) else several(votes)
 
 
 def read_sources(
@@ -118,6 +120,11 @@ def _unpacked(source: Source) -> list[Source]:
         raise InputError(
             "a Dask data frame goes to cobayes.fit or cobayes.update(folder, ...), alone or with "
             "Parquet files; elsewhere, give frame.compute()"
+        )
+    if rdf_suffix(source):
+        raise InputError(
+            f"{source}: RDF holds statements, not votes. Give it with --items to judge them, "
+            "with --claims if sources assert them, or with --graph to trust them"
         )
     if not is_folder(source):
         return [source]

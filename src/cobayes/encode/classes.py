@@ -103,6 +103,7 @@ def voted_classes(counts: Mapping[str, int], source: str) -> tuple[Classes, list
     ]
     if len(notes) > 5:
         notes[4:] = [f"{len(notes) - 4} more classes are spelled in several ways."]
+    notes += _unsplit(names)
 
     if not names:
         names = ["false", "true"]
@@ -110,6 +111,19 @@ def voted_classes(counts: Mapping[str, int], source: str) -> tuple[Classes, list
         name = names[0]
         names.append(word.upper() if name.isupper() else word.title() if name.istitle() else word)
     return Classes.of(names), notes
+
+
+def _unsplit(names: list[str]) -> list[str]:
+    """A note if some class is only a list of other classes."""
+    keys = set(map(label_key, names))
+    for mark in ";|,":
+        for name in names:
+            if mark in name and set(map(label_key, name.split(mark))) <= keys:
+                return [
+                    f"The label {listed([name])} is read as one class; "
+                    f"if answers are multi-select, add --split {mark!r}."
+                ]
+    return []
 
 
 def too_many_classes(labels: list[str], source: str) -> InputError:

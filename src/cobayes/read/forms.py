@@ -9,6 +9,7 @@ import polars as pl
 
 from cobayes.read import names, wide
 from cobayes.read.layout import Layout, Options, joined
+from cobayes.read.numbers import parse_numbers
 from cobayes.read.sheet import Sheet, listed
 from cobayes.read.table import locate_triple
 from cobayes.read.unfold import unfold
@@ -23,6 +24,8 @@ def plain_layout(sheet: Sheet, options: Options, rater: str | None) -> Layout:
     layout = _by_names(sheet, options)
     answers = layout.answers
     has_item = bool(layout.item or layout.triple)
+    if answers and layout.triple and not options.label:
+        _check_no_confidence(sheet, answers[0])
     if answers and has_item and layout.assessor:
         if rater and not options.assessor:
             _check_assessor(layout)
@@ -131,6 +134,18 @@ def _check_whole_item(layout: Layout) -> None:
             )
 
 
+def _check_no_confidence(sheet: Sheet, label: str) -> None:
+    """An extractor's `score` for each triple would become a class for each of its values."""
+    if names.rank(label, "confidence") is None:
+        return
+    numbers, _ = parse_numbers(sheet.frame[label].head(1000), sheet.name)
+    if numbers.is_between(0, 1, "none").any():
+        raise sheet.error(
+            f"the column {label!r} looks like the confidences of claims. Give the file with "
+            f"--claims, or add --label {label!r} if each of its values is a class."
+        )
+
+
 def _check_assessor(layout: Layout) -> None:
     """In one of several files, a `model` or `source` may well be what the file's assessor rated."""
     sheet, name = layout.sheet, str(layout.assessor)
@@ -236,6 +251,12 @@ def _incomplete(layout: Layout) -> Exception:
     remedy = "Add one, or name it with --label"
     if not layout.assessor:
         remedy += " and the assessor's with --assessor; for a column an assessor, use --label a,b,c"
+    if layout.triple:
+        has_source = any("source" in names.roles(name) for name in layout.sheet.frame.columns)
+        other = "If sources assert these triples, give the file with --claims"
+        if not has_source:
+            other = "Give triples with --items to judge them, or with --graph to trust them"
+        remedy = f"{other}. If it holds votes: {remedy[0].lower()}{remedy[1:]}"
     return names.missing(layout.sheet, "label", f"{remedy}.")
 
 

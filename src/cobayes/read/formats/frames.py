@@ -31,6 +31,15 @@ def reading_parquet(name: str) -> Iterator[None]:
         raise InputError(f"{name}: cannot be read as Parquet ({error}). Write it again.") from None
 
 
+def is_records(table: Any) -> bool:
+    """Whether this is one table as a dict for each row, and not a list of tables."""
+    if not isinstance(table, list) or not table or not all(isinstance(r, dict) for r in table):
+        return False
+    # A table as a dict of columns has no single values, and one by id has no usual names.
+    cells = table[0].items()
+    return any(names.roles(str(n)) and not isinstance(cell, list | dict) for n, cell in cells)
+
+
 def to_polars(table: Any, name: str) -> pl.DataFrame:
     pandas = sys.modules.get("pandas")  # whoever has a pandas frame has imported pandas
     sheet = Sheet(name, pl.DataFrame())
@@ -46,11 +55,11 @@ def to_polars(table: Any, name: str) -> pl.DataFrame:
         return _flat(table)
     if hasattr(table, "__arrow_c_stream__"):
         return _flat(pl.DataFrame(table))
-    if isinstance(table, Mapping):
+    if isinstance(table, Mapping) or is_records(table):
         return (sheet if records.tabulate(table, sheet) else with_header(sheet, ())).frame
     raise InputError(
         f"cannot read a table from a {type(table).__name__}. "
-        "Give a path, or a pandas, Polars or Arrow table."
+        "Give a path, a pandas, Polars or Arrow table, or a list with a dict for each row."
     )
 
 
