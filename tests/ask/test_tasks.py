@@ -100,3 +100,11 @@ def test_statements_without_ids_come_back_too(tmp_path):
 def test_a_wrong_tool_or_suffix(tool, message, tmp_path):
     with pytest.raises(InputError, match=message):
         fit(PLAIN_IDS).next(2).save(tmp_path / "tasks.json", tool=tool)
+
+
+@pytest.mark.parametrize("tool", ["mturk", "label-studio"])
+def test_items_with_nothing_but_an_id_make_tasks(tool, tmp_path):
+    votes = pl.DataFrame({"item": PLAIN_IDS, "assessor": ["ann", "bob"] * 2, "label": [*"yynn"]})
+    result = cobayes.fit(votes)
+    items = result.update(answered(result, tool, tmp_path)).items
+    assert dict(items["item", "votes"].rows()) == dict.fromkeys(PLAIN_IDS, 2)

@@ -34,14 +34,10 @@ def write_tasks(
 ) -> None:
     """A task for each question. `items` are the questions' rows of the items' table."""
     tool = check_tool(tool, path)
-    shown = [
-        as_text(column).fill_null("")
-        for column in items.drop("item")
-        if not _gives_away(column.name)
-    ]
+    shown = [as_text(column) for column in items.drop("item") if not _gives_away(column.name)]
     # The tools number tasks themselves; this column brings the votes back to their items.
     ids = [as_text(questions[name]).alias(f"cobayes_{name}") for name in ("item", "assessor")]
-    tasks = pl.DataFrame(shown).with_columns(cells.fill_null("") for cells in ids)
+    tasks = pl.DataFrame({cells.name: cells.fill_null("") for cells in (*shown, *ids)})
     if tool == "mturk":
         header = map(_variable, names.distinct(map(_variable, tasks.columns)))
         tasks = pl.DataFrame(dict(zip(header, map(_as_html, tasks), strict=True)))
