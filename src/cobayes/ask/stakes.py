@@ -36,25 +36,23 @@ class Stakes(NamedTuple):
 def stakes_of(beliefs: Floats, logic: "Logic | None") -> Stakes:
     own = entropy(beliefs.T)
     bits, pool = own.copy(), np.arange(len(own))
-    if logic and len(items := logic._items):
-        model = logic._model
+    if logic and len(items := logic.items):
+        model = logic.model
         bits[items] += _hanging(logic, beliefs[items].prod(axis=1), own[items])
-        pool[items] = len(own) + _pools(model._core, model.belief[model.nodes])[logic._node]
+        pool[items] = len(own) + _pools(model.core, model.belief[model.nodes])[logic.node]
         bits = np.minimum(bits, np.bincount(pool, own)[pool])
     return Stakes(np.where(own > _CERTAIN, bits, 0.0), own, pool)
 
 
 def _hanging(logic: "Logic", variance: Floats, own: Floats) -> Floats:
     """The bits of other statements that hang on each of the items that rules touch."""
-    model, node = logic._model, logic._node
-    solver, evidence = model._solver, model.evidence[model.nodes]
-    sweeps = int(np.clip(_MESSAGES // (_PROBES * solver.work + 1), _FEWEST_SWEEPS, _SWEEPS))
-    probes = int(np.clip(_MESSAGES // (sweeps * solver.work + 1), _FEWEST_PROBES, _PROBES))
+    model, node = logic.model, logic.node
+    sweeps = int(np.clip(_MESSAGES // (_PROBES * model.work + 1), _FEWEST_SWEEPS, _SWEEPS))
+    probes = int(np.clip(_MESSAGES // (sweeps * model.work + 1), _FEWEST_PROBES, _PROBES))
     size = _NUDGE * np.sqrt(own / np.maximum(variance, 1e-12))
 
     def messages(nudge: Floats) -> Floats:
-        nudged = evidence + np.bincount(node, nudge, len(evidence))
-        belief, _ = solver.twin().solve(model._core.chance, nudged, sweeps)
+        belief = model.nudged(np.bincount(node, nudge, len(model.nodes)).astype(float), sweeps)
         return np.asarray(np.clip(belief[node], -1e3, 1e3) - nudge)
 
     random, calm = np.random.default_rng(0), messages(0 * size)

@@ -103,7 +103,10 @@ def _refuse_contradictions(reasoner: Reasoner, name: str) -> None:
 
 
 class Logic:
-    """The `Evidence` of the rules. Statements that follow but were never listed stay inside it."""
+    """The `Evidence` of the rules. Statements that follow but were never listed stay inside it.
+
+    `items` are the codes of those that a rule touches, and `node` is the place of each in `model`.
+    """
 
     name = "rules"
 
@@ -121,11 +124,11 @@ class Logic:
         listed = grounding.fact[: grounding.n_listed]  # rising
         self._trusted = (fact != NONE) & (fact < reasoner.n_certain)
         # Two items may be one statement; they share a node, and the first gives it its prior.
-        self._items = np.flatnonzero(np.isin(fact, listed))
-        self._node = np.searchsorted(listed, fact[self._items])
-        self._first = self._items[np.unique(self._node, return_index=True)[1]]
+        self.items = np.flatnonzero(np.isin(fact, listed))
+        self.node = np.searchsorted(listed, fact[self.items])
+        self._first = self.items[np.unique(self.node, return_index=True)[1]]
         kind = codes(reasoner.facts.triples()["relation"].gather(listed))
-        self._model = LogicModel(grounding.program, leak[self._first], kind, unchecked[self._first])
+        self.model = LogicModel(grounding.program, leak[self._first], kind, unchecked[self._first])
         self.n_derivations = len(grounding.program.head)
         self._prior: Floats = np.zeros(len(fact))
         self._pooled: Floats = np.zeros(len(listed))
@@ -140,10 +143,10 @@ class Logic:
         return reasoner.terms.spelled(declared)["subject"].to_list()
 
     def update(self, prior: Floats, others: Floats) -> Floats:
-        items, node = self._items, self._node
+        items, node = self.items, self.node
         self._prior = prior
         self._pooled = np.bincount(node, others[items], len(self._first)).astype(np.float64)
-        message = self._model.update(prior[self._first], self._pooled) + prior[self._first]
+        message = self.model.update(prior[self._first], self._pooled) + prior[self._first]
         term = np.zeros(len(prior))
         term[items] = (message + self._pooled)[node] - others[items] - prior[items]
         term[self._trusted] = CERTAIN + np.maximum(-prior - others, 0)[self._trusted]
@@ -172,7 +175,7 @@ class Logic:
         A row for each: `conflict` (a number they share), `kind`, `item` (null if not listed),
         `subject, relation, object`, and the `probability` that it is left with.
         """
-        grounding, program = self._grounding, self._model.program
+        grounding, program = self._grounding, self.model.program
         favoured = (self._pooled != 0) & (self._prior[self._first] + self._pooled > 0)
         fires = np.concatenate([grounding.program.chance > 0.5, favoured])
         true = depths(program.take(np.flatnonzero(fires))) != NONE
@@ -196,12 +199,12 @@ class Logic:
         `items` are item codes; by default, all that a rule touches.
         """
         leak = np.zeros(len(self._fact))
-        leak[self._items] = self._model.leak[self._node] - self._prior[self._items]
-        wanted = np.union1d(self._items, np.flatnonzero(self._trusted))
+        leak[self.items] = self.model.leak[self.node] - self._prior[self.items]
+        wanted = np.union1d(self.items, np.flatnonzero(self._trusted))
         wanted = wanted if items is None else np.intersect1d(wanted, items)
         totals = pl.DataFrame({"fact": self._fact, "term": self._term, "leak": leak})
         totals = totals.with_row_index("code")[wanted]
-        ranked = ranked_shares(self._model, self._grounding)
+        ranked = ranked_shares(self.model, self._grounding)
         members, size = self._members(), max(len(totals) // _BLOCKS + 1, _LEAST_BLOCK)
         blocks = (totals.slice(start, size) for start in range(0, max(len(totals), 1), size))
         return pl.concat(reasons(self._reasoner, members, ranked, block) for block in blocks)
@@ -221,10 +224,10 @@ class Logic:
         return values
 
     def _members(self) -> pl.DataFrame:
-        members, probability = self._grounding.members, self._by_fact(sigmoid(self._model.belief))
+        members, probability = self._grounding.members, self._by_fact(sigmoid(self.model.belief))
         return members.with_columns(probability=probability[codes(members["fact"])])
 
     @cached_property
     def _chances(self) -> Floats:
         """The probability of every fact, which takes an inference of its own."""
-        return self._by_fact(sigmoid(self._model.all_beliefs()))
+        return self._by_fact(sigmoid(self.model.all_beliefs()))

@@ -50,7 +50,7 @@ class LogicModel:
         groups = program.groups
         wanted = np.concatenate([listed, groups.members, groups.guard[groups.guard != NONE]])
         self.nodes = np.flatnonzero(needed(self.program, wanted))
-        self._core = core = self.program.part(self.nodes)
+        self.core = core = self.program.part(self.nodes)  # numbered by place in `nodes`
         self._leaks = core.node_starts[listed + 1] - 1
         self._solver = Solver(core)
         self._blank = self._solver.twin() if len(groups.guard) and self._teaches.any() else None
@@ -65,9 +65,14 @@ class LogicModel:
         """How many of `nodes` are solved exactly."""
         return self._solver.n_exact
 
+    @property
+    def work(self) -> int:
+        """The messages of one sweep."""
+        return self._solver.work
+
     def update(self, prior: Floats, others: Floats) -> Floats:
         """One step of `Evidence`, over the listed statements."""
-        sweeps = MESSAGES_A_CALL // max(self._solver.work, 1)
+        sweeps = MESSAGES_A_CALL // max(self.work, 1)
         steps = int(np.clip(sweeps // 20, 1, 5)) if self._teaches.any() else 0
         sweeps = int(np.clip(sweeps // (steps + 1), 2, 200))
         surprise = self._solve(prior, others, sweeps)
@@ -93,14 +98,19 @@ class LogicModel:
         belief[self.nodes] = self.belief[self.nodes]
         return belief
 
+    def nudged(self, nudge: Floats, sweeps: int) -> Floats:
+        """The log-odds of `nodes`, solved afresh with `nudge` added to their evidence."""
+        evidence = self.evidence[self.nodes] + nudge
+        return self._solver.twin().solve(self.core.chance, evidence, sweeps)[0]
+
     def _solve(self, prior: Floats, others: Floats, sweeps: int) -> Floats:
         leak = np.where(self._learned, prior + self._shifts.values, self._given)
         self.leak = np.clip(leak, -SUREST_LEAK, SUREST_LEAK)
-        self._core.chance[self._leaks] = sigmoid(self.leak)
+        self.core.chance[self._leaks] = sigmoid(self.leak)
         self._credit = self._guard_credit()
         self.evidence = self._credit.copy()
         self.evidence[self._listed] += np.clip(others, -STRONGEST, STRONGEST)
-        belief, surprise = self._solver.solve(self._core.chance, self.evidence[self.nodes], sweeps)
+        belief, surprise = self._solver.solve(self.core.chance, self.evidence[self.nodes], sweeps)
         self.belief[self.nodes] = belief
         return surprise
 
@@ -108,7 +118,7 @@ class LogicModel:
         """Move the learned leaks; return the largest move."""
         if self._blank is not None:
             # Groups alone make leaks look rare. Without this the leaks would sink to zero.
-            _, expected = self._blank.solve(self._core.chance, self._credit[self.nodes], sweeps)
+            _, expected = self._blank.solve(self.core.chance, self._credit[self.nodes], sweeps)
             surprise = surprise - expected
         return self._shifts.learn(surprise[self._leaks] * self._teaches)
 
