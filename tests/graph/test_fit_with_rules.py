@@ -116,3 +116,22 @@ def test_an_ordinary_claim_that_the_graph_rules_out_is_a_conflict(turtle):
     )
     result = cobayes.fit(claims=claims, graph=turtle(":in a owl:IrreflexiveProperty ."))
     assert result.conflicts["item"].to_list() == ["z in z"]
+
+
+def test_what_is_unlikely_to_follow_gets_no_label_and_is_not_counted(turtle, tmp_path):
+    cast = votes({"a partOf b": "1111", "b partOf c": "1111", "c partOf d": "0000"})
+    plain = cobayes.fit(cast, graph=turtle(TRANSITIVE))
+    cobayes.fit(cast, graph=turtle(TRANSITIVE), derive=True).save(tmp_path / "out", format="rdf")
+    result = cobayes.load(tmp_path / "out")
+    derived = result.items.filter("derived")
+    labels = {"a partOf c": "1", "a partOf d": None, "b partOf d": None}
+    assert dict(derived["item", "label"].rows()) == labels
+    assert derived["confidence"].is_null().equals(derived["label"].is_null())
+    assert result.summary == plain.summary | {"derived": 3}
+
+    steps, chance = result.explain("b partOf d"), true(result)["b partOf d"]
+    assert steps["total"][-1] == pytest.approx(np.log(chance / (1 - chance)))
+    assert steps.verdict["label"] is None and "likely to follow" in str(steps)
+    assert "of 3 items" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    gold = votes({"a partOf c": "1", "c partOf d": "0"}).drop("assessor")
+    assert cobayes.evaluate(tmp_path / "out/items.csv", gold)["accuracy"] == 1

@@ -80,6 +80,8 @@ def estimate(
     as_json: AsJson = False,
 ) -> None:
     """Estimate the share of each class, with a 95% interval."""
+    from cobayes.result.explanation import printable
+
     shares = cobayes.load(folder).estimate(by=by, sample=sample)
     if as_json:
         figures = {"shares": shares.to_dicts(), "assumptions": shares.assumptions}
@@ -87,22 +89,19 @@ def estimate(
         return
     _print_table(shares)
     for sentence in shares.assumptions:
-        print(_printable(sentence))
+        print(printable(sentence))
 
 
 def _print_table(table: "pl.DataFrame") -> None:
+    from cobayes.result.explanation import printable
+
     columns = []
     for column in table:
         figures = column.name in ("gain", "share", "low", "high")
         cells = (f"{c:.3f}" if figures else "(missing)" if c is None else str(c) for c in column)
-        texts = list(map(_printable, [column.name, *cells]))
+        texts = list(map(printable, [column.name, *cells]))
         width = max(map(len, texts))
         columns.append(
             [t.rjust(width) if column.dtype.is_numeric() else t.ljust(width) for t in texts]
         )
     print("\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True)))
-
-
-def _printable(text: str) -> str:
-    """Users' names must not reach the terminal as control codes."""
-    return "".join(c if c.isprintable() else "?" for c in text)

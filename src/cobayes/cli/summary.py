@@ -12,6 +12,7 @@ def print_summary(summary: dict[str, Any], folder: Path, *, as_json: bool) -> No
     if as_json:
         print_figures(summary | {"folder": str(folder)}, as_json=True)
         return
+    from cobayes.result.explanation import printable
     from cobayes.result.summary import SETTLED
     from cobayes.result.views import REPORT
 
@@ -45,12 +46,13 @@ def print_summary(summary: dict[str, Any], folder: Path, *, as_json: bool) -> No
             f"expect {error_rate:.1%} of the labels to be wrong, "
             + (f"about {error_rate * items:,.0f}" if error_rate * items >= 1 else "fewer than 1"),
         ),
+        ("Derived", _count(summary["derived"], "more statement", none="")),
         ("Results", str(folder)),
         ("Report", str(folder / REPORT)),
     ]
     for heading, text in lines:
-        if text:  # users' names must not reach the terminal as control codes
-            print(f"{heading:9}{''.join(c if c.isprintable() else '?' for c in text)}")
+        if text:
+            print(f"{heading:9}{printable(text)}")
 
 
 def _count(number: int, noun: str, none: str | None = None) -> str:

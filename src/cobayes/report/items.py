@@ -26,7 +26,7 @@ def doubtful(result: Result) -> dict[str, Any]:
     evidence = [pl.col(name) != 0 for name in ("claims", "rules", "classifier") if name in terms]
     heard = terms.select(pl.any_horizontal(pl.lit(items["votes"] > 0), *evidence)).to_series()
     table = items.select("confidence", "known").with_row_index("code")
-    table = table.with_columns(terms["ballots"], heard=heard)
+    table = table.with_columns(terms["ballots"], heard=heard).head(result.summary["items"])
     unsettled = table.filter(pl.col("confidence") < SETTLED)
     chosen = table.filter("heard", ~pl.col("known")).bottom_k(
         _MOST_ITEMS, by=["confidence", "code"]

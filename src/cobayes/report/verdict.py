@@ -16,10 +16,10 @@ _Z = 1.96
 
 
 def overview(result: Result) -> dict[str, Any]:
-    items = result.items
-    confidence = items["confidence"].to_numpy()
+    listed = result.summary["items"]  # derived statements come after these
+    confidence = result.items["confidence"].head(listed).to_numpy()
     errors = np.cumsum(1 - np.sort(confidence))
-    labels = result.table("terms")["label"].value_counts()
+    labels = result.table("terms")["label"].head(listed).value_counts()
     labels = labels.sort("count", "label", descending=[True, False])
     return {
         "bands": [

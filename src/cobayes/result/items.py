@@ -33,6 +33,9 @@ def items_table(analysis: Analysis) -> pl.DataFrame:
         np.where(np.arange(2) == dataset.true_class, true, 1 - true),
         pl.zeros(len(derived), pl.Int64, eager=True).alias("votes"),
     )
+    # What is unlikely to follow may be true all the same, so it gets no verdict.
+    follows = pl.lit(pl.Series(true[:, 0] > 0.5 + _TIE))
+    derived = derived.with_columns(pl.when(follows).then(pl.col("label", "confidence")), tie=False)
     parts = table.with_columns(derived=False), derived.with_columns(known=False, derived=True)
     return pl.concat(parts, how="diagonal_relaxed")
 

@@ -17,8 +17,9 @@ _UNSETTLED = 0.01  # a change in the last sweep that is worth a warning
 
 
 def summarise(analysis: Analysis, items: pl.DataFrame, assessors: pl.DataFrame) -> dict[str, Any]:
-    """Plain values, as JSON holds them."""
+    """Plain values, as JSON holds them. Derived statements count only in `derived`."""
     dataset, fit = analysis.dataset, analysis.posterior.fit
+    derived, items = len(items) - len(dataset.items), items.head(len(dataset.items))
     parameters, classifier = fit.parameters, analysis.posterior.problem.context.classifier
     confidence = items["confidence"].to_numpy()
     groups = assessors.drop_nulls("echo_group").group_by("echo_group").agg("assessor")
@@ -33,6 +34,7 @@ def summarise(analysis: Analysis, items: pl.DataFrame, assessors: pl.DataFrame) 
         "votes": int(parameters.cast.sum()),
         "claims": 0 if analysis.inputs.claims is None else len(analysis.inputs.claims),
         "items": len(items),
+        "derived": derived,
         "assessors": len(assessors),
         "classes": as_text(dataset.labels).to_list(),
         "true_class": dataset.true_class,

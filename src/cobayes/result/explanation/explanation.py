@@ -57,7 +57,7 @@ def verdicts(result: "Result", codes: Sequence[int]) -> list[dict[str, Any]]:
     return [
         {
             "item": row["item"],
-            "label": classes[label],
+            "label": None if row["label"] is None else classes[label],
             "confidence": row["confidence"],
             "runner_up": classes[runner_up],
             "runner_up_probability": row[f"p_{classes[runner_up]}"],
@@ -75,6 +75,11 @@ def percent(share: float) -> str:
     if share in (0, 1) or 0.01 <= share <= 0.99:
         return f"{share:.0%}"
     return "<0.1%" if share < 0.001 else ">99.9%" if share > 0.999 else f"{share:.1%}"
+
+
+def printable(text: str) -> str:
+    """Users' text must not reach the terminal as control codes."""
+    return "".join(c if c.isprintable() else " " if c.isspace() else "?" for c in text)
 
 
 def _find(items: pl.DataFrame, item: object) -> int:
@@ -109,19 +114,14 @@ def _alike(items: pl.DataFrame, statement: str) -> pl.Series:
 
 def _lines(table: pl.DataFrame, verdict: dict[str, Any]) -> Iterator[str]:
     width = max(100, shutil.get_terminal_size().columns)
-    label, runner_up = _plain(verdict["label"]), _plain(verdict["runner_up"])
-    sure = "known" if verdict["known"] else f"{percent(verdict['confidence'])} sure"
-    rival = "tied with" if verdict["tie"] else "the runner-up is"
-    yield (
-        f"{_plain(verdict['item'])}: {label}, {sure}; "
-        f"{rival} {runner_up}, at {percent(verdict['runner_up_probability'])}"
-    )
+    headline, sides = _headline(verdict)
+    yield printable(f"{verdict['item']}: {headline}")
     for name, value in list(verdict["features"].items())[:_MOST_FEATURES]:
-        feature = _plain(f"{name}: {value}")
+        feature = printable(f"{name}: {value}")
         yield textwrap.fill(
             feature, width, initial_indent="  ", subsequent_indent="    ", max_lines=6
         )
-    yield f"\nIn log-odds: + favours {label}, - favours {runner_up}; 0.7 doubles the odds.\n"
+    yield f"\nIn log-odds: {printable(sides)}; 0.7 doubles the odds.\n"
 
     table = fold(table.with_columns(code=0), _MOST_STEPS)
     rows = [*table.select("name", "vote", "why").iter_rows(), ("total", None, "")]
@@ -130,8 +130,8 @@ def _lines(table: pl.DataFrame, verdict: dict[str, Any]) -> Iterator[str]:
     for (name, vote, why), bar in zip(rows, drawn, strict=True):
         start, end = sorted(round(place * _BAR) for place in (bar.start, bar.end))
         marks = (" " * start + ("+" if bar.end > bar.start else "-") * (end - start)).ljust(_BAR)
-        names = textwrap.wrap(_plain(name if vote is None else f"{name} says {vote}"), _NAME)
-        whys = textwrap.wrap(_plain(why), width - _NAME - _BAR - 17)
+        names = textwrap.wrap(printable(name if vote is None else f"{name} says {vote}"), _NAME)
+        whys = textwrap.wrap(printable(why), width - _NAME - _BAR - 17)
         figures = f"{bar.weight:>11}  {marks[:even]}|{marks[even:]}"
         for line in range(max(len(names), len(whys))):
             left, right = ("".join(part[line : line + 1]) for part in (names, whys))
@@ -139,6 +139,17 @@ def _lines(table: pl.DataFrame, verdict: dict[str, Any]) -> Iterator[str]:
             figures = "|".rjust(14 + even).ljust(14 + _BAR)
 
 
-def _plain(value: object) -> str:
-    """Users' text must not reach the terminal as control codes."""
-    return "".join(c if c.isprintable() else " " if c.isspace() else "?" for c in str(value))
+def _headline(verdict: dict[str, Any]) -> tuple[str, str]:
+    """The verdict in words, and what the signs of its steps mean."""
+    label, runner_up, rest = (verdict[k] for k in ("label", "runner_up", "runner_up_probability"))
+    if label is None:
+        return (
+            f"no label; {percent(1 - rest)} likely to follow, which does not make it false",
+            "+ makes it likelier to follow",
+        )
+    sure = "known" if verdict["known"] else f"{percent(verdict['confidence'])} sure"
+    rival = "tied with" if verdict["tie"] else "the runner-up is"
+    return (
+        f"{label}, {sure}; {rival} {runner_up}, at {percent(rest)}",
+        f"+ favours {label}, - favours {runner_up}",
+    )

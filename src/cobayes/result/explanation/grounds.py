@@ -1,7 +1,8 @@
 """The saved tables behind the explanations. They hold numbers, so they outlive the model.
 
-Every weight is in natural log-odds of an item's label against its runner-up. Items, assessors,
-sources and labels are codes: rows of their tables, and places in the summary's classes.
+Every weight is in natural log-odds of an item's label against its runner-up; for a derived
+statement, of following against not following. Items, assessors, sources and labels are codes: rows
+of their tables, and places in the summary's classes.
 """
 
 from functools import partial
@@ -47,8 +48,8 @@ def grounds(analysis: Analysis, items: pl.DataFrame) -> dict[str, pl.DataFrame]:
     dataset, posterior = analysis.dataset, analysis.posterior
     shape, shards = posterior.probabilities.shape, posterior.problem.shards
     codes = np.arange(len(dataset.labels))
-    labels = items["label"].replace_strict(dataset.labels, codes).to_numpy()
-    label, everyone = labels[: shape[0]], np.arange(shape[0])
+    label = items["label"].head(shape[0]).replace_strict(dataset.labels, codes).to_numpy()
+    everyone = np.arange(shape[0])
     scores = sum(posterior.terms.values(), np.zeros(shape))
     checks = _checks(scores, dataset.known)
     scores[everyone, label] = -np.inf
@@ -68,12 +69,15 @@ def grounds(analysis: Analysis, items: pl.DataFrame) -> dict[str, pl.DataFrame]:
         terms["answer"] = (dataset.known != UNKNOWN) * (CERTAIN + doubt)
     counts, ballots = _ballots(analysis, label, runner_up)
     table = pl.DataFrame({"label": label, "runner_up": runner_up, "ballots": counts} | terms)
-    if len(derived := labels[shape[0] :]):
-        sure = items["confidence"].tail(len(derived)).to_numpy()
-        odds = np.log(sure / np.maximum(1 - sure, np.exp(-CERTAIN)))
-        more = pl.DataFrame({"label": derived, "runner_up": 1 - derived, "derived": odds})
+    if len(derived := items[shape[0] :]):
+        true = dataset.true_class
+        assert true is not None
+        chance = derived[dataset.probability_columns[true]].to_numpy()
+        follows, fails = np.log(np.maximum([chance, 1 - chance], np.exp(-CERTAIN)))
+        more = pl.DataFrame({"derived": follows - fails})
+        more = more.with_columns(label=true, runner_up=1 - true)
         table = pl.concat([table, more], how="diagonal_relaxed").fill_null(0)
-    side = 1.0 * (labels == dataset.true_class)
+    side = 1.0 * (table["label"].to_numpy() == dataset.true_class)
     side -= table["runner_up"].to_numpy() == dataset.true_class
     return {
         "terms": table.cast({"label": pl.UInt16, "runner_up": pl.UInt16, "ballots": pl.UInt32}),
