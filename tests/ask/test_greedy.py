@@ -47,7 +47,7 @@ def test_no_open_question_beats_the_batch(seed, items, assessors, n):
 
 @pytest.mark.parametrize(("voted", "asked"), [(False, [0, 2, 1]), (True, [2, 1])])
 def test_an_echo_adds_little_beside_its_partner(voted, asked):
-    echoes = Echoes(np.array([0, 1]), np.array([1, 0]), *np.full((3, 2), 0.95))
+    echoes = Echoes(np.array([0, 1]), np.array([1, 0]), *np.full((4, 2), 0.95))
     shares, taken = np.array([[0.5, 0.49, 0.2]]), np.array([[voted, False, False]])
     batch = batch_of(3, np.ones(1), shares, taken, np.ones(3), np.ones(3, np.int64), echoes)
     assert batch.assessor.tolist() == asked

@@ -110,6 +110,26 @@ def test_copies_are_echoes_and_independent_experts_are_not():
     assert echoes.weights(15)[11:].sum() == pytest.approx(1, abs=0.15)
 
 
+def test_near_copies_count_once_even_as_the_majority():
+    random = np.random.default_rng(6)
+    truth = random.integers(2, size=1000)
+    labels = answers(random, truth, [0.7, 0.7, 0.7, 0.3], random.integers(2, size=(1000, 4)))
+    copies = labels[:, 3:] ^ (random.random((1000, 4)) < 0.04)
+    posterior = fitted(panel(np.hstack([labels[:, :3], copies])))
+    assert posterior.fit.parameters.echoes.groups(7).tolist() == [0, 0, 0, 1, 1, 1, 1]
+    assert accuracy(posterior, truth) > 0.9
+    assert posterior.probabilities.max(axis=1).mean() > 0.87
+
+
+def test_experts_among_the_clueless_keep_their_voices():
+    random = np.random.default_rng(7)
+    truth = random.integers(4, size=1000)
+    know = np.repeat([0.9, 0.02], [4, 16])
+    posterior = fitted(panel(answers(random, truth, know, random.integers(4, size=(1000, 20))), 4))
+    assert not posterior.fit.parameters.echoes.groups(20).any()
+    assert accuracy(posterior, truth) > 0.98
+
+
 def test_two_who_always_say_yes_are_no_echo():
     random = np.random.default_rng(4)
     truth = random.integers(2, size=500)

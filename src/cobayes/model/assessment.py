@@ -105,7 +105,7 @@ def judge(
                 _fold(joint, power, folded)
                 power, run, in_logs = w, 0, True
             liking = max(habit[m, a] - guessed, 0.01) * habit_total[m] / (habit_total[m] - guessed)
-            counted, caring, repeats = 1.0 * (row > 0), care[m], said[a]
+            counted, caring, repeats = 1.0 * (row > 0), care[m], np.floor(said[a] + 1e-4)
 
             own = max(belief[j, a] - knew[v], 0.0)
             confused = 1.0 + caring * (pattern[a, a, 0] - own * pattern[a, a, 1])
@@ -118,9 +118,11 @@ def judge(
                 own = min(belief[j, t] * counted, table[row, a, t])
                 confused = 1.0 + caring * (pattern[a, t, 0] - belief[j, t] * pattern[a, t, 1])
                 seen = table[row, a, t] - own + liking * confused * scale[m, t]
-                # Wrong guesses share the rest of the lure, as draws from a Pólya urn.
+                # Wrong guesses share the rest of the lure, as draws from a Pólya urn. Only whole
+                # voices count, so that the parts of one do not pass for shared guesses.
+                wrong = np.floor(voices - said[t] + 1e-4)
                 seen *= (1.0 - k) * (1.0 + repeats * crowding[a, t])
-                seen /= (table_total[row, t] - own) * (1.0 + (voices - said[t]) * spreading[t])
+                seen /= (table_total[row, t] - own) * (1.0 + wrong * spreading[t])
                 for q in range(NODES):
                     joint[t, q] *= seen * untilt[m, t, q]
             for q in range(NODES):

@@ -10,20 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cobayes.compute import Bools, Floats, Ints, kernel, thread_map
+from cobayes.compute import Bools, Floats, Ints, kernel
+from cobayes.model.meetings import Meetings, Suspects, count_meetings, surely_below
 from cobayes.model.votes import Votes
 
-_PARTNERS = 8  # suspects kept for each assessor; they stand in for any others
-_ITEMS = 120  # of each assessor's are compared, or their share of `_ALL_ITEMS` if that is more
-_ALL_ITEMS = 200_000
-_VOICES = 32  # votes compared for each that an assessor gave, which keeps the search linear
-_SUSPECT = 0.8  # of the usual disagreement, or less
 _PERFECT = 0.15  # of the usual disagreement, which even the best two are taken to show
-_SURE = 3.0  # standard errors added to a pair's disagreement
+_CLOSE = 0.6  # the κ that puts two in one circle, which must not vouch for itself
+_LURE = 0.1  # of the rest's κ may be shared guesses; experts among the clueless are no echo
 _FAINT = 0.25  # an echo weaker than this is ignored
 # A pair shares a voice only as it nears a copy on both counts. Shared guesses explain fainter
 # echoes, and experts in a crowd that guesses alike would pass the first count alone.
-_STRENGTH_RAMP, _LIKENESS_RAMP = (0.55, 0.8), (0.7, 0.85)
+_STRENGTH_RAMP, _LIKENESS_RAMP = (0.58, 0.72), (0.62, 0.76)
 
 
 class Choirs(NamedTuple):
@@ -42,19 +39,14 @@ class Echoes:
     overlap: Floats  # voices like the partner's beside each vote of the assessor
     strength: Floats  # the share of the foretold disagreement that is missing: 1 for a copy
     likeness: Floats  # the same of the disagreement by chance: Cohen's κ
-
-    @property
-    def bond(self) -> Floats:
-        """How far each pair counts as one, from 0 to 1."""
-        strong = np.interp(self.strength, _STRENGTH_RAMP, (0, 1))
-        return np.asarray(strong * np.interp(self.likeness, _LIKENESS_RAMP, (0, 1)))
+    bond: Floats  # how far the pair counts as one, from 0 to 1
 
     def weights(self, n_assessors: int) -> Floats:
         """The share of a voice that each assessor has, on average over their items."""
         return 1 / (1 + np.bincount(self.assessor, self.overlap * self.bond, n_assessors))
 
     def choirs(self, n_assessors: int) -> Choirs:
-        pairs = self._where(self.bond > 0)
+        pairs = self.where(self.bond > 0)
         bonds, partners = (np.bincount(pairs.assessor, w, n_assessors) for w in (pairs.bond, None))
         return Choirs(pairs.groups(n_assessors), bonds / np.maximum(partners, 1))
 
@@ -62,168 +54,88 @@ class Echoes:
         """Without the pairs that kept their voices, and that agree because both `know`."""
         ours, theirs = know[self.assessor], know[self.partner]
         expected = ours * theirs + dependence * (1 - ours) * (1 - theirs)
-        return self._where((self.bond > 0) | (1 - self.likeness < (1 - _FAINT) * (1 - expected)))
+        return self.where((self.bond > 0) | (1 - self.likeness < (1 - _FAINT) * (1 - expected)))
 
-    def _where(self, kept: Bools) -> "Echoes":
+    def where(self, kept: Bools) -> "Echoes":
         return Echoes(*(column[kept] for column in vars(self).values()))
 
     def groups(self, n_assessors: int) -> Ints:
         """Each assessor's group, numbered from 1; 0 for those who echo nobody."""
-        ours, theirs = self.assessor, self.partner
-        leader = np.arange(n_assessors)
-        while (leader[ours] != leader[theirs]).any():
-            lowest = np.minimum(leader[ours], leader[theirs])
-            np.minimum.at(leader, ours, lowest)
-            np.minimum.at(leader, theirs, lowest)
-            leader = leader[leader]
-        echoing = np.union1d(ours, theirs)
+        leader = _components(self.assessor, self.partner, n_assessors)
+        echoing = np.union1d(self.assessor, self.partner)
         group = np.zeros(n_assessors, np.int64)
         group[echoing] = 1 + np.unique(leader[echoing], return_inverse=True)[1]
         return group
 
 
-NO_ECHOES = Echoes(np.zeros(0, np.int64), np.zeros(0, np.int64), *np.zeros((3, 0)))
+NO_ECHOES = Echoes(np.zeros(0, np.int64), np.zeros(0, np.int64), *np.zeros((4, 0)))
 
 
 def find_echoes(votes: Votes) -> Echoes:
-    cast = votes.cast()
-    n_votes = cast.sum(axis=1)
-    habit = cast / np.maximum(n_votes, 1)[:, None]
-    stride = 1 + n_votes // max(_ITEMS, _ALL_ITEMS // len(cast))
-    first = np.append(0, np.cumsum((n_votes + stride - 1) // stride))
-    history = np.empty((first[-1], 3), np.int32)
-    company = np.zeros((votes.n_assessors, 3))
-    _survey(
-        votes.starts, votes.assessor, votes.label, habit, stride, first.copy(), history, company
-    )
-    met, agreed, by_chance = company.T
-    usual = 1 - agreed.sum() / max(met.sum(), 1)
+    meetings, pairs = count_meetings(votes)
+    a, b, disagreement = pairs.assessor, pairs.partner, pairs.disagreement
+    by_chance = 1 - np.einsum("ij,ij->i", meetings.habit[a], meetings.habit[b]) + 1e-9
+    close = 1 - (disagreement + pairs.bound) / 2 / by_chance > _CLOSE
+    bound = np.where(close, np.minimum(pairs.bound, _pooled_bound(pairs, close)), pairs.bound)
+    cautious = (disagreement + bound) / 2
+    likeness = 1 - cautious / by_chance
+    of_a, of_b, of_rest = _beyond_chance(meetings, pairs, close, by_chance - disagreement)
 
-    partners = np.full((votes.n_assessors, _PARTNERS), -1)
-    tallies = np.ones((votes.n_assessors, _PARTNERS, 4))
-    n_parts = min(16, 1 + len(history) // 50_000)
-    thread_map(
-        lambda part: _suspects(
-            part, n_parts, n_votes, first, history, votes.assessor, votes.label,
-            _SUSPECT * usual, partners, tallies,
-        ),
-        range(n_parts),
-    )  # fmt: skip
-    found = np.nonzero(partners >= 0)
-    a, b = found[0], partners[found]
-    bound, disagreement, share, overlap = tallies[found].T
+    def foretold(lure: float) -> Floats:
+        product = of_a * of_b / np.maximum(of_rest - lure * by_chance, 1e-9)
+        return np.asarray(np.clip(by_chance - product, _PERFECT * meetings.usual, by_chance))
 
-    def beyond_chance(excess: Floats, meetings: Floats, errors: float) -> Floats:
-        meetings = np.maximum(meetings, 1e-3)
-        return np.maximum(excess / meetings + errors * 0.3 / np.sqrt(meetings), 1e-9)
-
-    # Each figure leaves out the pair's own meetings, and errs toward innocence.
-    chance = np.einsum("ij,ij->i", habit[a], habit[b])
-    excess, together = agreed - by_chance, share * n_votes[a]
-    own = together * (1 - disagreement - chance)
-    of_a, of_b = (beyond_chance(excess[m] - own, met[m] - together, 1) for m in (a, b))
-    of_rest = beyond_chance(
-        excess.sum() / 2 - excess[a] - excess[b] + own,
-        met.sum() / 2 - met[a] - met[b] + together,
-        -1,
-    )
-    foretold = np.maximum(1 - chance - of_a * of_b / of_rest, _PERFECT * usual)
-    foretold = np.minimum(foretold, 1 - chance)
-    echo = bound < (1 - _FAINT) * foretold
-    cautious = (disagreement + bound)[echo] / 2
-    strength, likeness = 1 - cautious / foretold[echo], 1 - cautious / (1 - chance[echo])
-    return Echoes(a[echo], b[echo], overlap[echo], strength, likeness)
+    bond = np.interp(1 - cautious / foretold(_LURE), _STRENGTH_RAMP, (0, 1))
+    bond *= np.interp(likeness, _LIKENESS_RAMP, (0, 1))
+    echoes = Echoes(a, b, pairs.overlap, 1 - cautious / foretold(0), likeness, bond)
+    return echoes.where(bound < (1 - _FAINT) * foretold(0))
 
 
-@kernel
-def _survey(
-    starts: Ints,
-    assessors: Ints,
-    labels: Ints,
-    habit: Floats,
-    stride: Ints,
-    free: Ints,
-    history: Ints,
-    company: Floats,
-) -> None:
-    """Fill `history` with every `stride`-th vote of each assessor: its item's rows, and its label.
+def _pooled_bound(pairs: Suspects, close: Bools) -> Floats:
+    """From an assessor's meetings with all who are `close`, when each pair alone met too seldom."""
+    met = close * pairs.share * pairs.compared + 1e-9
+    trials, differing = (np.bincount(pairs.assessor, x) for x in (met, met * pairs.disagreement))
+    trials, differing = trials[pairs.assessor], differing[pairs.assessor]
+    bound = surely_below(differing / trials, np.minimum(trials, pairs.compared))
+    return np.asarray(np.maximum(bound, pairs.disagreement))
 
-    Adds to `company` [m] the other votes that m met, those that agreed, and those that would
-    have if m had answered from habit.
+
+def _beyond_chance(
+    meetings: Meetings, pairs: Suspects, close: Bools, within: Floats
+) -> list[Floats]:
+    """The agreement beyond chance of each of a pair with the rest, and among the rest.
+
+    The rest are outside the pair and its circles. Each figure errs toward innocence by one
+    standard error. `within` is the same figure for the pair itself.
     """
-    said, wait = np.zeros(habit.shape[1]), np.zeros(len(habit), np.int64)
-    for j in range(len(starts) - 1):
-        first, end = starts[j], starts[j + 1]
-        for v in range(first, end):
-            said[labels[v]] += 1
-        for v in range(first, end):
-            m, a = assessors[v], labels[v]
-            by_chance = -habit[m, a]
-            for label in range(len(said)):
-                by_chance += habit[m, label] * said[label]
-            company[m, 0] += end - first - 1
-            company[m, 1] += said[a] - 1
-            company[m, 2] += by_chance
-            if wait[m] == 0:
-                history[free[m], 0], history[free[m], 1], history[free[m], 2] = first, end, a
-                free[m] += 1
-                wait[m] = stride[m]
-            wait[m] -= 1
-        for v in range(first, end):
-            said[labels[v]] = 0
+    a, b, size = pairs.assessor, pairs.partner, len(meetings.met)
+    circle = _components(a[close], b[close], size)
+
+    def apart(total: Floats, of_pair: Floats) -> tuple[Floats, Floats, Floats]:
+        inside = np.bincount(a, close * of_pair * pairs.overlap / pairs.share, size)
+        own = ~close * of_pair
+        touching = np.bincount(circle, total - inside / 2)
+        both = touching[circle[a]] + touching[circle[b]] * (circle[a] != circle[b]) - own
+        return (total - inside)[a] - own, (total - inside)[b] - own, total.sum() / 2 - both
+
+    together = pairs.share * meetings.n_votes[a]
+    excesses = apart(meetings.excess, together * within)
+    counts = np.maximum(apart(meetings.met, together), 1e-3)
+    return [
+        np.maximum(excess / count + errors * 0.3 / np.sqrt(count), 1e-9)
+        for excess, count, errors in zip(excesses, counts, (1, 1, -1), strict=True)
+    ]
 
 
-@kernel
-def _suspects(
-    part: int,
-    n_parts: int,
-    n_votes: Ints,
-    first: Ints,
-    history: Ints,
-    assessors: Ints,
-    labels: Ints,
-    limit: float,
-    partners: Ints,
-    tallies: Floats,
-) -> None:
-    """For every `n_parts`-th assessor, write the `partners` who differ least, if below `limit`.
-
-    Their `tallies` are an upper bound on the disagreement, the disagreement, the share of the
-    assessor's items that they met on, and that share raised to cover the suspects left out.
-    """
-    common, differing = np.zeros(len(partners), np.int32), np.zeros(len(partners), np.int32)
-    met = np.empty(len(partners) + 1, np.int32)
-    for m in range(part, len(partners), n_parts):
-        budget, n_met = _VOICES * n_votes[m], 0
-        for place in range(first[m], first[m + 1]):
-            start, end, label = history[place, 0], history[place, 1], history[place, 2]
-            if end - start <= budget:
-                budget -= end - start
-                for v in range(start, end):
-                    other = assessors[v]
-                    met[n_met] = other
-                    n_met += common[other] == 0
-                    common[other] += 1
-                    differing[other] += labels[v] != label
-        compared, all_shares, kept_shares = common[m], 0.0, 0.0
-        for index in range(n_met):
-            other = met[index]
-            both, differ = common[other], differing[other]
-            common[other] = differing[other] = 0
-            if both * limit <= 2 * _SURE or other == m:
-                continue
-            bound = (differ + _SURE * (np.sqrt(differ * (1 - differ / both)) + 2.0)) / both
-            worst = 0
-            for slot in range(_PARTNERS):
-                if tallies[m, slot, 0] > tallies[m, worst, 0]:
-                    worst = slot
-            all_shares += both / compared * (bound < limit)
-            if bound < min(limit, tallies[m, worst, 0]):
-                kept_shares += both / compared - tallies[m, worst, 2] * (partners[m, worst] >= 0)
-                partners[m, worst], tallies[m, worst, 0] = other, bound
-                tallies[m, worst, 1], tallies[m, worst, 2] = differ / both, both / compared
-        for slot in range(_PARTNERS):
-            tallies[m, slot, 3] = tallies[m, slot, 2] * all_shares / kept_shares
+def _components(ours: Ints, theirs: Ints, n_assessors: int) -> Ints:
+    """For each assessor, the first one whom they are linked to through these pairs."""
+    leader = np.arange(n_assessors)
+    while (leader[ours] != leader[theirs]).any():
+        lowest = np.minimum(leader[ours], leader[theirs])
+        np.minimum.at(leader, ours, lowest)
+        np.minimum.at(leader, theirs, lowest)
+        leader = leader[leader]
+    return leader
 
 
 @kernel

@@ -1,0 +1,162 @@
+"""How often assessors meet on an item and agree, counted in time linear in the votes."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.extending import register_jitable
+
+from cobayes.compute import Floats, Ints, kernel, thread_map
+from cobayes.model.votes import Votes
+
+_PARTNERS = 8  # suspects kept for each assessor; they stand in for any others
+_ITEMS = 120  # of each assessor's are compared, or their share of `_ALL_ITEMS` if that is more
+_ALL_ITEMS = 200_000
+_VOICES = 32  # votes compared for each that an assessor gave, which keeps the search linear
+_SUSPECT = 0.8  # of the usual disagreement, or less
+_SURE = 3.0  # standard errors added to a pair's disagreement
+
+
+class Meetings(NamedTuple):
+    n_votes: Ints  # [assessor]
+    habit: Floats  # [assessor, label] shares
+    met: Floats  # [assessor] other votes on their items
+    excess: Floats  # [assessor] how many more of those agreed than would by chance
+    usual: float  # disagreement between two votes on an item
+
+
+class Suspects(NamedTuple):
+    """Pairs who disagree much less than is usual, each listed from the side of `assessor`."""
+
+    assessor: Ints
+    partner: Ints
+    compared: Ints  # of the assessor's items
+    share: Floats  # of those, on which the two met
+    overlap: Floats  # that share, raised to stand in for the suspects not listed
+    disagreement: Floats
+    bound: Floats  # what the disagreement is surely below
+
+
+def count_meetings(votes: Votes) -> tuple[Meetings, Suspects]:
+    cast = votes.cast()
+    n_votes = cast.sum(axis=1)
+    habit = cast / np.maximum(n_votes, 1)[:, None]
+    stride = 1 + n_votes // max(_ITEMS, _ALL_ITEMS // len(cast))
+    compared = (n_votes + stride - 1) // stride
+    first = np.append(0, np.cumsum(compared))
+    history, company = np.empty((first[-1], 3), np.int32), np.zeros((len(cast), 3))
+    rows = votes.assessor, votes.label
+    _survey(votes.starts, *rows, habit, stride, first.copy(), history, company)
+    met, agreed, by_chance = company.T
+    usual = float(1 - agreed.sum() / max(met.sum(), 1))
+
+    partners, tallies = np.full((len(cast), _PARTNERS), -1), np.ones((len(cast), _PARTNERS, 4))
+    n_parts, limit = min(16, 1 + len(history) // 50_000), _SUSPECT * usual
+    thread_map(
+        lambda n: _suspects(n, n_parts, n_votes, first, history, *rows, limit, partners, tallies),
+        range(n_parts),
+    )
+    found = np.nonzero(partners >= 0)
+    bound, disagreement, share, overlap = tallies[found].T
+    return (
+        Meetings(n_votes, habit, met, agreed - by_chance, usual),
+        Suspects(
+            found[0], partners[found], compared[found[0]], share, overlap, disagreement, bound
+        ),
+    )
+
+
+@register_jitable
+def surely_below(rate: Any, trials: Any) -> Any:
+    """An upper bound on a `rate` seen in so many `trials`, which holds for a rate of 0 too."""
+    return rate + _SURE * (np.sqrt(rate * (1 - rate) * trials) + 2.0) / trials
+
+
+@kernel
+def _survey(
+    starts: Ints,
+    assessors: Ints,
+    labels: Ints,
+    habit: Floats,
+    stride: Ints,
+    free: Ints,
+    history: Ints,
+    company: Floats,
+) -> None:
+    """Fill `history` with every `stride`-th vote of each assessor: its item's rows, and its label.
+
+    Adds to `company` [m] the other votes that m met, those that agreed, and those that would
+    have if m had answered from habit.
+    """
+    said, wait = np.zeros(habit.shape[1]), np.zeros(len(habit), np.int64)
+    for j in range(len(starts) - 1):
+        first, end = starts[j], starts[j + 1]
+        for v in range(first, end):
+            said[labels[v]] += 1
+        for v in range(first, end):
+            m, a = assessors[v], labels[v]
+            by_chance = -habit[m, a]
+            for label in range(len(said)):
+                by_chance += habit[m, label] * said[label]
+            company[m, 0] += end - first - 1
+            company[m, 1] += said[a] - 1
+            company[m, 2] += by_chance
+            if wait[m] == 0:
+                history[free[m], 0], history[free[m], 1], history[free[m], 2] = first, end, a
+                free[m] += 1
+                wait[m] = stride[m]
+            wait[m] -= 1
+        for v in range(first, end):
+            said[labels[v]] = 0
+
+
+@kernel
+def _suspects(
+    part: int,
+    n_parts: int,
+    n_votes: Ints,
+    first: Ints,
+    history: Ints,
+    assessors: Ints,
+    labels: Ints,
+    limit: float,
+    partners: Ints,
+    tallies: Floats,
+) -> None:
+    """For every `n_parts`-th assessor, write the `partners` who differ least, if below `limit`.
+
+    Their `tallies` are an upper bound on the disagreement, the disagreement, the share of the
+    assessor's items that they met on, and that share raised to cover the suspects left out.
+    """
+    common, differing = np.zeros(len(partners), np.int32), np.zeros(len(partners), np.int32)
+    met = np.empty(len(partners) + 1, np.int32)
+    for m in range(part, len(partners), n_parts):
+        budget, n_met = _VOICES * n_votes[m], 0
+        for place in range(first[m], first[m + 1]):
+            start, end, label = history[place, 0], history[place, 1], history[place, 2]
+            if end - start <= budget:
+                budget -= end - start
+                for v in range(start, end):
+                    other = assessors[v]
+                    met[n_met] = other
+                    n_met += common[other] == 0
+                    common[other] += 1
+                    differing[other] += labels[v] != label
+        compared, all_shares, kept_shares = common[m], 0.0, 0.0
+        for index in range(n_met):
+            other = met[index]
+            both, differ = common[other], differing[other]
+            common[other] = differing[other] = 0
+            if both * limit <= 2 * _SURE or other == m:
+                continue
+            bound = surely_below(differ / both, both)
+            worst = 0
+            for slot in range(_PARTNERS):
+                if tallies[m, slot, 0] > tallies[m, worst, 0]:
+                    worst = slot
+            all_shares += both / compared * (bound < limit)
+            if bound < min(limit, tallies[m, worst, 0]):
+                kept_shares += both / compared - tallies[m, worst, 2] * (partners[m, worst] >= 0)
+                partners[m, worst], tallies[m, worst, 0] = other, bound
+                tallies[m, worst, 1], tallies[m, worst, 2] = differ / both, both / compared
+        for slot in range(_PARTNERS):
+            tallies[m, slot, 3] = tallies[m, slot, 2] * all_shares / kept_shares
