@@ -29,7 +29,7 @@ class Suspects(NamedTuple):
 
     assessor: Ints
     partner: Ints
-    compared: Ints  # of the assessor's items
+    compared: Floats  # of the assessor's items
     share: Floats  # of those, on which the two met
     overlap: Floats  # that share, raised to stand in for the suspects not listed
     disagreement: Floats
@@ -41,27 +41,24 @@ def count_meetings(votes: Votes) -> tuple[Meetings, Suspects]:
     n_votes = cast.sum(axis=1)
     habit = cast / np.maximum(n_votes, 1)[:, None]
     stride = 1 + n_votes // max(_ITEMS, _ALL_ITEMS // len(cast))
-    compared = (n_votes + stride - 1) // stride
-    first = np.append(0, np.cumsum(compared))
+    first = np.append(0, np.cumsum((n_votes + stride - 1) // stride))
     history, company = np.empty((first[-1], 3), np.int32), np.zeros((len(cast), 3))
     rows = votes.assessor, votes.label
     _survey(votes.starts, *rows, habit, stride, first.copy(), history, company)
     met, agreed, by_chance = company.T
     usual = float(1 - agreed.sum() / max(met.sum(), 1))
 
-    partners, tallies = np.full((len(cast), _PARTNERS), -1), np.ones((len(cast), _PARTNERS, 4))
+    partners, tallies = np.full((len(cast), _PARTNERS), -1), np.ones((len(cast), _PARTNERS, 5))
     n_parts, limit = min(16, 1 + len(history) // 50_000), _SUSPECT * usual
     thread_map(
         lambda n: _suspects(n, n_parts, n_votes, first, history, *rows, limit, partners, tallies),
         range(n_parts),
     )
     found = np.nonzero(partners >= 0)
-    bound, disagreement, share, overlap = tallies[found].T
+    bound, disagreement, share, overlap, compared = tallies[found].T
     return (
         Meetings(n_votes, habit, met, agreed - by_chance, usual),
-        Suspects(
-            found[0], partners[found], compared[found[0]], share, overlap, disagreement, bound
-        ),
+        Suspects(found[0], partners[found], compared, share, overlap, disagreement, bound),
     )
 
 
@@ -124,8 +121,7 @@ def _suspects(
 ) -> None:
     """For every `n_parts`-th assessor, write the `partners` who differ least, if below `limit`.
 
-    Their `tallies` are an upper bound on the disagreement, the disagreement, the share of the
-    assessor's items that they met on, and that share raised to cover the suspects left out.
+    Their `tallies` are the bound, disagreement, share, overlap and compared of `Suspects`.
     """
     common, differing = np.zeros(len(partners), np.int32), np.zeros(len(partners), np.int32)
     met = np.empty(len(partners) + 1, np.int32)
@@ -160,3 +156,4 @@ def _suspects(
                 tallies[m, worst, 1], tallies[m, worst, 2] = differ / both, both / compared
         for slot in range(_PARTNERS):
             tallies[m, slot, 3] = tallies[m, slot, 2] * all_shares / kept_shares
+            tallies[m, slot, 4] = compared
