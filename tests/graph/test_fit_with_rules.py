@@ -6,6 +6,7 @@ import pyoxigraph
 import pytest
 
 import cobayes
+from cobayes.evaluation.claims import evaluate_claims
 from cobayes.inputs import TRIPLE
 from cobayes.model.settings import MODELS
 
@@ -135,3 +136,19 @@ def test_what_is_unlikely_to_follow_gets_no_label_and_is_not_counted(turtle, tmp
     assert "of 3 items" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
     gold = votes({"a partOf c": "1", "c partOf d": "0"}).drop("assessor")
     assert cobayes.evaluate(tmp_path / "out/items.csv", gold)["accuracy"] == 1
+
+
+@pytest.mark.parametrize("sources", [["CPL"], ["ADJ", "CPL"], ["CPL", "VERB"]])
+def test_rules_do_not_echo_claims_back_to_their_sources(shared, sources):
+    nell = shared / "data/claims/nell"
+    claims = pl.read_parquet(nell / "claims.parquet").filter(pl.col("source").is_in(sources))
+    subjects = claims["subject"].unique().sort().sample(4000, seed=0)
+    claims = claims.filter(pl.col("subject").is_in(subjects.implode()))
+    plain, ruled = (cobayes.fit(claims=claims, graph=g) for g in (None, nell / "schema.ttl"))
+    assert ruled.summary["sweeps"] <= 5
+    assert ruled.sources["reliability"].to_list() == pytest.approx(
+        plain.sources["reliability"].to_list(), rel=0.1
+    )
+    gold = pl.read_parquet(nell / "gold.parquet")
+    before, after = (evaluate_claims(fit.items, gold)["log_loss"] for fit in (plain, ruled))
+    assert after < 1.1 * before

@@ -80,15 +80,14 @@ def build_logic(
 
 
 def _unchecked(inputs: Inputs, dataset: Dataset) -> Bools:
-    """The items whose subject and relation only one source speaks of, with no vote or answer."""
+    """Items with no vote or answer, whose subject and relation at most two sources speak of."""
     unchecked = np.zeros(len(dataset.items), np.bool_)
     if inputs.claims is not None and dataset.claimed is not None:
         pair = pl.struct("subject", "relation").hash()
         rows = dataset.items.select(pair=pair)[dataset.claimed]
         rows = rows.with_columns(source=inputs.claims["source"].hash())
-        source = pl.col("source")
-        alone = rows.select((source.min() == source.max()).over("pair")).to_series()
-        unchecked[dataset.claimed] = alone.to_numpy()
+        sources = rows.select(pl.col("source").n_unique().over("pair")).to_series()
+        unchecked[dataset.claimed] = sources.to_numpy() <= 2
     return np.asarray(unchecked & (dataset.votes.per_item == 0) & (dataset.known == UNKNOWN))
 
 

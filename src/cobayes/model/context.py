@@ -7,7 +7,7 @@ import numpy as np
 
 from cobayes.compute import Floats, Ints
 from cobayes.model.classifier import Classifier
-from cobayes.model.evidence import CERTAIN, Evidence, SetsBaseRate
+from cobayes.model.evidence import ANSWER, CERTAIN, Evidence, SetsBaseRate
 from cobayes.model.logodds import log_odds, softmax
 from cobayes.model.votes import UNKNOWN
 
@@ -47,18 +47,23 @@ class Context:
         fixed = np.where(self.known[:, None] == UNKNOWN, votes, -CERTAIN * wrong)
         before = softmax(self.scores(prior) + fixed)
 
-        def others(name: str) -> Floats:
-            return sum((term for key, term in self.terms.items() if key != name), fixed)
+        def others(name: str, later: Sequence[Evidence] = ()) -> Floats:
+            terms = {key: term for key, term in self.terms.items() if key != name}
+            # What later evidence is not sure of is largely this term coming back.
+            for key in terms.keys() & {evidence.name for evidence in later}:
+                terms[key] = terms[key] * (abs(terms[key]) > ANSWER)
+            return sum(terms.values(), fixed)
 
         if self.classifier:
             self.terms["classifier"] = self.classifier.update(prior, others("classifier"))
         lent = np.zeros(len(votes))  # the part of earlier terms that is a prior, and no evidence
-        for evidence in self.evidence:
+        for place, evidence in enumerate(self.evidence):
             assert self.true_class is not None
+            later = self.evidence[place + 1 :]
             odds = log_odds(prior + np.zeros_like(votes), self.true_class)
-            rest = log_odds(prior + others(evidence.name), self.true_class) - odds
+            rest = log_odds(prior + others(evidence.name, later), self.true_class) - odds
             term = evidence.update(odds + lent, rest - lent)
-            if isinstance(evidence, SetsBaseRate) and evidence is not self.evidence[-1]:
+            if isinstance(evidence, SetsBaseRate) and later:
                 lent += evidence.base_rate(len(votes))
             self.terms[evidence.name] = term[:, None] * (classes == self.true_class)
         moved = np.abs(softmax(self.scores(prior) + fixed) - before)

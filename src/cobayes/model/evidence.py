@@ -18,6 +18,7 @@ class Evidence(Protocol):
 
         All three arrays are (items,) finite natural log-odds, and an item's belief is their sum.
         `others` is the likelihood ratio of every other term; a known answer adds ±`CERTAIN`.
+        Of evidence that comes later in the order, it holds only what is as sure as an `ANSWER`.
         """
         ...
 
@@ -31,3 +32,6 @@ class SetsBaseRate(Protocol):
 
 CERTAIN = 100.0
 """The log-odds of a known answer."""
+
+ANSWER = 0.45 * CERTAIN
+"""Evidence beyond these log-odds counts as a known answer."""

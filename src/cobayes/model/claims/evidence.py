@@ -9,16 +9,13 @@ from cobayes.model.claims.pairs import Terms, posterior
 from cobayes.model.claims.reliability import Reliability
 from cobayes.model.claims.table import ClaimTable, logit, shrunk, sigmoid, total
 from cobayes.model.claims.tuning import Tuning
-from cobayes.model.evidence import CERTAIN
+from cobayes.model.evidence import ANSWER, CERTAIN
 
 FIRST_SWEEPS = 15
 """The first call of `update` runs up to this many sweeps of EM, and each later call one."""
 
 SETTLED = 0.01
 """Beliefs have settled once a sweep moves them by less than this share of their variance."""
-
-ANSWER = 0.45 * CERTAIN
-"""Other evidence beyond these log-odds counts as a known answer."""
 
 STRONGEST = 0.3 * CERTAIN
 """The term stays within these log-odds: it neither outweighs an answer nor passes for one."""
@@ -114,9 +111,6 @@ class Claims:
     def _step(self, prior: Floats, others: Floats) -> None:
         table = self.table
         known = np.sign(others) * (abs(others) > ANSWER)
-        # Where the logical model allows one object, what speaks against a candidate is mostly
-        # its rivals' claims coming back.
-        others = np.where(self._exclusive & (known == 0), np.maximum(others, 0), others)
         judged = np.tanh(table.most(abs(others))[table.starts[:-1]] / 2) ** 2
         self._replace(prior)
         for _ in range(FIRST_SWEEPS if self._learned is None else 1):

@@ -26,8 +26,8 @@ class LogicModel:
     A listed statement is true if a derivation fires or its leak does (Kasneci et al. 2011,
     equation 4), and worlds that break a group are ruled out. `leak` holds probabilities, or NaN
     to learn one: the class prior, shifted as the statements of its role and `kind` suggest.
-    Those that are `unchecked` suggest nothing: their evidence is one source's word, on a scale
-    that nothing has tested, and a shift would bend to its every quirk.
+    Those that are `unchecked` suggest nothing: their evidence is the word of a source or two, on a
+    scale that nothing has tested, and a shift would bend to its every quirk.
     """
 
     name = "rules"
