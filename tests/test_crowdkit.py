@@ -138,3 +138,11 @@ except cobayes.InputError as error:
 """
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert run.stdout == "20\ncobayes.crowdkit needs pandas; run: pip install pandas\n", run.stderr
+
+
+def test_what_is_not_pandas_is_refused():
+    columns = {"task": [1, 1], "worker": ["a", "b"], "label": ["x", "y"]}
+    with pytest.raises(cobayes.InputError, match="takes a pandas data frame"):
+        CoBayes().fit(columns)
+    with pytest.raises(cobayes.InputError, match="no pandas Series"):
+        CoBayes().fit(pd.DataFrame(columns), {1: "x"})

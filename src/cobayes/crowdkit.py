@@ -38,6 +38,10 @@ class CoBayes:
 
     def fit(self, data: pd.DataFrame, true_labels: pd.Series | None = None) -> Self:
         """Fit the answers in `data`. `true_labels`, indexed by task, are taken as certain."""
+        if not isinstance(data, pd.DataFrame):
+            raise InputError("CoBayes takes a pandas data frame; give other tables to cobayes.fit")
+        if true_labels is not None and not isinstance(true_labels, pd.Series):
+            raise InputError("true_labels is no pandas Series; give one that is indexed by task")
         if missing := [name for name in _COLUMNS if name not in data]:
             raise InputError(
                 f"the data frame has no column {missing[0]!r}; give task, worker and label"
