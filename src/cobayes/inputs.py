@@ -38,9 +38,7 @@ class Inputs:
     rules: pl.DataFrame | None = None  # rule, confidence
     prefixes: pl.DataFrame | None = None  # prefix, iri
     parts: tuple[Part, ...] = ()  # by rising update
-    statements: pl.DataFrame | None = (
-        None  # the distinct [item,] subject, relation, object of those
-    )
+    statements: pl.DataFrame | None = None  # the parts' distinct [item,] subject, relation, object
     layout: dict[str, str] = field(default_factory=dict)  # the reader's options, for updates
     names: dict[str, str] = field(default_factory=dict)  # a field above -> its file, for messages
     dropped: dict[str, int] = field(default_factory=dict)  # reason -> rows

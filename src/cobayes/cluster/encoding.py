@@ -18,14 +18,20 @@ from cobayes.cluster.shards import RemoteShards
 from cobayes.cluster.shuffle import TARGET, shuffle
 from cobayes.compute import Ints
 from cobayes.encode import Dataset, encode
-from cobayes.encode.classes import MAX_CLASSES, label_key, too_many_classes, voted_classes
+from cobayes.encode.classes import (
+    MAX_SPELLINGS,
+    count_labels,
+    label_key,
+    too_many_classes,
+    voted_classes,
+)
 from cobayes.encode.distinct import distinct
+from cobayes.encode.encoding import no_usable_votes
 from cobayes.encode.statements import NAMING, name_items
 from cobayes.encode.tables import source
 from cobayes.encode.tally import UPDATE, tally
 from cobayes.encode.text import as_text, retype
 from cobayes.encode.vocabulary import MISSING, Vocabulary
-from cobayes.errors import InputError
 from cobayes.inputs import Inputs, Part
 from cobayes.model.shard import Shard
 from cobayes.model.votes import Votes
@@ -45,12 +51,7 @@ def encode_parts(
     count = max(_FEWEST_SHARDS, -(-rows // pieces.PIECE_ROWS))
     buckets, names, assessors, spellings = _survey(cluster, inputs.parts, types, count, name)
 
-    keys, counts, dropped = set(map(label_key, abstain)), Counter[str](), Counter[str]()
-    for text, times in spellings.items():
-        if text is None or label_key(text) in keys:
-            dropped["abstained" if text else "empty label"] += times
-        else:
-            counts[text] = times
+    counts, dropped = count_labels(spellings.items(), frozenset(map(label_key, abstain)))
     voted, notes = voted_classes(counts, name)
     named = pl.concat(names)
     stand_in = _stand_in(named.drop("rows"), assessors, list(voted.names), types)
@@ -82,11 +83,7 @@ def encode_parts(
     dropped["no item or assessor"] = rows - usable - dropped.total()
     dropped.update(conflicting=conflicting, repeated=usable - conflicting - standing)
     if not standing and inputs.items is None and inputs.claims is None:
-        reasons = ", ".join(f"{times:,} {reason}" for reason, times in (+dropped).items())
-        raise InputError(
-            f"{name}: no usable votes ({reasons}); "
-            "give rows that each have an item, an assessor and a label"
-        )
+        raise no_usable_votes(dropped, name)
     dropped += Counter(inputs.dropped) + Counter(
         {reason: times for reason, times in dataset.dropped.items() if reason not in dropped}
     )
@@ -149,7 +146,7 @@ def _names(bucket: pl.DataFrame) -> pl.DataFrame:
 
 def _words(name: str, bucket: pl.DataFrame) -> tuple[pl.Series, Counter[str | None]]:
     labels = bucket["label"].value_counts()
-    if len(labels) > 20 * MAX_CLASSES:
+    if len(labels) > MAX_SPELLINGS:
         raise too_many_classes(labels["label"].drop_nulls().head(4).to_list(), name)
     return bucket["assessor"].drop_nulls().unique(), Counter(dict(labels.iter_rows()))
 

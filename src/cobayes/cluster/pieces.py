@@ -1,6 +1,5 @@
 """Parquet files, and folders of them, as pieces that one process can read."""
 
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +11,7 @@ from urllib.parse import unquote
 import polars as pl
 
 from cobayes.errors import InputError
-from cobayes.read import Source
+from cobayes.read.formats import Source, is_path
 
 PIECE_ROWS = 4_000_000
 _SUFFIXES = (".parquet", ".parq", ".pq")
@@ -56,13 +55,12 @@ def is_dask_frame(source: Source) -> bool:
 
 
 def is_folder(source: Source) -> bool:
-    return isinstance(source, str | os.PathLike) and Path(source).expanduser().is_dir()
+    return is_path(source) and Path(source).expanduser().is_dir()
 
 
 def is_parquet(source: Source) -> bool:
     """Whether `source` names a Parquet file, or a folder, which stands for those below it."""
-    is_path = isinstance(source, str | os.PathLike)
-    return is_folder(source) or (is_path and Path(source).suffix.lower() in _SUFFIXES)
+    return is_folder(source) or (is_path(source) and Path(source).suffix.lower() in _SUFFIXES)
 
 
 def parquet_files(source: Source) -> list[Piece]:

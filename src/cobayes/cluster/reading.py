@@ -16,6 +16,7 @@ from cobayes.errors import InputError
 from cobayes.inputs import TRIPLE, Inputs, Part
 from cobayes.read import Source, choices, source_name
 from cobayes.read.layout import Options, stack
+from cobayes.read.sheet import files_name
 from cobayes.read.votes import read_votes
 from cobayes.store.parts import by_update, place, read_part
 from cobayes.write import write_table
@@ -48,7 +49,7 @@ def read_parts(cluster: Cluster, sources: Sequence[Source], options: Options) ->
             cut = file.cut()
             read = (partial(reader(str(file.path), len(cut) > 1), piece) for piece in cut)
             receipts += map(cluster.submit, read)
-    name = source_name(sources[0]) + (f" and {len(sources) - 1} more" if sources[1:] else "")
+    name = files_name([source_name(source) for source in sources])
     receipt = cluster.reduce(_combine, receipts) if receipts else _combine()
     if not receipt.parts:
         raise InputError(f"{name}: there are no rows. Add some, or check that the export finished.")

@@ -12,8 +12,10 @@ import polars as pl
 
 from cobayes.encode.text import INVISIBLE, as_text
 from cobayes.errors import InputError
+from cobayes.read.sheet import listed
 
 MAX_CLASSES = 1000
+MAX_SPELLINGS = 20 * MAX_CLASSES  # more cannot be the spellings of a few classes
 
 _OPPOSITE = {"true": "false", "yes": "no", "1": "0", "false": "true", "no": "yes", "0": "1"}
 _TRUE = ("true", "yes", "1")
@@ -77,10 +79,17 @@ class Classes:
         return listed(self.names)
 
 
-def listed(labels: Iterable[str], most: int = 6) -> str:
-    """A few labels, for a message."""
-    shown = [repr(label if len(label) <= 40 else f"{label[:40]}…") for label in labels]
-    return ", ".join(shown[:most] + ["…"] * (len(shown) > most))
+def count_labels(
+    rows: Iterable[tuple[str | None, int]], abstain: frozenset[str]
+) -> tuple[Counter[str], Counter[str]]:
+    """From each spelling's rows: the votes by spelling, and the rows that are none by reason."""
+    counts, dropped = Counter[str](), Counter[str]()
+    for text, count in rows:
+        if text is None or label_key(text) in abstain:
+            dropped["abstained" if text else "empty label"] += count
+        else:
+            counts[text] += count
+    return counts, dropped
 
 
 def voted_classes(counts: Mapping[str, int], source: str) -> tuple[Classes, list[str]]:

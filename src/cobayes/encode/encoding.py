@@ -12,8 +12,9 @@ import polars as pl
 from cobayes.compute import Ints, thread_map
 from cobayes.encode import tables
 from cobayes.encode.classes import (
-    MAX_CLASSES,
+    MAX_SPELLINGS,
     Classes,
+    count_labels,
     label_key,
     spellings,
     too_many_classes,
@@ -91,6 +92,14 @@ def extend(dataset: Dataset, merged: Inputs) -> tuple[Dataset, Recoding]:
     )
 
 
+def no_usable_votes(dropped: Counter[str], name: str) -> InputError:
+    reasons = ", ".join(f"{rows:,} {reason}" for reason, rows in (+dropped).items())
+    return InputError(
+        f"{name}: no usable votes ({reasons or 'no rows'}); "
+        "give rows that each have an item, an assessor and a label"
+    )
+
+
 def _name(inputs: Inputs) -> Naming:
     given = {name: getattr(inputs, name) for name in ("items", "known", "claims")}
     given = {"votes": _NO_VOTES if inputs.votes is None else inputs.votes} | given
@@ -125,11 +134,7 @@ def _dataset(entry: _Entry, inputs: Inputs, naming: Naming) -> Dataset:
         repeated=ledger.rows - ledger.dropped.total() - conflicting - len(votes.label),
     )
     if not votes.n_items or not (len(votes.label) or codes.keys() & {"items", "claims"}):
-        reasons = ", ".join(f"{rows:,} {reason}" for reason, rows in dropped.items())
-        raise InputError(
-            f"{source(inputs, 'votes')}: no usable votes ({reasons or 'no rows'}); "
-            "give rows that each have an item, an assessor and a label"
-        )
+        raise no_usable_votes(dropped, source(inputs, "votes"))
 
     items = _typed(ledger.items.ids, "item", inputs.votes, inputs.items, inputs.known).to_frame()
     ids = items["item"]
@@ -213,12 +218,8 @@ def _enter(old: Ledger, inputs: Inputs, naming: Naming) -> _Entry:
     codes |= dict(zip(assessor_columns, assessor_codes, strict=True))
     assessor = codes.pop("votes")
 
-    counts, dropped = old.spellings.copy(), Counter[str]()
-    for text, count in texts:
-        if text is None or label_key(text) in old.abstain:
-            dropped["abstained" if text else "empty label"] += count
-        else:
-            counts[text] += count
+    counts, dropped = count_labels(texts, old.abstain)
+    counts = old.spellings + counts
     voted, notes = voted_classes(counts, source(inputs, "votes"))
     classes, more_notes = tables.all_classes(voted, inputs, old.abstain, old.true)
     table = [classes.find(text) if text in counts else MISSING for text, _ in texts]
@@ -249,7 +250,7 @@ def _enter(old: Ledger, inputs: Inputs, naming: Naming) -> _Entry:
 def _spelled(labels: pl.Series, name: str) -> tuple[Ints, list[tuple[str | None, int]]]:
     """Each row's index into the distinct spellings, and those with their counts."""
     codes, rows = distinct(labels)
-    if len(rows) > 20 * MAX_CLASSES:  # too many to be spellings of a few classes
+    if len(rows) > MAX_SPELLINGS:
         raise too_many_classes(spellings(labels.gather(rows[:4])), name)
     parts = np.array_split(codes, len(codes) // 2**16 + 1)  # bincount copies what it counts
     counts = np.sum([np.bincount(part, minlength=len(rows)) for part in parts], axis=0)

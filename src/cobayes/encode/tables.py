@@ -4,12 +4,13 @@ import numpy as np
 import polars as pl
 
 from cobayes.compute import Floats, Ints
-from cobayes.encode.classes import MAX_CLASSES, Classes, label_key, listed, spellings
+from cobayes.encode.classes import MAX_CLASSES, Classes, label_key, spellings
 from cobayes.encode.distinct import distinct
 from cobayes.encode.text import as_numbers, as_text
 from cobayes.errors import InputError
 from cobayes.inputs import Inputs
 from cobayes.model.votes import UNKNOWN
+from cobayes.read.sheet import listed
 
 
 def source(inputs: Inputs, table: str) -> str:

@@ -11,12 +11,12 @@ import numpy as np
 import polars as pl
 
 from cobayes.compute import Ints
-from cobayes.encode.classes import listed
 from cobayes.encode.dataset import Ledger
 from cobayes.encode.distinct import distinct
 from cobayes.encode.text import INVISIBLE
 from cobayes.encode.vocabulary import Vocabulary
 from cobayes.inputs import Inputs
+from cobayes.read.sheet import listed
 
 _FULL_WIDTH = {chr(code + 0xFEE0): chr(code) for code in range(ord("!"), ord("~") + 1)}
 _FEWEST_CHARACTERS = 3  # shorter ids, such as a1 and A1, may well count in base 62

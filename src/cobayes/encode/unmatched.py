@@ -4,11 +4,11 @@ import numpy as np
 import polars as pl
 
 from cobayes.compute import Bools, Ints
-from cobayes.encode.classes import listed
 from cobayes.encode.dataset import Ledger
 from cobayes.encode.tables import source
 from cobayes.errors import InputError
 from cobayes.inputs import Inputs
+from cobayes.read.sheet import listed
 
 
 def unmatched(inputs: Inputs, ledger: Ledger, codes: dict[str, Ints], *, linked: bool) -> list[str]:
@@ -55,4 +55,5 @@ def _marked(ids: pl.Series, codes: Ints) -> Bools:
 
 
 def _some(ids: pl.Series, chosen: Bools) -> str:
-    return listed(ids.filter(chosen).head(3), 2)
+    some = ids.filter(chosen)
+    return listed(some.head(2)) + (", …" if len(some) > 2 else "")

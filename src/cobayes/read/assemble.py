@@ -11,7 +11,7 @@ from cobayes.inputs import Inputs
 from cobayes.read import beside, choices
 from cobayes.read.formats import Source, is_path, source_name
 from cobayes.read.layout import JOINT, Options, stack
-from cobayes.read.sheet import Sheet, several
+from cobayes.read.sheet import Sheet, files_name
 from cobayes.read.votes import read_votes
 
 _Tables = dict[str, pl.DataFrame]
@@ -71,7 +71,7 @@ def read_inputs(
 
 
 def _name(sources: Sequence[Source], role: str) -> str:
-    return several([source_name(s) if is_path(s) else f"the {role} table" for s in sources])
+    return files_name([source_name(s) if is_path(s) else f"the {role} table" for s in sources])
 
 
 def _notes(sheets: Sequence[Sheet]) -> list[str]:
@@ -80,7 +80,7 @@ def _notes(sheets: Sequence[Sheet]) -> list[str]:
     for sheet in sheets:
         for remark in sheet.notes:
             about.setdefault(remark, []).append(sheet.name)
-    return [f"{several(names)}: {remark}." for remark, names in about.items()]
+    return [f"{files_name(names)}: {remark}." for remark, names in about.items()]
 
 
 def _add_golden(tables: _Tables, golden: pl.DataFrame) -> str:

@@ -15,6 +15,7 @@ from cobayes.read.times import read_times
 
 JOINT = "#"  # between an item's id and its question or option
 FILE = "file"  # a column of votes from several files, by which an update knows one again
+_PREFIX = re.compile(r"(?i)(output:|(answers?|responses|labels|votes|annotations|ratings)\.)(?=.)")
 
 
 @dataclass(frozen=True)
@@ -99,23 +100,10 @@ def _named(layout: Layout, answer: str, ids: pl.DataFrame, cells: pl.Series) -> 
 
 def _short_name(answer: str, answers: Sequence[str]) -> str:
     """Without the prefix of `Answer.colour` or `labels.alice`, which all the columns have."""
-    prefix = re.match(r"[A-Za-z_]+[.:](?=.)", answer)
-    shared = prefix and answers[0].startswith(prefix[0]) and answers[-1].startswith(prefix[0])
-    return (
-        answer[prefix.end() :] if prefix and shared and prefix[0].lower() in _PREFIXES else answer
-    )
-
-
-_PREFIXES = (
-    "answer.",
-    "output:",
-    "responses.",
-    "labels.",
-    "votes.",
-    "answers.",
-    "annotations.",
-    "ratings.",
-)
+    prefix = _PREFIX.match(answer)
+    if prefix and answers[0].startswith(prefix[0]) and answers[-1].startswith(prefix[0]):
+        return answer[prefix.end() :]
+    return answer
 
 
 def refined(table: pl.DataFrame, part: pl.Expr) -> pl.DataFrame:

@@ -43,7 +43,7 @@ def column(name: str) -> pl.Expr:
     return pl.col(f"^{pl.escape_regex(name)}$" if name == "*" or name[:1] == "^" else name)
 
 
-def several(names: Sequence[str]) -> str:
+def files_name(names: Sequence[str]) -> str:
     """What messages call some files."""
     return names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1} more"
 

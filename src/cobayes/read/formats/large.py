@@ -7,7 +7,7 @@ import polars as pl
 
 from cobayes.read import names
 from cobayes.read.formats import Source, check_cells, frames, is_path, source_name
-from cobayes.read.sheet import Sheet, several
+from cobayes.read.sheet import Sheet, files_name
 
 ROWS = 20_000_000  # below this, memory matters less than the time that a dictionary takes
 
@@ -17,7 +17,7 @@ def load_large(sources: Sequence[Source], assessor: str | None) -> Sheet | None:
     paths = [Path(source).expanduser() for source in sources if is_path(source)]
     if len(paths) < len(sources) or not all(map(_is_parquet, paths)):
         return None
-    name = several([source_name(source) for source in sources])
+    name = files_name([source_name(source) for source in sources])
     with frames.reading_parquet(name):
         scans = [pl.scan_parquet(path, glob=False, hive_partitioning=False) for path in paths]
         schema = scans[0].collect_schema()

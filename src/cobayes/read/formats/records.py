@@ -123,7 +123,7 @@ def to_columns(name: str, cells: list[Any], sheet: Sheet, depth: int = 0) -> lis
     """Cells as text, or as lists of text. A list of records stays JSON, for `unnest`."""
     kinds = set(map(type, cells)) - {type(None)}
     if kinds <= {str}:
-        return [_series(name, cells, pl.String(), sheet)]
+        return [_series(name, cells, pl.String())]
     if kinds & {list, dict}:
         _check_nesting(cells, sheet, depth)
     if kinds == {dict}:
@@ -133,11 +133,11 @@ def to_columns(name: str, cells: list[Any], sheet: Sheet, depth: int = 0) -> lis
     if list in kinds and not any(isinstance(member, list | dict) for member in members):
         lists = (cell if cell is None or isinstance(cell, list) else [cell] for cell in cells)
         texts = [cell and list(map(as_text, cell)) for cell in lists]
-        return [_series(name, texts, pl.List(pl.String), sheet)]
-    return [_series(name, list(map(as_text, cells)), pl.String(), sheet)]
+        return [_series(name, texts, pl.List(pl.String))]
+    return [_series(name, list(map(as_text, cells)), pl.String())]
 
 
-def _series(name: str, cells: list[Any], dtype: pl.DataType, sheet: Sheet) -> pl.Series:
+def _series(name: str, cells: list[Any], dtype: pl.DataType) -> pl.Series:
     try:
         return pl.Series(name, cells, dtype=dtype)
     except (UnicodeError, TypeError):  # text that was cut in the middle of an emoji
