@@ -17,8 +17,8 @@ from filelock import FileLock
 
 from cobayes.errors import InputError
 from cobayes.store.manifest import STATE, Manifest, checksum, damaged, read_manifest, seal
-from cobayes.store.parts import PARTS
-from cobayes.store.state import SavedState, read_frame, read_state, write_state
+from cobayes.store.parts import PARTS, read_frame
+from cobayes.store.state import SavedState, read_state, write_state
 from cobayes.write.files import writing
 
 Folder = str | os.PathLike[str]

@@ -25,8 +25,13 @@ PARTS = "inputs/parts"
 _MOST_HELD, _PART_ROWS = 50_000_000, 4_000_000
 
 
+def read_frame(path: Path) -> pl.DataFrame:
+    """Just this file, whatever brackets or `key=value` folders its path holds."""
+    return pl.read_parquet(path, glob=False, hive_partitioning=False)
+
+
 def read_part(part: Part) -> pl.DataFrame:
-    return pl.read_parquet(_checked(part), glob=False, hive_partitioning=False)
+    return read_frame(_checked(part))
 
 
 def place(part: Part, path: Path) -> Part:

@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from cobayes.inputs import Inputs, Part
-from cobayes.store.parts import PARTS, place
+from cobayes.store.parts import PARTS, place, read_frame
 from cobayes.write import write_table
 
 
@@ -37,10 +37,6 @@ def write_state(state: SavedState, folder: Path) -> None:
         remarks.setdefault("parts", []).append({"rows": part.rows, "update": part.update})
     text = json.dumps({"options": state.options, "inputs": remarks}, indent=2)
     (folder / "settings.json").write_text(text, encoding="utf-8")
-
-
-def read_frame(path: Path) -> pl.DataFrame:
-    return pl.read_parquet(path, glob=False, hive_partitioning=False)
 
 
 def read_state(folder: Path, files: dict[str, int]) -> SavedState:
