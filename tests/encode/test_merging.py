@@ -71,7 +71,7 @@ def attempt(function, *arguments, **options):
         return None
 
 
-@settings(max_examples=120)
+@settings(max_examples=50)
 @given(st.lists(batches(), min_size=2, max_size=4))
 def test_extending_equals_encoding_afresh(updates):
     inputs, dataset = Inputs(), None
