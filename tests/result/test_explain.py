@@ -27,6 +27,8 @@ def assert_adds_up(result):
     table = steps(result, list(range(len(items))))
     totals = table.group_by("code").agg(pl.col("log_odds").sum()).sort("code")["log_odds"]
     second, first = np.sort(items.select(f"p_{name}" for name in classes).to_numpy())[:, -2:].T
+    # Without a label, the steps give the odds of following, which are the lower ones.
+    first, second = np.where(items["label"].is_null(), [second, first], [first, second])
     assert 1 / (1 + np.exp(-totals.to_numpy())) == pytest.approx(first / (first + second), abs=1e-9)
     assert table["why"].str.len_chars().fill_null(0).min() > 0
     assert table["name"].null_count() == 0
