@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cobayes.model.claims.pairs import Odds, posterior
-from cobayes.model.claims.table import logit, sigmoid
+from cobayes.model.claims.table import logit
 from cobayes.model.claims.tuning import minimise
+from cobayes.model.logodds import sigmoid
 
 log_odds = st.floats(-6, 6)
 

@@ -24,10 +24,6 @@ def logit(probability: Floats) -> Floats:
     return np.asarray(np.log(probability / (1 - probability)))
 
 
-def sigmoid(log_odds: Floats) -> Floats:
-    return np.asarray(1 / (1 + np.exp(-np.clip(log_odds, -700, 700))))
-
-
 @dataclass(frozen=True)
 class Grouping:
     """Things grouped by two codes: each thing's group, and each group's two codes."""

@@ -12,8 +12,9 @@ import numpy as np
 from cobayes.compute import Bools, Floats, Ints
 from cobayes.model.claims.confidences import Confidences
 from cobayes.model.claims.pairs import Terms, posterior
-from cobayes.model.claims.table import ClaimTable, sigmoid, total
+from cobayes.model.claims.table import ClaimTable, total
 from cobayes.model.evidence import CERTAIN
+from cobayes.model.logodds import sigmoid
 
 STEPS = 60
 BINS = 16

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cobayes.compute import Floats, Ints
+from cobayes.model.logodds import sigmoid
 from cobayes.relevance.model import Arrays
 from cobayes.relevance.tables import TOP
 
@@ -41,7 +42,7 @@ def fit(points: Points, scores: Floats) -> Arrays:
     design = cross @ basis
     log_odds: Floats = np.zeros(len(scores))
     for _ in range(_STEPS):
-        share = 1 / (1 + np.exp(-log_odds))
+        share = sigmoid(log_odds)
         precision = _VOTES * share * (1 - share)
         target = log_odds + _VOTES * (scores / TOP - share) / precision
         scaled = design * np.sqrt(precision)[:, None]

@@ -126,7 +126,7 @@ def keyword_features(
         found = counts.of(own, subject[rows])
         weighted[rows] = found @ ((rank <= WEIGHTED) / rank)
         log_odds = found @ own["weight"].to_numpy() + own["intercept"][0]
-        estimate[rows] = np.exp(-np.logaddexp(0, -log_odds))
+        estimate[rows] = np.exp(-np.logaddexp(0, -log_odds))  # `sigmoid` would level the tiny ones
     return weighted, estimate
 
 
