@@ -21,3 +21,15 @@ def test_check_exits_with_0_1_or_2(cli, tmp_path):
     missing = cli("check", "absent.ttl", cwd=tmp_path)
     assert missing.returncode == 2
     assert missing.stderr.startswith("error: absent.ttl")
+
+
+def test_closure_does_not_write_over_its_input(cli, tmp_path):
+    (tmp_path / "g.tsv").write_text(CHAIN)
+    done = cli("closure", "g.tsv", "-o", "./g.tsv", cwd=tmp_path)
+    assert (done.returncode, (tmp_path / "g.tsv").read_text()) == (2, CHAIN)
+
+
+def test_check_prints_no_control_codes(cli, tmp_path):
+    (tmp_path / "g.tsv").write_text(f"{CHAIN}C\tsubClassOf\tD\x1b[2J\nD\x1b[2J\tsubClassOf\tA\n")
+    printed = cli("check", "g.tsv", cwd=tmp_path).stdout
+    assert "D?[2J" in printed and "\x1b" not in printed

@@ -9,7 +9,7 @@ from typer import Option
 
 import cobayes
 from cobayes.cli import options
-from cobayes.cli.terminal import AsJson, print_figures
+from cobayes.cli.terminal import AsJson, check_outputs, print_figures
 from cobayes.errors import InputError
 
 if TYPE_CHECKING:
@@ -47,6 +47,7 @@ def next_(
     """Choose what to ask next and whom, and say whether it is worth it."""
     from cobayes.ask.tasks import check_tool
 
+    check_outputs([output], [pairs])
     if tool is not None:
         if output is None:
             raise InputError("--tool writes a file; name it with -o")

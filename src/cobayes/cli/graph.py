@@ -1,12 +1,11 @@
 """`cobayes closure` and `cobayes check`."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from cobayes.cli.terminal import AsJson, print_figures
+from cobayes.cli.terminal import AsJson, check_outputs, print_figures
 
 commands = typer.Typer()
 
@@ -26,6 +25,7 @@ def closure(
     """Write a graph with every statement that follows from it."""
     from cobayes import graph
 
+    check_outputs([output], [*graphs, *(rules or ())])
     statements = graph.closure(graphs, rules=rules, output=output)
     derived = int(statements["derived"].sum())
     figures = {"given": len(statements) - derived, "derived": derived, "total": len(statements)}
@@ -39,10 +39,14 @@ def check(graphs: Graphs, rules: Rules = None, as_json: AsJson = False) -> None:
 
     conflicts = graph.check(graphs, rules=rules)
     if as_json:
-        print(json.dumps({"conflicts": conflicts.to_dicts()}, indent=2, ensure_ascii=False))
+        print_figures({"conflicts": conflicts.to_dicts()}, as_json=True)
+    elif conflicts.is_empty():
+        print("no conflicts")
     else:
+        from cobayes.result.explanation import printable
+
         for kind, conflict, because in conflicts.rows():
-            print(f"{kind}: {' and '.join(conflict)}", *because, sep="\n    ")
-        print(f"{len(conflicts) or 'no'} conflict{'' if len(conflicts) == 1 else 's'}")
+            print(*map(printable, [f"{kind}: {' and '.join(conflict)}", *because]), sep="\n    ")
+        print(f"{len(conflicts)} conflict{'s' * (len(conflicts) != 1)}")
     if len(conflicts):
         raise typer.Exit(1)

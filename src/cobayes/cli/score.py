@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from cobayes.cli.terminal import AsJson, print_figures, progress_bar
+from cobayes.cli.terminal import AsJson, check_outputs, print_figures, progress_bar
 from cobayes.errors import InputError
 
 commands = typer.Typer()
@@ -78,7 +78,7 @@ def score(
         sentences,
         *(f for files in (train, kb, descriptions, aliases) for f in files or ()),
     ]
-    _check_outputs(outputs, [path for path in inputs if path])
+    check_outputs(outputs, inputs)
 
     import polars as pl
 
@@ -117,14 +117,6 @@ def score(
         relations = figures.pop("relations", {})
         figures = _flat(figures) | _flat(relations if len(relations) > 1 else {})
     print_figures(figures, as_json=as_json)
-
-
-def _check_outputs(outputs: list[Path], inputs: list[Path]) -> None:
-    taken = {path.resolve() for path in inputs}
-    for path in outputs:
-        if path.resolve() in taken or path.is_dir():
-            raise InputError(f"{path}: is a folder, an input or another output. Name a new file.")
-        taken.add(path.resolve())
 
 
 def _flat(figures: dict[str, Any]) -> dict[str, Any]:
