@@ -65,10 +65,11 @@ def read_training(source: Source, true: str | None) -> pl.DataFrame:
         raise InputError(f"{name}: which of {classes} means primary? Name it with --true.")
     chance = read_numbers(items[f"p_{classes.names[primary]}"], name, between=(0, 1))
     items = items.with_columns(score=TOP * chance)
+    if "derived" in items:  # that a type follows from the rules does not make it primary
+        items = items.filter(pl.col("derived").cast(pl.String).str.to_lowercase() != "true")
     if "votes" in items:  # without votes, an item's probability is a prior or a scorer's own guess
-        items = items.filter(
-            (read_numbers(items["votes"], name) > 0) | (chance * (1 - chance) == 0)
-        )
+        certain = pl.col("score").is_in([0.0, float(TOP)])
+        items = items.filter(certain | (read_numbers(items["votes"], name) > 0))
     return _pairs(items, ["subject", "object", "score"], name)
 
 
