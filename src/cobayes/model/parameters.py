@@ -106,7 +106,7 @@ class Parameters:
     def learn(self, statistics: Statistics) -> "Parameters":
         counts, to_who, to_what = statistics
         # Both sides answer the same votes at once, so each may only go part of the way.
-        step = 1.0 if len(self.what.vectors.mean) == 1 else 0.6
+        step = 1.0 if len(self.what.vectors.mean) == 1 else 0.4
         who, what = self.who.learn(to_who, step), self.what.learn(to_what, step)
         prior = _smoothed(counts.classes)
         if not self.widened:
