@@ -156,9 +156,8 @@ def left_out_votes(data):
         given = {path.stem: path for path in tables if path.exists()}
         plain, rich = (cobayes.fit(votes, **options) for options in ({}, given))
         left_out = left_out.join(plain.items, on="item", how="semi")
-        print(
-            f"| {folder.name} | {vote_loss(plain, left_out):.3f} | {vote_loss(rich, left_out):.3f} |"
-        )
+        before, after = (vote_loss(result, left_out) for result in (plain, rich))
+        print(f"| {folder.name} | {before:.3f} | {after:.3f} |")
 
 
 def main():

@@ -14,6 +14,7 @@ from cobayes.inputs import TRIPLE, Inputs
 from cobayes.model.claims import Claims, ClaimTable
 from cobayes.model.claims.reliability import WEAK
 from cobayes.model.claims.table import Grouping, total
+from cobayes.model.track_record import wilson
 
 MULTI_VALUED = 0.05
 """A relation is called multi-valued when this share of its subjects has several true objects."""
@@ -125,16 +126,14 @@ def _source_frame(claims: Claims, names: pl.Series) -> pl.DataFrame:
     """One row a source, with Wilson's 95% interval around its reliability."""
     table, learned = claims.table, claims.reliability
     count, rate = np.bincount(table.source), learned.precision
-    slack = 1.96**2 / (learned.checked + WEAK)
-    centre = (rate + slack / 2) / (1 + slack)
-    margin = np.sqrt(slack * rate * (1 - rate) + slack**2 / 4) / (1 + slack)
+    low, high = wilson(rate, learned.checked + WEAK)
     trust = np.where(learned.confidences.is_rated, learned.confidences.trust, np.nan)
     return names.to_frame().with_columns(
         claims=count,
         checked=learned.checked,
         reliability=rate,
-        reliability_low=centre - margin,
-        reliability_high=centre + margin,
+        reliability_low=low,
+        reliability_high=high,
         independence=total(table.source, learned.independence, table.n_sources) / count,
         confidence_trust=pl.Series(trust, nan_to_null=True),
     )

@@ -50,3 +50,7 @@ def log_odds(scores: Floats, of: int) -> Floats:
 
 def sigmoid(u: Floats) -> Floats:
     return np.asarray(0.5 + 0.5 * np.tanh(u / 2))
+
+
+def logit(probability: Floats) -> Floats:
+    return np.asarray(np.log(probability / (1 - probability)))

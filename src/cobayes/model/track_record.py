@@ -48,6 +48,13 @@ def track_record(cast: Ints, right: Floats, unsure: Floats, class_shares: Floats
     )
 
 
+def wilson(rate: Floats | float, trials: Floats | float) -> Floats:
+    """[2, ...] the ends of Wilson's 95% interval for a `rate` seen in so many `trials`."""
+    slack = _Z**2 / trials
+    margin = np.sqrt(slack * rate * (1 - rate) + slack**2 / 4)
+    return np.asarray(np.clip((rate + slack / 2 + np.array([-margin, margin])) / (1 + slack), 0, 1))
+
+
 def _angle(share: Floats) -> Floats:
     return np.asarray(np.arcsin(np.sqrt(np.clip(share, 0, 1))))
 

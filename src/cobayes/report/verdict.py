@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 
 from cobayes.compute import Floats, Ints
+from cobayes.model.track_record import wilson
 from cobayes.result import Result
 from cobayes.result.summary import SETTLED
 
 _BANDS = [("Settled", SETTLED), ("Likely", 0.8), ("Leaning", 0.6), ("Open", 0.0)]
 _MOST_LABELS = 6
-_Z = 1.96
 
 
 def overview(result: Result) -> dict[str, Any]:
@@ -64,8 +64,7 @@ def _bands(confidence: Floats) -> Iterator[tuple[dict[str, Any], Ints]]:
 
 def _held(confidence: Floats, credit: Floats) -> dict[str, float]:
     """The share that was promised and the share that was right, with Wilson's 95% interval."""
-    right, slack = float(credit.mean()), _Z**2 / len(credit)
-    margin = np.sqrt(slack * right * (1 - right) + slack**2 / 4)
-    low, high = np.clip((right + slack / 2 + np.array([-margin, margin])) / (1 + slack), 0, 1)
+    right = float(credit.mean())
+    low, high = wilson(right, len(credit))
     said = float(confidence.mean())
     return {"count": len(credit), "said": said, "right": right, "low": low, "high": high}

@@ -12,11 +12,10 @@ from cobayes.encode.claims import build_claims, claim_frames, claim_shares
 from cobayes.evaluation.claims import evaluate_claims
 from cobayes.inputs import TRIPLE, Inputs
 from cobayes.model.claims import tuning
-from cobayes.model.claims.table import logit
 from cobayes.model.evidence import CERTAIN
 from cobayes.model.logic import LogicModel
 from cobayes.model.logic.program import Program
-from cobayes.model.logodds import sigmoid
+from cobayes.model.logodds import logit, sigmoid
 
 COLUMNS = ["source", *TRIPLE]
 

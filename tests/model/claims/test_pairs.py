@@ -6,9 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cobayes.model.claims.pairs import Odds, posterior
-from cobayes.model.claims.table import logit
 from cobayes.model.claims.tuning import minimise
-from cobayes.model.logodds import sigmoid
+from cobayes.model.logodds import logit, sigmoid
 
 log_odds = st.floats(-6, 6)
 

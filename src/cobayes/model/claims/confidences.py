@@ -3,8 +3,8 @@
 import numpy as np
 
 from cobayes.compute import Floats
-from cobayes.model.claims.table import ClaimTable, Grouping, logit, total
-from cobayes.model.logodds import sigmoid
+from cobayes.model.claims.table import ClaimTable, Grouping, total
+from cobayes.model.logodds import logit, sigmoid
 
 HEDGE = 0.1
 """The chance that a confidence says nothing, which bounds the weight of a 0 or a 1."""

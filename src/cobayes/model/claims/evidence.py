@@ -7,10 +7,10 @@ import numpy as np
 from cobayes.compute import Bools, Floats
 from cobayes.model.claims.pairs import Terms, posterior
 from cobayes.model.claims.reliability import Reliability
-from cobayes.model.claims.table import ClaimTable, logit, shrunk, total
+from cobayes.model.claims.table import ClaimTable, shrunk, total
 from cobayes.model.claims.tuning import Tuning
 from cobayes.model.evidence import ANSWER, CERTAIN
-from cobayes.model.logodds import sigmoid
+from cobayes.model.logodds import logit, sigmoid
 
 FIRST_SWEEPS = 15
 """The first call of `update` runs up to this many sweeps of EM, and each later call one."""

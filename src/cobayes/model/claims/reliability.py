@@ -9,8 +9,8 @@ from cobayes.model.claims.confidences import Confidences
 from cobayes.model.claims.copies import Comparison
 from cobayes.model.claims.pairs import Terms
 from cobayes.model.claims.quantities import Quantities
-from cobayes.model.claims.table import ClaimTable, logit, shrunk, total
-from cobayes.model.logodds import sigmoid
+from cobayes.model.claims.table import ClaimTable, shrunk, total
+from cobayes.model.logodds import logit, sigmoid
 
 PRECISION = 0.8
 """The share of a source's claims that is taken to be true before anything is learned."""

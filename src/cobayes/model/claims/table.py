@@ -20,10 +20,6 @@ def shrunk(group: Ints, hits: Floats, trials: Floats, prior: Floats, strength: f
     return np.asarray(found / (total(group, trials, size) + strength))
 
 
-def logit(probability: Floats) -> Floats:
-    return np.asarray(np.log(probability / (1 - probability)))
-
-
 @dataclass(frozen=True)
 class Grouping:
     """Things grouped by two codes: each thing's group, and each group's two codes."""
