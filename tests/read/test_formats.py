@@ -243,7 +243,7 @@ print(read_inputs(frame).votes.rows())
         ('[{"item":' + "[" * 200 + "]" * 200 + "}]", "nested deeper"),
         ("[" * 100_000, "nested deeper"),
     ],
-    ids=lambda value: str(value)[:24],
+    ids=lambda value: value[:24] if isinstance(value, str) else "bytes",  # archives hold the time
 )
 def test_bad_input_names_the_file_and_the_cause(content, cause, save):
     with pytest.raises(InputError, match=f"table.csv: .*{cause}"):
