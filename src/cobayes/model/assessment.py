@@ -85,7 +85,7 @@ def judge(
     n_classes = len(pattern)
     joint = np.empty((n_classes, NODES))  # of the truth and the lure's node
     folded = np.zeros((n_classes, NODES))  # its logarithm, where a product will not do
-    said, if_right = np.empty(n_classes), np.empty(NODES)
+    said = np.empty(n_classes)
     moved = log_evidence = 0.0
 
     for j in range(len(starts) - 1):
@@ -113,20 +113,19 @@ def judge(
             seen = table[row, a, a] - own + liking * confused * scale[m, a]
             g = seen / max(table_total[row, a] - own, seen)
             for q in range(NODES):
-                if_right[q] = joint[a, q] * (k + (1.0 - k) * g * tilt[a, q] * untilt[m, a, q])
-            for t in range(n_classes):  # t = a as well: overwriting it is cheaper than a branch
-                own = min(belief[j, t] * counted, table[row, a, t])
-                confused = 1.0 + caring * (pattern[a, t, 0] - belief[j, t] * pattern[a, t, 1])
-                seen = table[row, a, t] - own + liking * confused * scale[m, t]
+                joint[a, q] *= k + (1.0 - k) * g * tilt[a, q] * untilt[m, a, q]
+            for other in range(n_classes - 1):
+                b = _index(other) + _index(_index(other) >= a)  # every class but a, with no branch
+                own = min(belief[j, b] * counted, table[row, a, b])
+                confused = 1.0 + caring * (pattern[a, b, 0] - belief[j, b] * pattern[a, b, 1])
+                seen = table[row, a, b] - own + liking * confused * scale[m, b]
                 # Wrong guesses share the rest of the lure, as draws from a Pólya urn. Only whole
                 # voices count, so that the parts of one do not pass for shared guesses.
-                wrong = np.floor(voices - said[t] + 1e-4)
-                seen *= (1.0 - k) * (1.0 + repeats * crowding[a, t])
-                seen /= (table_total[row, t] - own) * (1.0 + wrong * spreading[t])
+                wrong = np.floor(voices - said[b] + 1e-4)
+                seen *= (1.0 - k) * (1.0 + repeats * crowding[a, b])
+                seen /= (table_total[row, b] - own) * (1.0 + wrong * spreading[b])
                 for q in range(NODES):
-                    joint[t, q] *= seen * untilt[m, t, q]
-            for q in range(NODES):
-                joint[a, q] = if_right[q]
+                    joint[b, q] *= seen * untilt[m, b, q]
             information[v] = g  # kept for the way back
             said[a] += w
             voices += w
