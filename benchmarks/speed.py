@@ -8,9 +8,11 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
+from timeit import timeit
 
+import numpy as np
 import polars as pl
 from accuracy import DATA
 from crowdkit.aggregation import GLAD, DawidSkene, MajorityVote
@@ -26,18 +28,16 @@ DawidSkene().fit_predict_proba(votes).to_csv(sys.argv[2])
 """
 
 
-def seconds(work, repeats):
-    """The quickest of a few runs, so that the first one's compiling does not count."""
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
-def show(task, ours, peer, theirs):
-    print(f"| {task} | {ours:.3f} | {peer} | {theirs:.2f} | {theirs / ours:.1f}x |", flush=True)
+def race(task, ours, peers, rounds=5):
+    """Print median times. The sides take turns, so that a busy spell slows them alike."""
+    ours()  # compiles the kernels
+    works = ours, *peers.values()
+    times = [[timeit(work, "gc.enable()", number=1) for work in works] for _ in range(rounds)]
+    mine, *theirs = np.median(times, axis=0)
+    for name, seconds in zip(peers, theirs, strict=True):
+        print(
+            f"| {task} | {mine:.3f} | {name} | {seconds:.2f} | {seconds / mine:.1f}x |", flush=True
+        )
 
 
 def fit(votes, **options):
@@ -49,52 +49,55 @@ def million(**options):
     return cobayes.simulate(200_000, 2000, 5, **options)
 
 
-def peer(method, votes, repeats=2):
+def peer(method, votes):
     frame = votes.rename(THEIRS).to_pandas()
-    return seconds(lambda: method().fit_predict(frame), repeats)
+    return lambda: method().fit_predict(frame)
 
 
-def run(*command, **options):
-    subprocess.run([sys.executable, *map(str, command)], check=True, capture_output=True, **options)
+def python(*command, **options):
+    command = [sys.executable, *map(str, command)]
+    return partial(subprocess.run, command, check=True, capture_output=True, **options)
 
 
 def library(_):
     for classes in (2, 5):
         votes = million(classes=classes).votes
-        frame, task = votes.to_pandas(), f"A million votes from pandas, {classes} classes"
-        ours = seconds(lambda frame=frame: fit(frame), 6)
-        show(task, ours, "Dawid-Skene", peer(DawidSkene, votes))
-        show(task, ours, "majority vote", peer(MajorityVote, votes))
+        peers = {"Dawid-Skene": peer(DawidSkene, votes), "majority vote": peer(MajorityVote, votes)}
+        task = f"A million votes from pandas, {classes} classes"
+        race(task, partial(fit, votes.to_pandas()), peers)
 
 
 def features(_):
     crowd = million(topics=8)
     row = pl.int_range(pl.len())
     items = crowd.items.with_columns(source=row.hash(1) % 5, length=row.hash(2) % 1000 / 7)
-    theirs = peer(DawidSkene, crowd.votes)
+    peers = {"Dawid-Skene": peer(DawidSkene, crowd.votes)}
     for model in ("MB2", "default"):
-        ours = seconds(lambda model=model: fit(crowd.votes, items=items, model=model), 3)
-        show(f"A million votes, three features, {model}", ours, "Dawid-Skene", theirs)
+        ours = partial(fit, crowd.votes, items=items, model=model)
+        race(f"A million votes, three features, {model}", ours, peers, 3)
+
+
+def race_commands(task, crowd, *, cold=False):
+    with tempfile.TemporaryDirectory() as name:
+        crowd.votes.write_csv(file := Path(name, "votes.csv"))
+
+        def ours():
+            cache = {"NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=name)} if cold else {}
+            python("-m", "cobayes", "fit", file, "-o", Path(name, "out"), env=os.environ | cache)()
+
+        theirs = python("-c", SCRIPT, file, Path(name, "out.csv"))
+        race(task, ours, {"a Dawid-Skene script": theirs})
 
 
 def command(_):
-    inputs = {
-        "A million votes, 2 classes": million(),
-        "A million votes, 5 classes": million(classes=5),
-        "2,000 votes": cobayes.simulate(400, 20, 5),
-    }
-    for task, crowd in inputs.items():
-        with tempfile.TemporaryDirectory() as name:
-            crowd.votes.write_csv(file := Path(name, "votes.csv"))
-            ours = "-m", "cobayes", "fit", file, "-o", Path(name, "out")
-            theirs = "-c", SCRIPT, file, Path(name, "out.csv")
-            ours, theirs = (seconds(lambda c=c: run(*c), 3) for c in (ours, theirs))
-            show(f"{task}, whole command", ours, "a Dawid-Skene script", theirs)
+    for classes in (2, 5):
+        race_commands(f"A million votes, {classes} classes, command", million(classes=classes))
+    race_commands("2,000 votes, command", cobayes.simulate(400, 20, 5))
 
 
 def glad(data):
     votes = pl.read_csv(data / "crowd" / "web" / "votes.csv")
-    show("crowd/web", seconds(lambda: fit(votes), 3), "GLAD", peer(GLAD, votes, 1))
+    race("crowd/web", partial(fit, votes), {"GLAD": peer(GLAD, votes)}, 1)
 
 
 def update(_):
@@ -102,9 +105,8 @@ def update(_):
     old, batches = votes[:1_000_000], list(votes[1_000_000:].iter_slices(10_000))
     result = cobayes.fit(old.sample(fraction=1, shuffle=True, seed=0))
     both = pl.concat([result.inputs.votes, batches[0]])
-    ours = seconds(lambda: result.update(batches[0]).items, 6)
-    fresh = seconds(lambda: cobayes.fit(both).items, 4)
-    show("Update a million votes by 1%", ours, "a fresh fit", fresh)
+    peers = {"a fresh fit": lambda: cobayes.fit(both).items}
+    race("Update a million votes by 1%", lambda: result.update(batches[0]).items, peers, 15)
     for number, batch in enumerate(batches, 1):
         result = result.update(batch)
         if number in (1, 5, 18, 50):
@@ -114,15 +116,9 @@ def update(_):
 
 
 def start(_):
-    theirs = seconds(lambda: run("-c", "import crowdkit.aggregation"), 3)
-    ours = seconds(lambda: run("-m", "cobayes", "--help"), 5)
-    show("cobayes --help", ours, "importing crowd-kit", theirs)
-    with tempfile.TemporaryDirectory() as name:
-        cobayes.simulate(400, 20, 5).votes.write_csv(file := Path(name, "votes.csv"))
-        cold = os.environ | {"NUMBA_CACHE_DIR": str(Path(name, "cache"))}
-        ours = seconds(lambda: run("-m", "cobayes", "fit", file, "-o", f"{name}/out", env=cold), 1)
-        theirs = seconds(lambda: run("-c", SCRIPT, file, f"{name}/out.csv"), 2)
-    show("2,000 votes, first run after install", ours, "a Dawid-Skene script", theirs)
+    peers = {"importing crowd-kit": python("-c", "import crowdkit.aggregation")}
+    race("cobayes --help", python("-m", "cobayes", "--help"), peers)
+    race_commands("2,000 votes, first run after install", cobayes.simulate(400, 20, 5), cold=True)
 
 
 def main():
