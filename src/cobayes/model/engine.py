@@ -22,6 +22,7 @@ from cobayes.model.votes import UNKNOWN
 _TOLERANCE, _LARGE_TOLERANCE = 1e-3, 5e-3
 _LARGE = 500_000  # votes
 _MOST_SWEEPS = 40
+_PROBED = 2, 4, 6, 8, 12, 16, 24, 32  # sweeps after which the dependence moves, as it soon settles
 _LEAST_GAIN = 0.002  # nats a vote, by which item columns must predict better to stay
 # The votes on which each choice is made; a larger input lends an evenly spread sample.
 _DEPENDENCE_VOTES, _COLUMN_VOTES, _ECHO_VOTES = 50_000, 300_000, 4_000_000
@@ -108,7 +109,7 @@ def _settle(
             change = max(change, context.update(prior, np.log(shards.likelihood)))
         if sweep == most or (sweep >= fewest and change < tolerance):
             break
-        if parameters.widened and not parameters.has_features and sweep % 2 == 0:
+        if parameters.widened and not parameters.has_features and sweep in _PROBED:
             probes = sample_items(shards.per_item, _DEPENDENCE_VOTES) if probes is None else probes
             parameters = parameters.learn_dependence(shards.take(probes), shared.on(probes))
         parameters = parameters.learn(statistics)
