@@ -4,6 +4,6 @@
 templates turn that into markup, escaping every value.
 """
 
-from cobayes.report.page import render, write_report
+from cobayes.report.page import render
 
-__all__ = ["render", "write_report"]
+__all__ = ["render"]

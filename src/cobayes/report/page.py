@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import os
 from functools import cache
 from importlib.resources import files
 from pathlib import PureWindowsPath
@@ -15,13 +14,6 @@ from cobayes.result import Result
 from cobayes.result.explanation.explanation import percent
 from cobayes.result.explanation.wording import short_name
 from cobayes.result.summary import SETTLED
-from cobayes.write import atomic
-
-
-def write_report(result: Result, path: str | os.PathLike[str]) -> None:
-    page = render(result)
-    with atomic(path) as draft:
-        draft.write_text(page, encoding="utf-8", errors="replace")
 
 
 def render(result: Result) -> str:

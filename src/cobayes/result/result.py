@@ -1,6 +1,7 @@
 """The one object that users hold."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
@@ -23,6 +24,7 @@ from cobayes.result.tables import TABLES
 from cobayes.result.views import REPORT, check_format, write_views
 from cobayes.sources import Given, Sources, read_sources
 from cobayes.store.manifest import read_manifest
+from cobayes.write import atomic
 
 if TYPE_CHECKING:
     from cobayes.ask import Questions
@@ -131,9 +133,9 @@ class Result:
 
     def report(self, path: Folder) -> None:
         """Write the report, one HTML file that opens offline. `save` writes it too."""
-        from cobayes.report import write_report
-
-        write_report(self, path)
+        page = self._page()
+        with atomic(path) as draft:
+            draft.write_bytes(page)
 
     def next(
         self,
@@ -180,14 +182,21 @@ class Result:
         if (held := read_manifest(Path(folder)).files) and "tables/assessors.parquet" not in held:
             raise InputError(f"{folder}: holds a saved scorer, not a fit; name another folder")
         tables = {name: self.table(name) for name in TABLES}
-        saved = {"fit": asdict(options), "summary": self.summary}
-
-        def views(draft: Path) -> None:
-            write_views(draft, tables, self.summary, self.inputs, options.format)
-            self.report(draft / REPORT)
-
         kept = tables | {name: self.table(name) for name in GROUNDS}
-        store.save(folder, store.SavedState(self.inputs, saved, tables=kept), views)
+        saved = {"fit": asdict(options), "summary": self.summary}
+        with ThreadPoolExecutor(1) as pool:
+            page = pool.submit(self._page)  # Python's work, while Polars writes
+
+            def views(draft: Path) -> None:
+                write_views(draft, tables, self.summary, self.inputs, options.format)
+                (draft / REPORT).write_bytes(page.result())
+
+            store.save(folder, store.SavedState(self.inputs, saved, tables=kept), views)
+
+    def _page(self) -> bytes:
+        from cobayes.report import render
+
+        return render(self).encode(errors="replace")
 
     def __repr__(self) -> str:
         counts = (f"{self.summary[name]:,} {name}" for name in ("items", "votes", "assessors"))
