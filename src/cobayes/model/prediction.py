@@ -10,8 +10,8 @@ from cobayes.model.parameters import Parameters
 
 def knowing(parameters: Parameters, assessors: Ints, items: Ints) -> Floats:
     """The probability that each assessor knows each item; the two index arrays broadcast."""
-    who = parameters.who.vectors.mean[assessors]
-    what = parameters.what.vectors.mean[parameters.profile[items]]
+    who = parameters.who.vectors.mean.take(assessors, axis=0)  # several times faster than []
+    what = parameters.what.vectors.mean.take(parameters.profile[items], axis=0)
     return sigmoid(who[..., 0] + what[..., 0] + (who[..., 1:] * what[..., 1:]).sum(axis=-1))
 
 

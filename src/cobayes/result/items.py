@@ -98,9 +98,10 @@ def votes_table(analysis: Analysis) -> pl.DataFrame | None:
         return None
     votes = shard.votes
     item = np.repeat(np.arange(votes.n_items, dtype=np.uint32), shard.per_item)
-    right = analysis.posterior.probabilities[item, votes.label]
+    cell = item * np.int64(votes.n_classes) + votes.label
+    right = analysis.posterior.probabilities.take(cell)
     # The sweep's share of knowing among the ways to be right, at the calibrated chance of that.
-    knew = shard.verdicts.knew / np.maximum(shard.verdicts.belief[item, votes.label], 1e-30) * right
+    knew = shard.verdicts.knew / np.maximum(shard.verdicts.belief.take(cell), 1e-30) * right
     return pl.DataFrame(
         {
             "item": dataset.items["item"].gather(item),
