@@ -31,6 +31,7 @@ scores: .venv/installed
 
 timings: peers
 	$(BIN)/python benchmarks/speed.py --data $(DATA)
+	$(BIN)/python benchmarks/crowdlab.py $(DATA)
 
 .venv/installed: pyproject.toml requirements-dev.txt
 	$(PYTHON) -m venv .venv
