@@ -17,10 +17,10 @@ def shape(line):
     return re.sub(r"\d[\d,.]*", "#", " ".join(line.split()))
 
 
-def follow(name, folder):
+def follow(name, folder, page=None):
     """Run the guide's code, check the output that it quotes, and return what each block printed."""
     shutil.copytree(GUIDES / name, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("out"))
-    text = (GUIDES / f"{name}.md").read_text(encoding="utf-8")
+    text = (page or GUIDES / f"{name}.md").read_text(encoding="utf-8")
     printed, last = {}, ""
     for language, code in re.findall(r"^```(\w+)\n(.*?)\n```", text, re.DOTALL | re.MULTILINE):
         if language == "text":
@@ -39,6 +39,12 @@ def interval(output, start):
     """`low, high` in the row of `estimate` that starts with these words."""
     row = next(line for line in output.splitlines() if line.split()[: len(start)] == start)
     return tuple(map(float, row.split()[len(start) + 1 :][:2]))
+
+
+def test_readme(tmp_path):
+    printed = follow("judges", tmp_path, GUIDES.parents[1] / "README.md")
+    assert "p003" in printed["python"]
+    assert len(pl.read_csv(tmp_path / "out/items.csv")) == 600
 
 
 def test_crowd(tmp_path):
