@@ -52,3 +52,17 @@ def test_an_echo_adds_little_beside_its_partner(voted, asked):
     batch = batch_of(3, np.ones(1), shares, taken, np.ones(3), np.ones(3, np.int64), echoes)
     assert batch.assessor.tolist() == asked
     assert batch.gain[-1] < 0.05
+
+
+@pytest.mark.parametrize("best", [0.5, 0.0])
+def test_worthless_questions_come_last_and_still_fill_the_batch(best):
+    shares, nobody = np.array([[0.0], [1e-200 * best], [best]]), np.zeros((3, 1), bool)
+    batch = batch_of(3, np.ones(3), shares, nobody, np.ones(1), np.array([3]))
+    assert sorted(batch.item) == [0, 1, 2]
+    assert batch.gain.tolist() == [best, 1e-200 * best, 0]
+
+
+def test_near_ties_keep_their_order():
+    bits, shares = np.array([0.998, 0.997, 1.0, 0.999]), np.full((4, 1), 0.5)
+    batch = batch_of(2, bits, shares, np.zeros((4, 1), bool), np.ones(1), np.array([4]))
+    assert batch.item.tolist() == [2, 3]

@@ -1,7 +1,8 @@
 """Fill a batch one question at a time, always with the most gain for its cost.
 
 A vote removes a share of what is left of its item's uncertainty, so gains only fall as the batch
-grows, and an item needs a new look only when it reaches the top of the heap.
+grows. Items wait on shelves, each for values about 1% below the one before, and an item needs a
+new look only when the shelves above it are empty.
 """
 
 from typing import NamedTuple
@@ -17,6 +18,8 @@ from cobayes.model.votes import Votes
 SLACK = 0.9
 """A question this close to the best will do; otherwise near-ties are looked at again and again."""
 
+_NEAR = 10  # shelves that span the slack
+_SHELVES = 10_000  # the last is for all that is under 1e-45 of the best
 _NONE = -1
 
 
@@ -46,7 +49,7 @@ def fill(
     first, end = offers.starts[offers.kind], offers.starts[offers.kind + 1]
     items = np.flatnonzero((stakes.bits > 0) & (first < end))
     bound = stakes.bits[items] * value[order[first[items]]]
-    order = np.argsort(-bound, kind="stable")  # a sorted array is a heap
+    order = np.argsort(-bound, kind="stable")
 
     choir, bond = echoes.choirs(len(cost))
     pooled = np.bincount(stakes.pool, stakes.own).astype(np.float64)
@@ -61,8 +64,14 @@ def fill(
 
 
 @kernel
+def _shelf(value: float, best: float) -> int:
+    steps = _NEAR * np.log((value + 1e-300) / (best + 1e-300)) / np.log(SLACK)
+    return int(steps) if steps < _SHELVES else _SHELVES - 1
+
+
+@kernel
 def _fill(
-    heap: Ints,
+    items: Ints,
     bound: Floats,
     stake: Floats,
     pool: Ints,
@@ -81,20 +90,30 @@ def _fill(
     asked_assessor: Ints,
     asked_gain: Floats,
 ) -> int:
-    """Write the `asked_` arrays and return their length. Uses up `heap`, `bound` and `room`.
+    """Write the `asked_` arrays and return their length. Uses up `room`.
 
-    Beside each item of `heap`, `bound` is at least its best gain for the cost. `pooled` is each
-    pool's entropy. A kind's offers come by falling share for the cost.
+    `items` come by falling `bound`, which is at least their best gain for the cost. `pooled` is
+    each pool's entropy. A kind's offers come by falling share for the cost.
     """
+    top = np.full(_SHELVES, _NONE)  # with `below`, a stack of the items on each shelf
+    below = np.full(len(stake), _NONE)
+    for rank in range(len(items) - 1, -1, -1):
+        j, place = items[rank], _shelf(bound[rank], bound[0])
+        below[j], top[place] = top[place], j
+
     left, pool_left = stake.copy(), pooled.copy()
     latest = np.full(len(stake), _NONE)  # with `earlier`, a linked list of an item's questions
     earlier = np.full(len(asked_item), _NONE)
     present = np.full(len(room), _NONE)  # the last item that an assessor was seen on
     heard = np.full(len(room) + 1, _NONE)  # the same for a choir of echoes
     first = starts.copy()
-    size, n_items, most = 0, len(heap), min(len(asked_item), room.sum())
-    while size < most and n_items:
-        j = heap[0]
+    size, shelf, most = 0, 0, min(len(asked_item), room.sum())
+    while size < most and shelf < _SHELVES:
+        j = top[shelf]
+        if j == _NONE:
+            shelf += 1
+            continue
+        top[shelf] = below[j]
         for v in range(vote_starts[j], vote_starts[j + 1]):
             present[voters[v]] = heard[choir[voters[v]]] = j
         question = latest[j]
@@ -114,27 +133,19 @@ def _fill(
                     share *= 1.0 - bond[m]
                 if share / cost[m] > best_value:
                     best, best_share, best_value = m, share, share / cost[m]
+        if best == _NONE:
+            continue
 
         bits = min(left[j], stake[j] * pool_left[pool[j]] / pooled[pool[j]])
-        value = bits * best_value
-        if best == _NONE:
-            n_items -= 1
-            j, value = heap[n_items], bound[n_items]
-        elif value >= SLACK * bound[0]:
+        place = _shelf(bits * best_value, bound[0])
+        if place < shelf + _NEAR:
             asked_item[size], asked_assessor[size], asked_gain[size] = j, best, bits * best_share
             earlier[size], latest[j] = latest[j], size
             left[j] *= 1.0 - best_share
             pool_left[pool[j]] = max(pool_left[pool[j]] - bits * best_share, 0.0)
-            value *= 1.0 - best_share
+            place = _shelf(bits * best_value * (1.0 - best_share), bound[0])
             room[best] -= 1
             size += 1
-
-        place = 0
-        while 2 * place + 1 < n_items:
-            child = 2 * place + 1
-            child += child + 1 < n_items and bound[child + 1] > bound[child]
-            if bound[child] <= value:
-                break
-            heap[place], bound[place], place = heap[child], bound[child], child
-        heap[place], bound[place] = j, value
+        place = max(place, shelf)  # against rounding
+        below[j], top[place] = top[place], j
     return size
