@@ -8,7 +8,6 @@ import argparse
 import time
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 import cobayes
@@ -16,19 +15,22 @@ import cobayes
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 BUDGETS = (10, 15, 20, 25, 30, 35, 40, 50, 60)  # percent of the votes, after each batch
 SCORED = (20, 40, 60)
-DRAWS = 3  # of each blind order
+DRAWS = 10  # each with other ids, whose order breaks ties
 PAIR = ["item", "assessor"]
 
 
 class Replay:
     """The fit knows who exists and which pairs can be asked. Gold serves only to score."""
 
-    def __init__(self, folder):
-        self.votes = pl.read_csv(folder / "votes.csv", infer_schema=False)
-        self.gold = pl.read_csv(folder / "gold.csv", infer_schema=False)
+    def __init__(self, folder, seed):
+        def read(name):
+            table = pl.read_csv(folder / f"{name}.csv", infer_schema=False)
+            return table.with_columns(pl.col("^(item|assessor)$").hash(seed).cast(pl.String))
+
+        self.votes, self.gold, self.seed = read("votes"), read("gold"), seed
         self.given = {f"{name}s": self.votes.select(name).unique() for name in PAIR}
         if (folder / "schema.ttl").exists():
-            self.given |= {"items": folder / "items.csv", "graph": folder / "schema.ttl"}
+            self.given |= {"items": read("items"), "graph": folder / "schema.ttl"}
 
     def fit(self, seen):
         return cobayes.fit(seen if len(seen) else None, **self.given)
@@ -65,13 +67,12 @@ class Replay:
 
     def blind(self):
         """At random, and round-robin: a vote on each item in turn."""
-        shuffled = [self.votes.sample(fraction=1, shuffle=True, seed=s) for s in range(DRAWS)]
-        turn = pl.int_range(pl.len()).over("item")
-        in_turn = [votes.sort(turn, pl.col("item").hash()) for votes in shuffled]
-        for name, orders in (("random", shuffled), ("round-robin", in_turn)):
+        shuffled = self.votes.sample(fraction=1, shuffle=True, seed=self.seed)
+        in_turn = shuffled.sort(pl.int_range(pl.len()).over("item"), "item")
+        for name, votes in (("random", shuffled), ("round-robin", in_turn)):
             for budget in SCORED:
-                fits = (self.fit(votes.head(len(votes) * budget // 100)) for votes in orders)
-                yield f"{name} {budget}", np.mean([self.accuracy(result) for result in fits])
+                seen = votes.head(len(votes) * budget // 100)
+                yield f"{name} {budget}", self.accuracy(self.fit(seen))
 
 
 def speed():
@@ -107,12 +108,18 @@ def main():
     if given.speed:
         print(pl.DataFrame(speed()))
         return
-    replays = ((folder.name, Replay(folder)) for folder in sorted(given.data.glob(given.sets)))
+    folders = sorted(given.data.glob(given.sets))
+    replays = ((f.name, Replay(f, seed)) for f in folders for seed in range(DRAWS))
     scores = pl.DataFrame(
-        dict([("set", name), *replay.chosen(), *replay.blind(), *replay.advised()])
+        dict(
+            [("set", name), *replay.chosen(), *replay.blind(), *replay.advised()], draw=replay.seed
+        )
         for name, replay in replays
     )
-    print(pl.concat([scores, scores.mean().with_columns(set=pl.lit("mean"))]))
+    draws = scores.drop("set").group_by("draw").mean()
+    rows = scores.group_by("set", maintain_order=True).mean(), draws.mean(), draws.min()
+    names = pl.Series("set", [*(f.name for f in folders), "mean", "lowest mean of a draw"])
+    print(pl.concat(rows, how="diagonal_relaxed").drop("draw").with_columns(names))
 
 
 if __name__ == "__main__":

@@ -114,7 +114,14 @@ def test_it_says_when_to_stop(result):
 
 def test_single_votes_are_no_ground_for_stopping():
     advice = cobayes.fit(cobayes.simulate(300, 10, 1).votes).next(50, worth=1).advice
-    assert advice.worthwhile == 50 and "second vote" in str(advice)
+    assert advice.worthwhile == 50 and "enough votes" in str(advice)
+
+
+@pytest.mark.parametrize(("votes", "stop"), [(3, False), (6, True)])
+def test_guessers_are_written_off_only_on_ample_votes(votes, stop):
+    crowd, shares = cobayes.simulate(2000, 50, votes).votes, [0.6, 0.3, 0.1]
+    guesses = crowd.with_columns(label=np.random.default_rng(0).choice(3, len(crowd), p=shares))
+    assert cobayes.fit(guesses).next(200, worth=5).advice.stop == stop
 
 
 def test_a_panel_that_saw_everything_has_nothing_left():

@@ -10,7 +10,10 @@ from cobayes.model.votes import UNKNOWN
 WORTH = 50.0
 """By default, the number of ordinary answers that one corrected label is worth."""
 
-_CHECKED_SHARE, _CHECKED_ITEMS = 0.25, 1000  # either is enough to judge the assessors by
+_TO_JUDGE = 2, 0.25  # votes on an item, and the share of such items, to judge the assessors by
+_TO_WRITE_OFF = 5, 0.5  # the same, to believe that they know next to nothing
+_AMPLE_ITEMS = 1000  # are enough, whatever their share
+_FUTILE = 0.75  # of the errors of always naming the commonest class
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Advice:
         if not self.questions:
             return "Stop: the items are certain, or nobody with room is left to ask about them."
         if self.too_early:
-            return "Worth asking: too few items have a second vote to tell how good assessors are."
+            return "Worth asking: too few items have enough votes to tell how good assessors are."
         effect = (
             f"should correct about {_about(self.corrected)} of the {_about(self.errors)} labels "
             f"expected to be wrong, at a cost of {_about(self.cost)}"
@@ -57,10 +60,16 @@ def advise(corrected: Floats, cost: Floats, errors: float, worth: float, too_ear
     return Advice(len(cost), float(cost.sum()), errors, total, worth, worthwhile, too_early)
 
 
-def unchecked(per_item: Ints, known: Ints) -> bool:
-    """Whether too few votes meet another, or a known answer, to show what a vote is worth."""
-    checked = np.count_nonzero(per_item + (known != UNKNOWN) > 1)
-    return bool(checked < min(_CHECKED_SHARE * len(known), _CHECKED_ITEMS))
+def unchecked(per_item: Ints, known: Ints, classes: Floats, errors: float) -> bool:
+    """Whether too few votes meet others, or a known answer, to show what a vote is worth.
+
+    `classes` has the expected items of each. On thin evidence a fit may take a fair crowd for
+    guessers; stopping then would keep out the very votes that correct it.
+    """
+    futile = errors > _FUTILE * (classes.sum() - classes.max())
+    votes, share = _TO_WRITE_OFF if futile else _TO_JUDGE
+    checked = np.count_nonzero(per_item >= np.where(known == UNKNOWN, votes, 1))
+    return bool(checked < min(share * len(known), _AMPLE_ITEMS))
 
 
 def _about(number: float) -> str:

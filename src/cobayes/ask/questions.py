@@ -76,11 +76,13 @@ def next_questions(
     items, gain = dataset.items[batch.item], pl.Series("gain", batch.gain)
     questions = Questions([items["item"], asked.gather(batch.assessor), gain])
     # A vote is taken to remove the same share of the expected errors as of the entropy.
-    error = 1 - np.ascontiguousarray(beliefs.T).max(axis=0)
+    by_class = np.ascontiguousarray(beliefs.T)
+    error = 1 - by_class.max(axis=0)
     corrected = batch.gain * error[batch.item] / stakes.own[batch.item]
     worth = WORTH * float(np.median(cost)) if worth is None else worth
-    early = not expert and unchecked(analysis.posterior.problem.shards.per_item, dataset.known)
-    questions.advice = advise(corrected, cost[batch.assessor], float(error.sum()), worth, early)
+    errors, per_item = float(error.sum()), analysis.posterior.problem.shards.per_item
+    early = not expert and unchecked(per_item, dataset.known, by_class.sum(axis=1), errors)
+    questions.advice = advise(corrected, cost[batch.assessor], errors, worth, early)
     questions._items = items
     return questions
 
