@@ -1,7 +1,7 @@
 """Fill a batch one question at a time, always with the most gain for its cost.
 
 A vote removes a share of what is left of its item's uncertainty, so gains only fall as the batch
-grows. Items wait on shelves, each for values about 1% below the one before, and an item needs a
+grows. Items wait on shelves, each for values about 0.1% below the one before, and an item needs a
 new look only when the shelves above it are empty.
 """
 
@@ -18,8 +18,8 @@ from cobayes.model.votes import Votes
 SLACK = 0.9
 """A question this close to the best will do; otherwise near-ties are looked at again and again."""
 
-_NEAR = 10  # shelves that span the slack
-_SHELVES = 10_000  # the last is for all that is under 1e-45 of the best
+_NEAR = 100  # shelves that span the slack
+_SHELVES = 50_000  # the last is for all that is under 1e-23 of the best
 _NONE = -1
 
 
