@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from cobayes.compute import Bools, Floats, Ints, kernel
-from cobayes.model.logic.program import NONE, Program, runs_of, starts_of
+from cobayes.model.logic.program import NONE, TINY, Program, runs_of, starts_of
 from cobayes.model.logic.topology import components, strata
 
 BITS = 62
@@ -21,8 +21,6 @@ FEW_WORLDS = 256
 
 MANY_WORLDS, SPARE_WORLDS = 2**16, 2**18
 """The larger components share `SPARE_WORLDS` equally, up to `MANY_WORLDS` each."""
-
-TINY = 1e-300
 
 
 class Worlds:

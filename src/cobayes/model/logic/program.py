@@ -10,6 +10,9 @@ from cobayes.compute import Bools, Floats, Ints
 NONE = -1
 """In an array of indices, no index."""
 
+TINY = 1e-300
+"""Keeps a probability's logarithm finite."""
+
 
 def starts_of(sizes: Ints | Sequence[int]) -> Ints:
     """The bounds of consecutive runs of these sizes."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from cobayes.compute import Bools, Floats, Ints, kernel
 from cobayes.model.logic.acyclic import Network
-from cobayes.model.logic.program import NONE
+from cobayes.model.logic.program import NONE, TINY
 
 KEEP = 0.3
 """The share of its old value that a message keeps in a sweep."""
@@ -20,8 +20,6 @@ TOLERANCE = 1e-7
 
 LIMIT = 600.0
 """The largest log-odds whose exponential is still safe to multiply."""
-
-TINY = 1e-300
 
 
 class Propagation:

@@ -7,8 +7,8 @@ import numpy as np
 from cobayes.compute import Floats, Ints
 from cobayes.model.logic.acyclic import make_acyclic
 from cobayes.model.logic.learning import LogicModel, sweeps_to_settle
-from cobayes.model.logic.program import NONE, runs_of
-from cobayes.model.logic.propagation import TINY, Propagation
+from cobayes.model.logic.program import NONE, TINY, runs_of
+from cobayes.model.logic.propagation import Propagation
 
 SUPPORT, CONSEQUENCE, EXCLUSION = range(3)
 """A statement is the head of a derivation, one of its premises, or bound up in a group."""
