@@ -140,6 +140,19 @@ def test_qualtrics_leaves_out_previews_and_questions_that_are_no_items(save):
 
 
 @pytest.mark.parametrize(
+    ("status", "dropped"),
+    [(s, "preview") for s in ("2", "17", "Survey Preview", "Survey Test", "Offline Survey Preview")]
+    + [(s, "rejected") for s in ("8", "40", "Survey Preview Spam", "Imported Spam", "EX Spam")]
+    + [(s, None) for s in ("4", "16", "32", "IP Address", "Imported", "Offline", "EX")],
+)
+def test_qualtrics_statuses_count_as_numbers_and_as_words(save, status, dropped):
+    text = QUALTRICS.format("How fluent is A?", "How fluent is B?")
+    inputs = read_inputs(save(text.replace(",1,R_0", f",{status},R_0")))
+    assert ("R_0" in inputs.votes["assessor"]) == (dropped is None)
+    assert inputs.dropped == {"skipped": 1} | ({dropped: 1} if dropped else {})
+
+
+@pytest.mark.parametrize(
     ("pattern", "votes", "items", "assessors", "known", "dropped"),
     [
         ("mturk_single_label.csv", 30, 10, 8, 0, {}),
