@@ -63,6 +63,6 @@ def test_worthless_questions_come_last_and_still_fill_the_batch(best):
 
 
 def test_near_ties_keep_their_order():
-    bits, shares = np.array([0.998, 0.997, 1.0, 0.999]), np.full((4, 1), 0.5)
+    bits, shares = 1 - 1e-9 * np.array([2, 3, 0, 1]), np.full((4, 1), 0.5)
     batch = batch_of(2, bits, shares, np.zeros((4, 1), bool), np.ones(1), np.array([4]))
     assert batch.item.tolist() == [2, 3]
