@@ -117,9 +117,12 @@ def main():
         for name, replay in replays
     )
     draws = scores.drop("set").group_by("draw").mean()
-    rows = scores.group_by("set", maintain_order=True).mean(), draws.mean(), draws.min()
-    names = pl.Series("set", [*(f.name for f in folders), "mean", "lowest mean of a draw"])
-    print(pl.concat(rows, how="diagonal_relaxed").drop("draw").with_columns(names))
+    rows = [
+        scores.group_by("set", maintain_order=True).mean(),
+        draws.mean().with_columns(set=pl.lit("mean")),
+        draws.min().with_columns(set=pl.lit("lowest mean of a draw")),
+    ]
+    print(pl.concat(rows, how="diagonal_relaxed").drop("draw"))
 
 
 if __name__ == "__main__":

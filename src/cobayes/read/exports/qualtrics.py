@@ -16,16 +16,13 @@ _OWN = names.words(
 )
 # `Status`, as a word or as its number: previews, tests and spam are not responses.
 _TRIALS = (
-    "1",
-    "2",
-    "17",
-    "survey preview",
-    "survey test",
-    "offline survey preview",
-    "offline preview",
+    *("1", "2", "17"),
+    *("survey preview", "survey test", "offline survey preview", "offline preview"),
 )
-_SPAM = ("8", "9", "12", "40")
-_SPAM_WORDS = ("spam", "survey preview spam", "preview spam", "imported spam", "ex spam")
+_SPAM = (
+    *("8", "9", "12", "40"),
+    *("spam", "survey preview spam", "preview spam", "imported spam", "ex spam"),
+)
 
 
 def layout(sheet: Sheet, options: Options) -> Layout | None:
@@ -57,10 +54,7 @@ def layout(sheet: Sheet, options: Options) -> Layout | None:
         assessor=assessor,
         time=filled(sheet, "EndDate"),
         split="," if _has_joined_choices(sheet, texts) else None,
-        unusable={
-            "preview": says("Status", *_TRIALS),
-            "rejected": says("Status", *_SPAM, *_SPAM_WORDS),
-        },
+        unusable={"preview": says("Status", *_TRIALS), "rejected": says("Status", *_SPAM)},
     )
 
 
