@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from cobayes.errors import DriftWarning, InputError
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "DriftWarning",

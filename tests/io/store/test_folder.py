@@ -92,7 +92,7 @@ def test_a_failed_first_run_leaves_nothing(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("manifest.json", json.dumps({"format": 3}), "newer cobayes"),
+        ("manifest.json", json.dumps({"format": 99}), "newer cobayes"),
         ("manifest.json", "{", "damaged"),
         ("manifest.json", '{"format": 1, "generation": 1, "views": {"../x": 0}}', "damaged"),
         ("1/inputs/votes.parquet", "", "votes.parquet is missing or changed"),
