@@ -1,6 +1,13 @@
-import pytest
+import os
 
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import cobayes
 from cobayes.compute import thread_count
+from cobayes.compute.interpreted import UNDONE, interpret
 from cobayes.errors import InputError
 
 
@@ -9,3 +16,47 @@ def test_a_bad_thread_count_is_refused(monkeypatch, given):
     monkeypatch.setenv("COBAYES_THREADS", given)
     with pytest.raises(InputError, match="COBAYES_THREADS"):
         thread_count()
+
+
+@pytest.mark.parametrize("scale", ["classes", "ordinal"])
+def test_a_small_first_run_needs_no_numba_and_gives_the_same(cli, tmp_path, scale):
+    votes = cobayes.simulate(60, 8, 4, classes=3).votes
+    votes = votes.with_columns(pl.col("label").rank("dense"))
+    votes.write_csv(file := tmp_path / "votes.csv")
+    fresh = {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), "PYTHONPROFILEIMPORTTIME": "1"}
+    run = cli("fit", file, "-o", tmp_path / "out", "--scale", scale, env=os.environ | fresh)
+    imported = {line.split()[-1] for line in run.stderr.splitlines() if line}
+    assert "polars" in imported and "numba" not in imported
+    assert_frame_equal(cobayes.load(tmp_path / "out").items, cobayes.fit(file, scale=scale).items)
+
+
+def _invert(values):
+    for place in range(len(values)):
+        values[place] = 1 / values[place]
+
+
+def _count_for_ever(values):
+    while True:
+        for place in range(len(values)):
+            values[place] += 1
+
+
+def _sum_rows(values):
+    values[0] = 7
+    values[1] = values.sum()
+
+
+@pytest.mark.parametrize("function", [_invert, _count_for_ever, _sum_rows])
+def test_a_call_that_python_cannot_finish_is_taken_back(function):
+    values = np.array([2.0, 0.0])
+    assert interpret(function, (values,), 0.01) is UNDONE
+    assert values.tolist() == [2, 0]
+
+
+def _widen(small, bytes_):
+    return small[0] << 40, bytes_[0] + 255, np.log(0.0)
+
+
+def test_numbers_widen_as_they_do_when_compiled():
+    arguments = np.ones(1, np.int32), np.ones(1, np.uint8)
+    assert interpret(_widen, arguments, 1) == (2**40, 256, -np.inf)

@@ -4,35 +4,14 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from llvmlite import ir  # type: ignore[import-untyped]
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
-from cobayes.compute import Ints, kernel
+from cobayes.compute import Ints, kernel, prefetch
 from cobayes.data.text import as_text, utf8
 
 _CHUNK = 1 << 16  # rows hashed at a time, so that their hashes stay in the cache
 _FEW = 200  # rows, which Python goes through in the time of one call to Polars
 _AHEAD = 32  # rows; about as many as are looked up while one slot comes from memory
 _CODE = (1 << 32) - 1  # the bits of a slot's second half that hold its code plus 1
-
-
-def _prefetching(typing: Any, array: Any, place: Any) -> Any:
-    """LLVM's hint that `array.flat[place]` will soon be read. It halves the time of big tables."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
-        hint = [address, *map(cgutils.int32_t, (0, 3, 1))]  # read, keep in every cache, data
-        kind = ir.FunctionType(ir.VoidType(), [part.type for part in hint])
-        builder.call(builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind), hint)
-        return context.get_dummy_value()
-
-    return types.void(array, place), emit
-
-
-_prefetch: Any = intrinsic(_prefetching)
 
 
 @kernel
@@ -46,7 +25,7 @@ def _number(
     mask = len(slots) - 1
     for row in range(len(high)):
         if row + _AHEAD < len(high):
-            _prefetch(slots, 2 * (high[row + _AHEAD] & mask))
+            prefetch(slots, 2 * (high[row + _AHEAD] & mask))
         slot, check = high[row] & mask, low[row] & ~_CODE
         while slots[slot, 1] and (slots[slot, 0] != high[row] or slots[slot, 1] & ~_CODE != check):
             slot = (slot + 1) & mask

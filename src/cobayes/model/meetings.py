@@ -3,7 +3,6 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 
 from cobayes.compute import Floats, Ints, kernel, thread_map
 from cobayes.model.votes import Votes
@@ -65,7 +64,6 @@ def count_meetings(votes: Votes) -> tuple[Meetings, Suspects]:
     )
 
 
-@register_jitable
 def surely_below(rate: Any, trials: Any) -> Any:
     """An upper bound on a `rate` seen in so many `trials`, which holds for a rate of 0 too."""
     return rate + _SURE * (np.sqrt(rate * (1 - rate) * trials) + 2.0) / trials
@@ -163,5 +161,5 @@ def _suspects(
                 partners[m, worst], tallies[m, worst, 0] = other, bound
                 tallies[m, worst, 1], tallies[m, worst, 2] = differ / both, both / compared
         for slot in range(_PARTNERS):
-            tallies[m, slot, 3] = tallies[m, slot, 2] * all_shares / kept_shares
+            tallies[m, slot, 3] = tallies[m, slot, 2] * all_shares / max(kept_shares, 1e-300)
             tallies[m, slot, 4] = compared

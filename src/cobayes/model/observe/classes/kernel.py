@@ -10,10 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cobayes.compute import Floats, Ints, kernel
+from cobayes.compute import Floats, Ints, kernel, unsigned
 from cobayes.model.observe.classes.guessing import NODES, Guessing
 
-_index = np.uint64  # spares numba the test for a negative index
 _FOLD = 20  # votes whose likelihoods can be multiplied with no risk of underflow
 
 
@@ -91,7 +90,7 @@ def judge(
     moved = log_evidence = 0.0
 
     for j in range(len(starts) - 1):
-        first, end = _index(starts[j]), _index(starts[j + 1])
+        first, end = unsigned(starts[j]), unsigned(starts[j + 1])
         for t in range(n_classes):
             said[t] = 0.0
             for q in range(NODES):
@@ -101,15 +100,15 @@ def judge(
         voices = expected = found = 0.0
         power, run, in_logs = 1.0, 0, False
         for v in range(first, end):
-            m, a, k = _index(assessors[v]), _index(labels[v]), np.float64(know[v])
-            w, row, guessed = np.float64(voice[v]), _index(table_of[m]), 1.0 - knew[v]
+            m, a, k = unsigned(assessors[v]), unsigned(labels[v]), np.float64(know[v])
+            w, row, guessed = np.float64(voice[v]), unsigned(table_of[m]), 1.0 - knew[v]
             if w != power or run == _FOLD:
                 _fold(joint, power, folded)
                 power, run, in_logs = w, 0, True
             liking = max(habit[m, a] - guessed, 0.01) * habit_total[m] / (habit_total[m] - guessed)
             counted, attentive, repeats = 1.0 * (row > 0), attention[m], np.floor(said[a] + 1e-4)
 
-            own = max(belief[j, a] - knew[v], 0.0)
+            own = max(np.float64(belief[j, a]) - knew[v], 0.0)
             confused = 1.0 + attentive * (pattern[a, a, 0] - own * pattern[a, a, 1])
             own = min(own * counted, table[row, a, a])
             seen = table[row, a, a] - own + liking * confused * scale[m, a]
@@ -118,7 +117,9 @@ def judge(
             for q in range(NODES):
                 joint[a, q] *= knowing + guessing_right * lure[a, q] * unlure[m, a, q]
             for other in range(n_classes - 1):
-                b = _index(other) + _index(_index(other) >= a)  # every class but a, with no branch
+                b = unsigned(other) + unsigned(
+                    unsigned(other) >= a
+                )  # every class but a, with no branch
                 own = min(belief[j, b] * counted, table[row, a, b])
                 confused = 1.0 + attentive * (pattern[a, b, 0] - belief[j, b] * pattern[a, b, 1])
                 seen = table[row, a, b] - own + liking * confused * scale[m, b]
@@ -162,8 +163,8 @@ def judge(
         # Back: was each vote known or guessed? One that nothing checks says nothing of skill.
         checked = 1.0 * (end - first > 1 or known[j] >= 0 or len(context) > 1)
         for v in range(first, end):
-            m, a, k = _index(assessors[v]), _index(labels[v]), np.float64(know[v])
-            row, g, share = _index(table_of[m]), np.float64(information[v]), 0.0
+            m, a, k = unsigned(assessors[v]), unsigned(labels[v]), np.float64(know[v])
+            row, g, share = unsigned(table_of[m]), np.float64(information[v]), 0.0
             for q in range(NODES):
                 share += joint[a, q] / (k + (1.0 - k) * g * lure[a, q] * unlure[m, a, q])
             share *= k * said[a]

@@ -3,12 +3,15 @@
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from cobayes.compute.kernels import always_compile as always_compile
+from cobayes.compute.kernels import kernel as kernel
+from cobayes.compute.primitives import prefetch as prefetch
+from cobayes.compute.primitives import unsigned as unsigned
 from cobayes.errors import InputError
 
 Floats = NDArray[np.floating[Any]]
@@ -20,21 +23,8 @@ Progress = Callable[[str, int, int], None]
 
 _FIRST_USED: dict[str, int] = {}
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
-
-
-def kernel(function: Function) -> Function:
-    """Compile `function` on first use, without the GIL, and cache it where the disk allows.
-
-    numba's cache misses edits to a callee in another file: keep a kernel beside those it calls.
-    """
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # no writable place for the cache
-        return cast(Function, numba.njit(**options)(function))
 
 
 def thread_count() -> int:
