@@ -1,9 +1,17 @@
 import subprocess
 import sys
+from collections import Counter
+from copy import deepcopy
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
+
+from cobayes.compute import always_compile
+from cobayes.compute.compiled import compiled
+from cobayes.compute.interpreted import UNDONE, arrays_in, interpret
+from cobayes.compute.kernels import Kernel
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
@@ -13,6 +21,40 @@ settings.load_profile("seeded")
 def _keywords(monkeypatch):
     """A test that runs the command in this process must not leave its flags to the next."""
     monkeypatch.setattr("cobayes.errors.InputError.names_flags", False)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _kernels_both_ways():
+    """Tests run compiled kernels. Each kernel's first small calls are also run as Python."""
+    always_compile()
+    calls, call = Counter(), Kernel.__call__
+
+    def checked(kernel, *arguments):
+        if calls[kernel] < 8 and sum(array.size for array in arrays_in(arguments)) < 20_000:
+            calls[kernel] += 1
+            ours, theirs = deepcopy(arguments), deepcopy(arguments)
+            with Kernel.turn:
+                outcome = interpret(kernel.function, ours, 0.05)
+            if outcome is not UNDONE:
+                for copy, array in zip(arrays_in(theirs), arrays_in(arguments), strict=True):
+                    copy.flags.writeable = array.flags.writeable
+                assert_alike((outcome, ours), (compiled(kernel.function)(*theirs), theirs), kernel)
+        return call(kernel, *arguments)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Kernel, "__call__", checked)
+        yield
+
+
+def assert_alike(ours, theirs, kernel):
+    message = f"{kernel.__name__} gives another result as Python"
+    if isinstance(ours, tuple):
+        for pair in zip(ours, theirs, strict=True):
+            assert_alike(*pair, kernel)
+    elif np.asarray(ours).dtype.kind == "f":
+        np.testing.assert_allclose(ours, theirs, rtol=1e-5, atol=1e-6, err_msg=message)
+    else:
+        np.testing.assert_array_equal(ours, theirs, err_msg=message)
 
 
 @pytest.fixture(scope="session")
