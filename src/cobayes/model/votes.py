@@ -1,6 +1,6 @@
 """Votes as integer codes, grouped by item."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -56,6 +56,10 @@ class Votes:
         counts = np.zeros((self.n_assessors, self.n_classes), np.int64)
         _cast(self.assessor, self.label, counts)
         return counts
+
+    def cast_by(self, group: Ints, n_groups: int) -> Ints:
+        """[assessor, group] votes, given each item's `group`."""
+        return replace(self, label=np.repeat(group, self.per_item), n_classes=n_groups).cast()
 
     def weigh(self, weight: Floats) -> Floats:
         """[item, label] the sum of `weight` [assessor] over those who gave that label."""

@@ -109,11 +109,13 @@ def expertise_table(analysis: Analysis) -> pl.DataFrame | None:
         margin = 1.96 * np.sqrt(_WIDENING * var + _UNEXPLAINED)
         names = analysis.dataset.assessors.select("assessor")[assessors]
         levels = pl.DataFrame({"column": column.name, "topic": column.levels})
+        topic = column.codes.astype(np.int32)[analysis.posterior.profile]
         parts.append(
             names.join(levels, how="cross", maintain_order="left_right").with_columns(
                 knows=sigmoid(mean).ravel(),
                 knows_low=sigmoid(mean - margin).ravel(),
                 knows_high=sigmoid(mean + margin).ravel(),
+                votes=analysis.shards.cast_by(topic, len(column.levels))[assessors].ravel(),
             )
         )
     return pl.concat(parts) if parts else None

@@ -1,64 +1,101 @@
-"""The report in Chromium. A page around it uses it as a person would, and notes what it sees."""
+"""The report in Chromium, used as a person would."""
 
-import html
-import json
-import os
-import re
-import shutil
-import subprocess
-
+import polars as pl
 import pytest
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
+import cobayes
 
-VISITOR = """<iframe src="report.html" style="width:360px"></iframe><pre></pre><script>
-onload = () => {
-  const page = frames[0].document, root = page.documentElement, seen = {};
-  const part = (selector) => page.querySelector("#assessors " + selector);
-  const rows = () => [...part(".rows").children].filter((row) => row.checkVisibility());
-  const type = (text) => {
-    part("input").value = text;
-    part("input").dispatchEvent(new Event("input"));
-  };
-  seen.first = rows().length;
-  part(".more").click();
-  seen.all = rows().length;
-  part("th:nth-child(3) button").click();
-  seen.sorted = rows().map((row) => parseFloat(row.cells[2].textContent));
-  type("ASSESSOR07");
-  seen.found = rows().map((row) => row.cells[0].textContent);
-  type("nobody");
-  seen.sorry = part(".none").checkVisibility();
-  for (const item of page.querySelectorAll("details")) item.open = true;
-  seen.overflow = [360, 800, 1300].map((width) => {
-    frames[0].frameElement.style.width = width + "px";
-    return root.scrollWidth - root.clientWidth;
-  });
-  seen.bar = Math.max(...[...page.querySelectorAll(".lane i")].map((bar) => bar.offsetWidth));
-  seen.foreign = page.querySelectorAll("u").length;
-  seen.requests = frames[0].performance.getEntriesByType("resource").length;
-  document.querySelector("pre").textContent = JSON.stringify(seen);
-};
-</script>"""
-FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
---disable-component-update --disable-sync --allow-file-access-from-files --dump-dom"""
+TEXT = "</script><u>_a_long_name_without_any_space"
 
 
-def test_searching_sorting_and_narrow_screens(dressed, tmp_path):
-    text = "</script><u>_a_long_name_without_any_space"
-    dressed(text).report(tmp_path / "report.html")
-    (tmp_path / "visitor.html").write_text(VISITOR)
-    command = [CHROMIUM, *FLAGS.split(), f"--user-data-dir={tmp_path / 'profile'}"]
-    command += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    command.append((tmp_path / "visitor.html").as_uri())
-    dom = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
-    seen = json.loads(html.unescape(re.search("<pre>(.*?)</pre>", dom)[1]))
+@pytest.fixture(scope="module")
+def saved(crowd, tmp_path_factory):
+    """Assessor 1's id is part of ten others, and all ids are too long to show."""
+    long = pl.format("{}{}{}", pl.lit(TEXT * 2), pl.col("assessor"), pl.lit(TEXT * 2))
+    short = pl.col("assessor").str.replace("assessor0?", "w")
+    votes = crowd.votes.with_columns(
+        assessor=pl.when(pl.col("assessor") < "assessor20").then(short).otherwise(long)
+    )
+    result = cobayes.fit(votes, items=crowd.items.with_columns(text=pl.col("item") + TEXT))
+    folder = tmp_path_factory.mktemp("report")
+    result.save(folder)
+    return result, (folder / "report.html").as_uri()
 
-    assert (seen["first"], seen["all"]) == (10, 30)
-    assert seen["sorted"] == sorted(seen["sorted"])
-    assert [name.split()[0] for name in seen["found"]] == [f"assessor07{text}"]
-    assert seen["sorry"]
-    assert seen["overflow"] == [0, 0, 0]
-    assert seen["bar"] > 50
-    assert (seen["foreign"], seen["requests"]) == (0, 0)
+
+@pytest.fixture
+def page(browser, saved):
+    page, faults = browser.new_page(), []
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("console", lambda message: faults.append(message.text))
+    page.on("request", lambda request: request.url.startswith("file:") or faults.append(request))
+    page.goto(saved[1])
+    yield page
+    page.close()
+    assert not faults
+
+
+def names(page, section="assessors"):
+    ids = page.locator(f"#{section} .id:visible")
+    return ids.evaluate_all("ids => ids.map(id => id.title || id.textContent)")
+
+
+def test_paging_keeps_the_keyboard_in_place_and_print_has_every_row(page):
+    assert len(names(page)) == 10
+    page.emulate_media(media="print")
+    assert len(names(page)) == 30
+    page.emulate_media(media="screen")
+    for section in ("items", "assessors"):
+        page.press(f"#{section} .more", "Enter")
+        assert page.locator(f"#{section} .rows > :nth-child(11):focus-within").count() == 1
+        assert 0 < page.locator(":focus").bounding_box()["y"] < page.viewport_size["height"]
+    assert len(set(page.locator("#assessors .id:visible").all_inner_texts())) == 30
+
+
+def test_sorting_and_searching(page):
+    page.click("#assessors .more")
+    page.click("#assessors th:has-text('Right') button")
+    right = page.locator("#assessors [data-name=right]").all_inner_texts()
+    assert right == sorted(right, key=lambda text: float(text.strip("<>%")))
+    for _ in range(2):
+        page.click("#assessors th:has-text('Assessor') button")
+    page.fill("#assessors [type=search]", "W1")
+    assert names(page) == ["w1", *(f"w{n}" for n in range(19, 9, -1))]
+    page.fill("#assessors [type=search]", f"{TEXT}assessor23{TEXT}")
+    assert names(page) == [f"{TEXT * 2}assessor23{TEXT * 2}"]
+    page.fill("#assessors [type=search]", "nobody")
+    assert "none of the 30" in page.inner_text("#assessors .found")
+
+
+def test_after_back_the_list_is_as_its_search_box_says(page):
+    page.fill("#assessors [type=search]", "w7")
+    page.goto("about:blank")
+    page.go_back()
+    page.wait_for_selector("#assessors .found:has-text('w7')")
+    assert (page.input_value("#assessors [type=search]"), names(page)) == ("w7", ["w7"])
+
+
+def test_advice_leads_to_exactly_its_rows(page, saved):
+    result = saved[0]
+    page.fill("#assessors [type=search]", "w7")
+    page.click(".advice li:has-text('Retrain') a")
+    assert set(names(page)) == set(result.assessors.filter(status="guessing")["assessor"])
+    link = page.locator(".advice li:has-text('Check') a")
+    link.click()
+    n = int(link.inner_text().split()[0])
+    assert sorted(names(page, "items")) == sorted(result.next(n, expert=True)["item"])
+    page.reload()
+    assert len(names(page, "items")) == n > 100
+
+
+def test_a_phone_loses_nothing_and_no_screen_scrolls_sideways(page):
+    shown = ".tally:visible, [data-name=range]:visible, .map span.person:visible"
+    page.evaluate("for (const item of document.querySelectorAll('details')) item.open = true")
+    wide = page.locator(shown).all_text_contents()
+    assert page.locator(".map span.person").count() > 2
+    for width in (1300, 800, 360):
+        page.set_viewport_size({"width": width, "height": 700})
+        assert page.evaluate("document.documentElement.scrollWidth") == width
+        assert page.locator(shown).all_text_contents() == wide
+    assert page.locator("u").count() == 0
+    bars = page.locator(".lane i:visible").evaluate_all("bars => bars.map(bar => bar.offsetWidth)")
+    assert max(bars) > 30

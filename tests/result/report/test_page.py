@@ -1,12 +1,18 @@
+import html
 import re
+import shlex
+from collections import Counter
 from html.parser import HTMLParser
 
 import numpy as np
 import polars as pl
 import pytest
+from hypothesis import given as for_any
+from hypothesis import strategies as st
 
 import cobayes
 from cobayes.result.report import assessors, items, render, verdict
+from cobayes.result.report.names import apart
 
 TRIPLE = ["subject", "relation", "object"]
 MARKUP = "\"'></script></svg><u onclick=x>{{7*7}}"
@@ -45,7 +51,9 @@ def test_every_section_in_order_and_nothing_from_outside(result):
     assert page.sections == expected.split()
     assert f"{result.summary['settled']:,} of 2,000 items are settled" in page.text
     links = {value for name, value in page.attributes if name in ("href", "src")}
-    assert links == {"data:,", *(f"#{section}" for section in page.sections)}
+    assert links == {"data:,", "#to-check", "#guessing", "#echo-groups"} | {
+        f"#{section}" for section in page.sections
+    }
     assert not re.search(r"url\(|@import|https?:|\bnan\b|None", render(result))
 
 
@@ -71,14 +79,14 @@ def test_the_verdict_counts_every_item_and_error(result):
     assert sum(band["count"] for band in data["bands"]) == 2000
     assert data["bands"][0]["count"] == result.summary["settled"]
     assert sum(band["errors"] for band in data["bands"]) == pytest.approx(errors.sum())
-    assert (
-        errors[: data["to_check"] - 1].sum() < errors.sum() / 2 <= errors[: data["to_check"]].sum()
-    )
+    n = items.doubtful(result)["to_check"]
+    assert errors[: n - 1].sum() < errors.sum() / 2 <= errors[:n].sum()
     assert dict(data["labels"]) == dict(result.items["label"].value_counts().rows())
 
 
 def test_doubtful_items_come_first_and_their_bars_join_up(result):
-    rows = items.doubtful(result)["rows"]
+    data = items.doubtful(result)
+    rows = data["rows"][: data["explained"]]
     least = result.items["confidence"].sort()[: len(rows)]
     assert [row["confidence"] for row in rows] == least.to_list()
     for row in rows:
@@ -86,7 +94,7 @@ def test_doubtful_items_come_first_and_their_bars_join_up(result):
         lengths = np.array([bar.end - bar.start for _, bar in row["steps"]])
         assert lengths / np.abs(lengths).sum() == pytest.approx(weights / np.abs(weights).sum())
         assert row["features"]["text"] == row["item"]
-    assert f"The {len(rows)} least sure of 2,000 items" in Page(result).text
+    assert f"The {len(data['rows'])} least sure of 2,000 items" in Page(result).text
 
 
 def test_calibration_does_not_see_an_items_own_answer(crowd):
@@ -159,3 +167,66 @@ def test_the_command_rewrites_the_report_of_a_saved_result(result, tmp_path, cli
     assert (out / "report.html").read_text("utf-8") == first
     assert cli("report", tmp_path / "nowhere").returncode == 2
     assert not (tmp_path / "nowhere").exists()
+
+
+def test_the_items_to_check_are_those_that_its_command_gives(result, tmp_path):
+    many = cobayes.fit(cobayes.simulate(6000, 20, 2, classes=4, seed=2).votes)
+    for each in (result, many, rival_claims(tmp_path)):
+        data = items.doubtful(each)
+        listed = [row["item"] for row in data["rows"] if row["to_check"]]
+        assert len(listed) == data["to_check"] > 0
+        assert set(listed) == set(each.next(len(listed), expert=True)["item"])
+        errors = 1 - each.items["confidence"]
+        there = errors.filter(each.items["item"].is_in(listed)).sum()
+        assert data["share"] == pytest.approx(there / errors.sum())
+
+
+def test_commands_name_the_folder_from_anywhere(result, tmp_path, monkeypatch):
+    def folders():
+        page = (tmp_path / "my runs/it's/report.html").read_text("utf-8")
+        commands = re.findall("<code>cobayes [a-z]+ (.*?)</code>", page)
+        assert len(commands) == 4
+        return {shlex.split(html.unescape(command))[0] for command in commands}
+
+    monkeypatch.chdir(tmp_path)
+    result.save("my runs/it's")
+    assert folders() == {str(tmp_path / "my runs/it's")}
+    monkeypatch.setenv("HOME", str(tmp_path))
+    result.save("my runs/it's")
+    assert folders() == {"~/my runs/it's"}
+
+
+def test_nobody_is_ringed_for_a_topic_that_they_never_voted_on(crowd):
+    topic = crowd.items["topic"][0]
+    star = crowd.expertise.filter(topic=topic).sort("skill")["assessor"][-1]
+    votes = crowd.votes.join(crowd.items, "item")
+    votes = votes.filter((pl.col("assessor") != star) | (pl.col("topic") != topic))
+    result = cobayes.fit(votes["item", "assessor", "label"], items=crowd.items)
+    counts = Counter(votes["assessor", "topic"].rows())
+    for name, cells in assessors.expertise(result)[0]["rows"]:
+        assert [cell["votes"] for cell in cells] == [counts[name, cell["topic"]] for cell in cells]
+
+    # However good the model thinks them.
+    best = pl.when(votes=0).then(0.999).otherwise("knows_low")
+    result._tables["expertise"] = result.expertise.with_columns(knows_low=best)
+    cells = [cell for _, row in assessors.expertise(result)[0]["rows"] for cell in row]
+    assert [cell["votes"] > 0 for cell in cells if cell["best"]] == [True] * 4
+    assert " 0 votes" in Page(result).text
+
+
+def test_a_faint_echo_is_not_called_a_loss(dressed):
+    result = dressed("")
+    assert re.search(r"count as [\d.]+ voices, not \d", Page(result).text)
+    result._tables["assessors"] = result.assessors.with_columns(voice=0.999)
+    assert "voices, not" not in Page(result).text
+    assert "keep nearly all" in Page(result).text
+
+
+@for_any(st.sets(st.tuples(st.integers(0, 30), st.integers(0, 2000)), min_size=2))
+def test_long_ids_that_differ_in_the_middle_look_different(numbers):
+    stem = "https://example.org/a/long/way/down/to/the/batch"
+    ids = [f"{stem}/{a}/{stem}/{b}/{stem}/image.png" for a, b in numbers]
+    for most in (24, 60):
+        short = set(apart(ids, most).values())
+        assert len(short) == len(ids)
+        assert max(map(len, short)) <= 2 * most

@@ -12,15 +12,15 @@ if TYPE_CHECKING:
 _MOST_ROWS, _MOST_GROUPS = 500, 50
 _MOST_COLUMNS, _MOST_TOPICS, _MOST_EXPERTS = 3, 20, 60
 _MOST_POINTS, _MOST_RAYS, _MOST_NAMES = 300, 12, 10
-_LETTER, _LINE = 0.016, 0.055  # the room that a name takes on the map, as shares of its sides
+_LETTER, _LINE = 0.024, 0.055  # the room for a name, as shares of the map's sides on a phone
 _NAME_LENGTH = 20
 
 
 def ranking(result: "Result") -> list[dict[str, Any]]:
-    """The busiest assessors, and of those who guess or echo at least as many; the best first."""
+    """Those who guess or echo, and the busiest of the others; the best first."""
     table = _busiest(result).filter(pl.col("votes") > 0)
-    flagged = (pl.col("status") == "guessing") | pl.col("echo_group").is_not_null()
-    kept = flagged & (flagged.cum_sum() <= _MOST_ROWS // 2)
+    flags = pl.col("status") == "guessing", pl.col("echo_group").is_not_null()
+    kept = [flag & (flag.cum_sum() <= _MOST_ROWS // 2) for flag in flags]
     table = table.sort(kept, descending=True, maintain_order=True).head(_MOST_ROWS)
     habits = table.select(f"says_{name}" for name in result.summary["classes"]).to_numpy()
     return (
@@ -56,20 +56,24 @@ def expertise(result: "Result") -> list[dict[str, Any]]:
         return []
     names = _busiest(result)["assessor"].head(_MOST_EXPERTS)
     table = result.expertise.filter(pl.col("assessor").is_in(names.implode()))
+    if "votes" not in table:  # saved by an earlier release
+        table = table.with_columns(votes=pl.lit(None, pl.Int64))
+    proven = pl.when(pl.col("votes") > 0).then("knows_low")
+    best = (proven.rank("ordinal", descending=True).over("topic") == 1).fill_null(False)
     grids = []
     for (column,), part in table.group_by("column", maintain_order=True):
         spread = part.group_by("topic", maintain_order=True).agg(pl.col("knows").std())
         topics = spread.sort("knows", descending=True, maintain_order=True)["topic"][:_MOST_TOPICS]
-        part = part.filter(pl.col("topic").is_in(topics.implode())).with_columns(
-            best=pl.col("knows_low").rank("ordinal", descending=True).over("topic") == 1
-        )
+        part = part.filter(pl.col("topic").is_in(topics.implode())).with_columns(best=best)
+        ringed = set(part.filter("best")["assessor"])
+        ringed_first = sorted(names, key=lambda name: name not in ringed)
         cells = part.sort("topic").rows_by_key("assessor", named=True)
         grids.append(
             {
                 "column": column,
                 "topics": topics.sort().to_list(),
                 "all_topics": len(spread),
-                "rows": [(name, cells[name]) for name in names if name in cells],
+                "rows": [(name, cells[name]) for name in ringed_first if name in cells],
             }
         )
     return grids[:_MOST_COLUMNS]

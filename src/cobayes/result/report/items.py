@@ -4,9 +4,11 @@ from collections import Counter
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import polars as pl
 
 from cobayes.inputs import TRIPLE
+from cobayes.result.ask.stakes import Stakes, stakes_of
 from cobayes.result.error_rate import SETTLED
 from cobayes.result.explanation.explanation import verdicts
 from cobayes.result.explanation.steps import bars, fold, steps
@@ -15,15 +17,15 @@ from cobayes.result.explanation.wording import short_name
 if TYPE_CHECKING:
     from cobayes.result.result import Result
 
-_MOST_ITEMS, _MOST_CONFLICTS = 100, 100
+_MOST_ITEMS, _MOST_TO_CHECK, _MOST_CONFLICTS = 100, 500, 100
 _MOST_STEPS = 12  # of one kind on one item
 _ALL_STEPS = 1200  # on the page
 _ALL_VOTES = 50_000  # that are put into words before most are folded away
 _MOST_FEATURES, _MOST_RIVALS = 8, 5
 
 
-def doubtful(result: "Result") -> dict[str, Any]:
-    """The least sure items. Those with no evidence of their own have no story, and are counted."""
+def doubtful(result: "Result") -> dict[str, Any] | None:
+    """The least sure items that have evidence, with waterfalls; then the rest of those to check."""
     items, terms = result.items, result.table("terms")
     evidence = [
         pl.col(name) != 0 for name in ("claims", "rules", "graph", "classifier") if name in terms
@@ -38,10 +40,43 @@ def doubtful(result: "Result") -> dict[str, Any]:
     chosen = chosen.sort("confidence", "code")
     before = pl.col("ballots").cast(pl.Int64).cum_sum() - pl.col("ballots")
     codes = chosen.filter(before < _ALL_VOTES)["code"].to_list()
+    rows = _waterfalls(result, codes) if codes else []
+    to_check, share = _to_check(result) if len(unsettled) else ([], 0.0)
+    explained = set(codes[: len(rows)])
+    rest = [code for code in to_check if code not in explained]
+    rows += [row | _headline(row) for row in verdicts(result, rest)] if rest else []
+    for row, code in zip(rows, codes[: len(explained)] + rest, strict=True):
+        row["to_check"] = code in to_check
+    if not rows:
+        return None
     return {
-        "rows": _waterfalls(result, codes) if codes else [],
+        "rows": rows,
+        "explained": len(explained),
+        "to_check": len(to_check),
+        "share": share,
         "unheard": len(unsettled) - unsettled["heard"].sum(),
     }
+
+
+def _to_check(result: "Result") -> tuple[list[int], float]:
+    """As many of an expert's questions as hold half of the errors, and the share that they hold."""
+    items, linked = result.items.head(result.summary["items"]), result.table("stakes")
+    if len(linked):
+        from cobayes.result.ask.planning import plan_for_stranger
+
+        stakes = Stakes(*(column.to_numpy(writable=True) for column in linked))
+        codes = plan_for_stranger(_MOST_TO_CHECK, stakes, 1.0).item
+    else:  # the planner's own order where no rule links items, without compiling it
+        beliefs = np.column_stack([items[f"p_{name}"] for name in result.summary["classes"]])
+        bits = pl.DataFrame({"bits": stakes_of(beliefs, None).bits}).with_row_index("code")
+        first = bits.filter(pl.col("bits") > 0).bottom_k(
+            _MOST_TO_CHECK, by=[-pl.col("bits"), "code"]
+        )
+        codes = first.sort(-pl.col("bits"), "code")["code"].to_numpy()
+    errors = 1 - items["confidence"].to_numpy()
+    held = np.cumsum(np.append(0, errors[codes])) / errors.sum()
+    count = min(int(np.searchsorted(held, 0.5)), len(codes))
+    return codes[:count].tolist(), float(held[count])
 
 
 def _waterfalls(result: "Result", codes: list[int]) -> list[dict[str, Any]]:
@@ -61,7 +96,7 @@ def _waterfalls(result: "Result", codes: list[int]) -> list[dict[str, Any]]:
         rows.append(
             verdict
             | {
-                **_headline(verdict["item"], verdict["features"]),
+                **_headline(verdict),
                 "features": features,
                 "longest": max(features, key=lambda name: len(features[name]), default=None),
                 "tally": tallies[code].most_common(),
@@ -72,8 +107,9 @@ def _waterfalls(result: "Result", codes: list[int]) -> list[dict[str, Any]]:
     return rows
 
 
-def _headline(item: str, features: dict[str, str]) -> dict[str, str]:
+def _headline(verdict: dict[str, Any]) -> dict[str, str]:
     """The item's `title`, and a `gist` of it: its statement, or else its longest cell."""
+    item, features = verdict["item"], verdict["features"]
     if not set(TRIPLE) <= features.keys():
         longest = max(features.values(), key=len, default="")
         return {"title": item, "gist": longest if any(map(str.isalpha, longest)) else ""}

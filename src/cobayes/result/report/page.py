@@ -2,64 +2,77 @@
 
 import base64
 import hashlib
+import os
 import shlex
 from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
-from pathlib import PureWindowsPath
+from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
-from cobayes.result.error_rate import SETTLED, describe_errors, span
+from cobayes.result.error_rate import SETTLED, span
 from cobayes.result.explanation.explanation import percent
 from cobayes.result.explanation.wording import short_name
 from cobayes.result.ratings.figures import figure
-from cobayes.result.report import assessors, items, verdict
-from cobayes.result.report.ratings import ratings
-from cobayes.result.summary import safest
+from cobayes.result.report import assessors, items, ratings, verdict
+from cobayes.result.report.names import apart, clip
 
 if TYPE_CHECKING:
     from cobayes.result.result import Result
 
-_OF_LABELS: dict[str, Callable[["Result"], object]] = {
-    "errors": lambda result: describe_errors(result.summary),
-    "safest": lambda result: safest(result.summary),
-    "verdict": verdict.overview,
-    "calibration": verdict.calibration,
-    "doubtful": items.doubtful,
-    "conflicts": items.conflicts,
-    "assessors": assessors.ranking,
-    "sources": assessors.sources,
-    "expertise": assessors.expertise,
-    "map": assessors.trait_map,
-}
+_Data = Callable[["Result"], object]
+
+
+def _of_labels(data: _Data) -> _Data:
+    return lambda result: data(result) if result.summary["scale"] in _LABELLED else None
+
+
+_LABELLED = "classes", "ordinal"
+_SECTIONS: list[tuple[str, str, _Data]] = [
+    ("verdict", "Verdict", _of_labels(verdict.overview)),
+    ("values", "Values", ratings.values),
+    ("items", "Items", _of_labels(items.doubtful)),
+    ("assessors", "Assessors", _of_labels(assessors.ranking)),
+    ("habits", "Habits", ratings.habits),
+    ("sources", "Sources", _of_labels(assessors.sources)),
+    ("expertise", "Expertise", _of_labels(assessors.expertise)),
+    ("map", "Map", _of_labels(assessors.trait_map)),
+    ("echoes", "Echoes", assessors.echoes),
+    ("conflicts", "Conflicts", _of_labels(items.conflicts)),
+    ("agreement", "Agreement", lambda result: result.summary["votes"]),
+    ("calibration", "Calibration", _of_labels(verdict.calibration)),
+    ("about", "About", lambda result: True),
+]
+"""Each section's name, title and data. `NAME.html` shows it, and has the data as `NAME`. A section
+with no data is left out."""
 
 
 def render(result: "Result", folder: str | None = None) -> str:
-    """The advice names the last part of the result's `folder`."""
-    numeric = result.summary["scale"] == "numeric"
+    """The commands on the page name the `folder` that holds the result."""
+    data = {name: gather(result) for name, _, gather in _SECTIONS}
     return _template().render(
-        folder=shlex.quote(PureWindowsPath(folder).name or ".") if folder else "DIR",
+        data,
+        sections=[(name, title) for name, title, _ in _SECTIONS if data[name]],
+        folder=_for_the_shell(Path(folder)) if folder else "DIR",
+        is_saved=bool(folder),
         summary=result.summary,
-        # Names only: the page gets passed on, and folders are private. Windows paths take / too.
+        # Names only, as the page gets passed on. Windows paths take / too.
         inputs=[PureWindowsPath(name).name for name in result.inputs.names.values()],
-        numeric=numeric,
-        ratings=ratings(result),
-        echoes=assessors.echoes(result),
-        **{name: None if numeric else data(result) for name, data in _OF_LABELS.items()},
+        numeric=result.summary["scale"] == "numeric",
     )
 
 
-def _clip(value: object, most: int = 60) -> str:
-    """Users' text, short enough to bound the page. Both ends stay, as ids differ at either."""
-    text = str(value)
-    short = text if len(text) <= most else f"{text[: most * 2 // 3]}…{text[-(most // 3) :]}"
-    # An escaped quote takes five bytes, and the bound allows three a character.
-    if len(short) > most // 2 and len(escape(short).encode(errors="replace")) > 3 * (most + 1):
-        return f"{text[: most // 3]}…{text[-(most // 6) :]}"
-    return short
+def _for_the_shell(folder: Path) -> str:
+    """A path that works from anywhere. `~` is shorter, and keeps the user's name off the page."""
+    folder, home = folder.resolve(), Path(os.path.realpath(os.path.expanduser("~")))  # noqa: PTH111
+    if os.name == "nt":
+        return f'"{folder}"'
+    if folder.is_relative_to(home) and home.name:
+        return f"~/{shlex.quote(str(folder.relative_to(home)))}"
+    return shlex.quote(str(folder))
 
 
 def _counted(number: float, noun: str) -> str:
@@ -77,7 +90,8 @@ def _template() -> Template:
         optimized=False,  # costs more than it saves on a single page
     )
     environment.filters |= {
-        "clip": _clip,
+        "apart": apart,
+        "clip": clip,
         "counted": _counted,
         "figure": figure,
         "number": "{:,.0f}".format,

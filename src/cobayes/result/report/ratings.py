@@ -14,29 +14,34 @@ _MOST_CRITERIA, _MOST_ITEMS, _MOST_ROWS, _BINS = 6, 100, 300, 10
 _HABITS = "leniency", "range", "noise"
 
 
-def ratings(result: "Result") -> dict[str, Any] | None:
-    if "values" not in result.summary:
+def values(result: "Result") -> dict[str, Any] | None:
+    if not (names := _criteria(result)):
         return None
-    criteria = result.summary["values"][:_MOST_CRITERIA]
     return {
         "margins": describe_values(result.summary),
-        "criteria": [_criterion(result, each["criterion"], len(criteria)) for each in criteria],
+        "criteria": [_values(result, name, _MOST_ITEMS // len(names)) for name in names],
     }
 
 
-def _criterion(result: "Result", name: str | None, shown: int) -> dict[str, Any]:
-    items = result.items if name is None else result.items.filter(criterion=name)
-    items = items.select("item", "value", "value_low", "value_high", "votes", "known")
+def habits(result: "Result") -> list[dict[str, Any]]:
+    names = _criteria(result)
+    tables = (_habits(result, name, _MOST_ROWS // len(names)) for name in names)
+    return [table for table in tables if table["raters"]]
+
+
+def _criteria(result: "Result") -> list[str | None]:
+    return [each["criterion"] for each in result.summary.get("values", [])[:_MOST_CRITERIA]]
+
+
+def _items(result: "Result", name: str | None) -> pl.DataFrame:
+    return result.items if name is None else result.items.filter(criterion=name)
+
+
+def _values(result: "Result", name: str | None, most: int) -> dict[str, Any]:
+    items = _items(result, name)["item", "value", "value_low", "value_high", "votes", "known"]
     counts, edges = np.histogram(items["value"].to_numpy(), _BINS)
     step, width = edges[1] - edges[0], pl.col("value_high") - pl.col("value_low")
-    widest = items.filter(~pl.col("known")).top_k(_MOST_ITEMS // shown, by=[width, "item"])
-    habits = {f"{habit}{'' if name is None else '_' + name}": habit for habit in _HABITS}
-    raters = result.assessors.select("assessor", "votes", "status", "echo_group", *habits)
-    raters = (
-        raters.rename(habits)
-        .drop_nulls("noise")
-        .sort("votes", descending=True, maintain_order=True)
-    )
+    widest = items.filter(~pl.col("known")).top_k(most, by=[width, "item"])
     return {
         "name": name,
         "bins": [
@@ -45,7 +50,19 @@ def _criterion(result: "Result", name: str | None, shown: int) -> dict[str, Any]
         ],
         "items": len(items),
         "widest": widest.sort(width, "item", descending=[True, False]).to_dicts(),
-        "assessors": len(raters),
-        "raters": raters.head(_MOST_ROWS // shown).sort("noise", maintain_order=True).to_dicts(),
         "step": step,
+    }
+
+
+def _habits(result: "Result", name: str | None, most: int) -> dict[str, Any]:
+    columns = {f"{habit}{'' if name is None else '_' + name}": habit for habit in _HABITS}
+    raters = result.assessors.select("assessor", "votes", "status", "echo_group", *columns)
+    raters = raters.rename(columns).drop_nulls("noise")
+    busiest = raters.sort("votes", descending=True, maintain_order=True).head(most)
+    edges = np.histogram_bin_edges(_items(result, name)["value"].to_numpy(), _BINS)
+    return {
+        "name": name,
+        "assessors": len(raters),
+        "raters": busiest.sort("noise", maintain_order=True).to_dicts(),
+        "step": edges[1] - edges[0],
     }

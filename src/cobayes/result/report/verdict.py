@@ -8,7 +8,8 @@ import polars as pl
 
 from cobayes.compute import Floats, Ints
 from cobayes.model.track_record import wilson
-from cobayes.result.error_rate import SETTLED
+from cobayes.result.error_rate import SETTLED, describe_errors
+from cobayes.result.summary import safest
 
 if TYPE_CHECKING:
     from cobayes.result.result import Result
@@ -20,7 +21,6 @@ _MOST_LABELS = 6
 def overview(result: "Result") -> dict[str, Any]:
     listed = result.summary["items"]  # derived statements come after these
     confidence = result.items["confidence"].head(listed).to_numpy()
-    errors = np.cumsum(1 - np.sort(confidence))
     labels = result.table("terms")["label"].head(listed).value_counts()
     labels = labels.sort("count", "label", descending=[True, False])
     return {
@@ -28,7 +28,8 @@ def overview(result: "Result") -> dict[str, Any]:
             band | {"count": len(rows), "errors": (1 - confidence[rows]).sum()}
             for band, rows in _bands(confidence)
         ],
-        "to_check": 1 + int(np.searchsorted(errors, errors[-1] / 2)),  # hold half of the errors
+        "errors": describe_errors(result.summary),
+        "safest": safest(result.summary),
         "labels": [
             (result.summary["classes"][code], n) for code, n in labels[:_MOST_LABELS].rows()
         ],

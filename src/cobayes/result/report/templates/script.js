@@ -1,56 +1,89 @@
 "use strict";
 // Searches, sorts and pages each listing. It only hides and reorders what is already on the page.
 const PAGE = 10;
-const order = new Intl.Collator(undefined, { numeric: true });
+const collator = new Intl.Collator(undefined, { numeric: true });
 
 function keyOf(row, column) {
   const cell = row.cells[column];
   const text = cell.textContent.trim();
-  return cell.tagName === "TH" ? text : parseFloat(text.replace(/[^\d.-]/g, ""));
+  return cell.tagName === "TH" ? text : parseFloat(text.replace(/^[^\d-]+|,/g, ""));
 }
 
-for (const listing of document.querySelectorAll(".listing")) {
-  const [search, body, none, more] = ["input", ".rows", ".none", ".more"].map((selector) =>
-    listing.querySelector(selector),
-  );
-  const texts = new Map();
-  for (const row of body.children) {
-    const parts = row.querySelectorAll(".searched");
-    const cells = parts.length ? parts : row.children;
-    texts.set(row, Array.from(cells, (cell) => cell.textContent).join(" ").toLowerCase());
+function describe(row) {
+  const name = row.querySelector(".id");
+  const id = (name?.title || name?.textContent || "").toLowerCase();
+  const parts = row.querySelectorAll(".searched");
+  const texts = Array.from(parts.length ? parts : row.children, (part) => part.textContent);
+  return { row, id, text: [id, ...texts].join(" ").toLowerCase() };
+}
+
+function enliven(listing) {
+  const [search, only, body, status, more] = [
+    "[type=search]", "[type=checkbox]", ".rows", ".found", ".more",
+  ].map((selector) => listing.querySelector(selector));
+  const entries = Array.from(body.children, describe);
+  const page = entries.length > 2 * PAGE ? PAGE : Infinity;
+  let folded = true;
+
+  /** Show what the controls ask for, and give those rows. */
+  function show() {
+    const query = search.value.trim().toLowerCase();
+    const fits = ({ row, text }) =>
+      (!only?.checked || row.classList.contains(only.id)) &&
+      query.split(/\s+/).every((word) => text.includes(word));
+    const isExact = ({ id }) => Number(query !== "" && id === query);
+    const found = entries.filter(fits).sort((a, b) => isExact(b) - isExact(a)).map(({ row }) => row);
+    for (const { row } of entries) row.hidden = true;
+    found.forEach((row, place) => {
+      row.hidden = false;
+      row.classList.toggle("folded", folded && place >= page);
+    });
+    body.prepend(...found);
+    const filters = [query && `“${search.value.trim()}”`, only?.checked && only.labels[0].textContent];
+    const filter = filters.filter(Boolean).join(", ");
+    status.textContent = filter && `${filter}: ${found.length || "none"} of the ${entries.length} on this page.`;
+    more.hidden = found.length <= page;
+    more.textContent = folded ? `Show all ${found.length}` : "Show fewer";
+    return found;
   }
-  const page = texts.size > 2 * PAGE ? PAGE : Infinity;
-  let limit = page;
 
-  const show = () => {
-    const words = search.value.toLowerCase().split(/\s+/);
-    let found = 0;
-    for (const row of body.children) {
-      row.hidden = !words.every((word) => texts.get(row).includes(word)) || ++found > limit;
-    }
-    none.hidden = found > 0;
-    more.hidden = found <= page;
-    more.textContent = limit === PAGE ? `Show all ${found}` : "Show fewer";
-  };
-
-  search.hidden = texts.size <= PAGE;
-  search.addEventListener("input", show);
-  more.addEventListener("click", () => {
-    limit = limit === PAGE ? Infinity : PAGE;
+  function sort(heading) {
+    const sign = heading.ariaSort === "ascending" ? -1 : 1;
+    for (const other of heading.parentElement.children) other.ariaSort = null;
+    heading.ariaSort = sign > 0 ? "ascending" : "descending";
+    for (const entry of entries) entry.key = keyOf(entry.row, heading.cellIndex);
+    entries.sort(({ key: a }, { key: b }) => sign * (typeof a === "string" ? collator.compare(a, b) : a - b));
     show();
-    if (limit === PAGE) more.scrollIntoView({ block: "nearest" });
+  }
+
+  /** A link from the advice shows all of its rows, and no others. */
+  function follow(hash) {
+    const target = [only, body].find((element) => element?.id && hash === `#${element.id}`);
+    if (!target) return;
+    if (only) only.checked = target === only;
+    search.value = "";
+    folded = false;
+    show();
+  }
+
+  search.hidden = entries.length <= PAGE;
+  listing.addEventListener("input", show);
+  more.addEventListener("click", () => {
+    folded = !folded;
+    const first = show()[page];
+    if (folded) return more.scrollIntoView({ block: "nearest" });
+    // The button has moved far down, so the keyboard goes on from the first new row.
+    const next = first.querySelector("summary") ?? Object.assign(first, { tabIndex: -1 });
+    next.focus();
   });
   for (const button of listing.querySelectorAll("th button")) {
-    const heading = button.parentElement;
-    button.addEventListener("click", () => {
-      const sign = heading.ariaSort === "ascending" ? -1 : 1;
-      for (const other of heading.parentElement.children) other.ariaSort = null;
-      heading.ariaSort = sign > 0 ? "ascending" : "descending";
-      const keyed = Array.from(body.children, (row) => [keyOf(row, heading.cellIndex), row]);
-      keyed.sort(([a], [b]) => sign * (typeof a === "string" ? order.compare(a, b) : a - b));
-      body.append(...keyed.map(([, row]) => row));
-      show();
-    });
+    button.addEventListener("click", () => sort(button.parentElement));
   }
+  addEventListener("click", ({ target }) => follow(target.closest("a")?.hash));
+  // After Back, browsers fill the controls in again without an event, some only after `pageshow`.
+  addEventListener("pageshow", () => setTimeout(show));
   show();
+  follow(location.hash);
 }
+
+document.querySelectorAll(".listing").forEach(enliven);
