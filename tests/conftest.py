@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 from collections import Counter
@@ -75,3 +76,15 @@ def cli():
         return subprocess.run(command, capture_output=True, text=True, **options)
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Chromium. It lasts for one module, since Playwright occupies the thread's event loop."""
+    playwright = pytest.importorskip("playwright.sync_api")
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("needs chromium on PATH")
+    quiet = "gpu", "quic", "background-networking", "component-update", "sync"
+    with playwright.sync_playwright() as driver:
+        flags = [f"--disable-{feature}" for feature in quiet]
+        yield driver.chromium.launch(executable_path=chromium, args=flags)

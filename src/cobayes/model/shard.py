@@ -34,6 +34,9 @@ class Shards(Protocol):
     def take(self, items: Ints) -> "Shard":
         """Some items, for the choices that a sample can settle."""
 
+    def cast_by(self, group: Ints, n_groups: int) -> Ints:
+        """[assessor, group] votes, given each item's `group` as int32."""
+
     def weigh(self, weight: Floats) -> Floats:
         """[item, label] the sum of `weight` [assessor] over those who gave that label."""
 
@@ -85,6 +88,9 @@ class Shard:
             return self
         marks = self.marks and self._on(items, self.votes.rows(items))
         return Shard(self.votes.take(items), self.known[items], marks)
+
+    def cast_by(self, group: Ints, n_groups: int) -> Ints:
+        return self.votes.cast_by(group, n_groups)
 
     def weigh(self, weight: Floats) -> Floats:
         return self.votes.weigh(weight)

@@ -87,6 +87,9 @@ class RemoteShards:
         ]
         return _joined(self._cluster.gather(futures)).take(np.argsort(order))
 
+    def cast_by(self, group: Ints, n_groups: int) -> Ints:
+        return self._total([methodcaller("cast_by", group[part], n_groups) for part in self._items])
+
     def weigh(self, weight: Floats) -> Floats:
         return self._by_item(Shard.weigh, self._cluster.send(weight))
 
