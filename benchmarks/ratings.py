@@ -21,7 +21,6 @@ from cobayes.model import tuning as home
 from cobayes.model import values
 from cobayes.model.engine import Problem, rate
 from cobayes.model.terms.context import Context
-from cobayes.model.votes import UNKNOWN
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 FAMILIES = {"valence": "emotion", "truth6": "truth100"}  # sets that share items or workers
@@ -86,9 +85,8 @@ class Panel:
             guess = values.from_levels(guess, np.exp(logs), crowd, criterion)
 
         def nrmse(sampled):
-            answered = replace(ratings, crowd=replace(crowd, places=truth))
-            known = np.where(sampled, np.arange(len(truth)), UNKNOWN)
-            found = values.conclude(answered, guess, criterion, known, sampled)[1].value
+            answers = np.where(sampled, truth, np.nan)
+            found = values.conclude(ratings, guess, criterion, answers, sampled)[1].value
             return np.sqrt(np.mean((found - truth)[~sampled] ** 2)) / truth.std()
 
         part = np.arange(len(truth)) // self.n

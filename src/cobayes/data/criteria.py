@@ -5,6 +5,7 @@ from typing import Any
 import polars as pl
 
 from cobayes.data.text import as_text
+from cobayes.inputs import Inputs
 from cobayes.io.read.layout import JOINT
 
 CRITERION = "criterion"
@@ -18,6 +19,12 @@ def item_columns(layout: dict[str, Any], items: pl.DataFrame) -> dict[str, pl.Se
 
 def criterion_among(columns: dict[str, pl.Series]) -> str | None:
     return next((name for name in columns if name.lower() in _CRITERIA), None)
+
+
+def label_column(inputs: Inputs) -> str:
+    """The header that the labels were read under, if there is just one."""
+    headers = inputs.layout.get("tables", [{"layout": {}}])[0]["layout"].get("label", ())
+    return headers[0] if len(headers) == 1 else ""
 
 
 def _id_parts(read: dict[str, Any], ids: pl.Series) -> dict[str, pl.Series]:

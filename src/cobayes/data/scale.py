@@ -1,5 +1,6 @@
 """Whether labels are classes, ordered levels or numbers."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
@@ -9,20 +10,24 @@ import polars as pl
 
 from cobayes.compute import Floats
 from cobayes.data.classes import MAX_CLASSES, label_key, numbers_of
-from cobayes.data.likert import likert_places
+from cobayes.data.strays import MOST_LEVELS, scale_of_numbers, scale_of_words
+from cobayes.data.text import as_numbers
 from cobayes.errors import InputError
 from cobayes.io.read.sheet import listed
-from cobayes.model.agreement.coefficients import disagreement
 from cobayes.model.agreement.counts import Counts
+from cobayes.model.agreement.order import shows_order
 from cobayes.model.saving import saved
+from cobayes.model.votes import Votes
 
 Kind = Literal["classes", "ordinal", "numeric"]
 
+DECIDING_VOTES = 60_000
+"""A larger input lends an evenly spread sample."""
+
 _LEVELS = {"classes": "nominal", "ordinal": "ordinal", "numeric": "interval"}
-_MOST_LEVELS = 10  # of an ordinal scale of numbers
-_LEAST_NEARNESS = 0.075  # real scales have 0.10 or more, and real classes 0.06 or less
-_SURE = 2.0  # standard errors
-_FEWEST_DISPUTED = 5  # items, below which a standard error means nothing
+_SCORES = re.compile("score|rating|stars|grade|likert", re.IGNORECASE)
+_UNORDERED = "the votes do not show that near labels are alike"
+_UNTOLD = "the votes are too few to show whether near labels are alike"
 
 
 @saved
@@ -45,47 +50,72 @@ class Scale:
 
 
 def decide_scale(
-    labels: pl.Series, counts: Counts, *, stated: str | None = None, order: Sequence[str] = ()
+    labels: pl.Series,
+    votes: Votes,
+    *,
+    stated: str | None = None,
+    order: Sequence[str] = (),
+    column: str = "",
+    earlier: Scale | None = None,
 ) -> Scale:
-    """The scale of `labels`, whose votes are `counts`. `stated` is --scale and `order` --labels.
+    """The scale of `labels`. `stated` is --scale, `order` --labels and `column` their header.
 
-    Whole numbers may be codes, and --labels a mere list. Those are a scale only if votes that
-    differ fall on near labels.
+    Whole numbers may be codes, and --labels a mere list. Those are a scale if votes that differ
+    fall on near labels. What the votes had shown before an update, the `earlier` scale, stands.
+    A stray label gets the place of the nearest level, or NaN if it is off the scale.
     """
     check_scale(stated)
     if stated == "classes":
         return Scale("classes", "as --scale says")
-    numbers = numbers_of(labels)
-    worded = None if numbers is not None else likert_places(labels.cast(pl.String).to_list())
-    listing = None if numbers is not None else _listed_places(labels, order)
-    places = next((each for each in (numbers, listing, worded) if each is not None), None)
     if len(labels) < 3 and not stated:
         return Scale("classes", "there are under three labels")
+    texts, given = labels.cast(pl.String), as_numbers(labels).to_numpy()
+    numbers = numbers_of(labels) if order else scale_of_numbers(given, votes)
+    worded = scale_of_words(texts, votes) if numbers is None else None
+    listing = _listed_places(labels, order) if numbers is None else None
+    if order and worded is not None and np.isnan(worded).any():
+        worded = None  # a label that is listed is no slip
+    places = next((each for each in (numbers, listing, worded) if each is not None), None)
     if places is None:
         if stated:
             raise InputError(
-                f"--scale {stated}: the labels {listed(labels.cast(pl.String))} have no known "
-                "order. List them from lowest to highest with --labels, and give --abstain for "
-                "any that is off the scale"
+                f"--scale {stated}: the labels {listed(texts)} have no known order. List them from "
+                "lowest to highest with --labels, and give --abstain for any that is off the scale"
             )
         return Scale("classes", "the labels are words with no known order")
-    if stated:
-        return Scale("ordinal" if stated == "ordinal" else "numeric", "as --scale says", places)
-    if worded is not None:
-        return Scale("ordinal", "the labels are the words of a rating scale", worded)
 
     kind: Kind = "ordinal"
-    if numbers is not None:
-        steps = np.unique(numbers)
-        is_whole, gaps = not (steps % 1).any(), np.diff(steps)
-        is_short = is_whole and np.ptp(steps) < _MOST_LEVELS
-        if len(steps) > _MOST_LEVELS or not (is_short or np.allclose(gaps, gaps[:1], atol=0)):
-            kind = "numeric"
-        if not is_whole or steps[0] < -1 or len(steps) > MAX_CLASSES:
-            return Scale(kind, "such numbers are no codes of classes", places)
-    if _differ_by_little(counts, places):
+    steps = np.unique(places[~np.isnan(places)])
+    is_whole, gaps = not (steps % 1).any(), np.diff(steps)
+    is_short = is_whole and (np.ptp(steps) < MOST_LEVELS or np.abs(steps).max() <= MOST_LEVELS)
+    is_long = len(steps) > MOST_LEVELS or not (is_short or np.allclose(gaps, gaps[:1], atol=0))
+    if numbers is not None and (is_long or (earlier and earlier.kind == "numeric")):
+        kind = "numeric"
+    if stated:
+        kind = "ordinal" if stated == "ordinal" else "numeric"
+    if kind == "numeric" and numbers is not None:
+        places = np.where(np.isfinite(given), given, np.nan)
+
+    if stated:
+        return Scale(kind, "as --scale says", places)
+    if worded is not None:
+        return Scale(kind, "the labels are the words of a rating scale", worded)
+    if not is_whole or steps[0] < -1 or len(steps) > MAX_CLASSES:
+        return Scale(kind, "such numbers are no codes of classes", places)
+    if earlier and earlier.kind != "classes":
+        return Scale(kind, earlier.reason, places)
+    if earlier and earlier.reason == _UNORDERED:
+        return earlier
+    ordered = shows_order(votes.where(~np.isnan(places)[votes.label]), places)
+    if ordered:
         return Scale(kind, "votes that differ fall on near labels", places)
-    return Scale("classes", "the votes do not show that near labels are alike")
+    if ordered is None and _SCORES.search(column):
+        return Scale(kind, f"their column is called {column}", places)
+    if ordered is None and numbers is not None and (given % 1 > 0).any():
+        return Scale(kind, "some votes fall between the levels", places)
+    if ordered is None and kind == "numeric" and steps[-1] == 100:
+        return Scale(kind, "the labels go up to 100", places)
+    return Scale("classes", _UNTOLD if ordered is None else _UNORDERED)
 
 
 def check_scale(stated: str | None) -> None:
@@ -97,16 +127,3 @@ def _listed_places(labels: pl.Series, order: Sequence[str]) -> Floats | None:
     steps = {label_key(name): step for step, name in enumerate(order)}
     keys = list(map(label_key, labels))
     return np.array([steps[key] for key in keys], float) if steps.keys() >= set(keys) else None
-
-
-def _differ_by_little(counts: Counts, places: Floats) -> bool:
-    """Nearness is how far below chance the squared gap in rank is, where votes differ."""
-    if counts.fault or np.count_nonzero(np.bincount(counts.item) > 1) < _FEWEST_DISPUTED:
-        return False
-    (gap, chance_gap), (differing, chance) = (
-        disagreement(counts, each, counts.size) for each in (counts.ranks(places), None)
-    )
-    if not chance_gap.value > 0:
-        return False
-    nearness = 1 - (gap / differing) / (chance_gap / chance)
-    return nearness.value > max(_LEAST_NEARNESS, _SURE * nearness.error)

@@ -16,7 +16,6 @@ from cobayes.model.observe.ratings import Evidence, RatedVotes
 from cobayes.model.saving import saved
 from cobayes.model.selection import LEAST_GAIN, best_variance
 from cobayes.model.tuning import Tuning
-from cobayes.model.votes import UNKNOWN
 
 Z = 1.96
 _TRUSTED_NOISE = 0.1  # of the usual variance of a vote
@@ -157,11 +156,11 @@ def from_levels(guess: Guess, beliefs: Floats, crowd: RatedVotes, criterion: Int
 
 
 def conclude(
-    ratings: Ratings, guess: Guess, criterion: Ints, known: Ints, sampled: Bools | None
+    ratings: Ratings, guess: Guess, criterion: Ints, answers: Floats | None, sampled: Bools | None
 ) -> tuple[Ratings, Values]:
-    """Heed the sample, pin the known answers, and go back to the votes' units."""
+    """Heed the sample, pin the `answers` that are not NaN, and go back to the votes' units."""
     crowd, (mean, var, _, evidence) = ratings.crowd, guess
-    answer = crowd.places[known]
+    answer = np.full(len(mean), np.nan) if answers is None else answers
     if sampled is not None and sampled.any():
         gap = standardised(crowd, answer, criterion) - mean
         rows = [np.flatnonzero(sampled & (criterion == c)) for c in range(len(crowd.var))]
@@ -176,7 +175,7 @@ def conclude(
             var[own] = stretch * var[own] + (design[own] @ covariance * design[own]).sum(axis=1)
 
     centre, spread, low, high = (part[criterion] for part in crowd.units)
-    blind, is_open = (centre + spread * mean).clip(low, high), known == UNKNOWN
+    blind, is_open = (centre + spread * mean).clip(low, high), np.isnan(answer)
     # A faint likelihood says little however it is scaled, so it keeps some of the prior.
     faint = _LEAST_LEFT / crowd.var[criterion]
     precision = np.maximum(evidence.precision, faint)

@@ -1,36 +1,33 @@
 """Which scale a fit takes its votes to be on, and each item's criterion."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from cobayes.compute import Ints
+from cobayes.compute import Floats, Ints
 from cobayes.data import Dataset
 from cobayes.data.classes import MAX_CLASSES, too_many_classes
-from cobayes.data.criteria import criterion_among, item_columns
+from cobayes.data.criteria import criterion_among, item_columns, label_column
 from cobayes.data.distinct import distinct_texts
-from cobayes.data.scale import Scale, decide_scale
-from cobayes.data.tables import source
-from cobayes.data.text import as_numbers, as_text
+from cobayes.data.scale import DECIDING_VOTES, Scale, decide_scale
+from cobayes.data.strays import level_codes
+from cobayes.data.tables import UNVOTED, source
+from cobayes.data.text import as_numbers, as_text, retype
 from cobayes.errors import InputError
 from cobayes.inputs import Inputs, Options
 from cobayes.io.read.sheet import listed
-from cobayes.model.agreement.counts import Counts
-from cobayes.model.shard import Shards, sample_items
+from cobayes.model.shard import Shard, Shards, sample_items
+from cobayes.model.votes import UNKNOWN
 
-_VOTES = 100_000  # that decide; a larger input lends an evenly spread sample
 _MOST_CRITERIA = 100
 
 
-def counts_of(shards: Shards, most_votes: int) -> Counts:
-    votes = shards.take(sample_items(shards.per_item, most_votes)).votes
-    item = np.repeat(np.arange(votes.n_items), votes.per_item)
-    return Counts.of_votes(item, votes.label, votes.n_classes)
-
-
-def scale_of(inputs: Inputs, options: Options, dataset: Dataset, shards: Shards) -> Scale:
+def scale_of(
+    inputs: Inputs, options: Options, dataset: Dataset, shards: Shards, earlier: Scale | None
+) -> Scale:
     """Words count from 1, so that their values read as a scale of numbers would."""
     needs_classes = {
         "--model": options.model.lower() != "default",
@@ -47,8 +44,11 @@ def scale_of(inputs: Inputs, options: Options, dataset: Dataset, shards: Shards)
         scale = Scale("classes", f"{cause} is for classes")
     else:
         order = () if "options" in inputs.layout else inputs.layout.get("labels", ())
-        counts = counts_of(shards, _VOTES * (len(labels) > 2) + 1)
-        scale = decide_scale(labels, counts, stated=stated, order=order)
+        items = sample_items(shards.per_item, DECIDING_VOTES * (len(labels) > 2) + 1, fewest=1)
+        votes = shards.take(items).votes
+        scale = decide_scale(
+            labels, votes, stated=stated, order=order, column=label_column(inputs), earlier=earlier
+        )
     if scale.kind != "numeric" and len(labels) > MAX_CLASSES:
         raise too_many_classes(as_text(labels).to_list(), source(inputs, "votes"))
     if scale.kind == "numeric" and inputs.prior is not None:
@@ -56,9 +56,75 @@ def scale_of(inputs: Inputs, options: Options, dataset: Dataset, shards: Shards)
             f"{source(inputs, 'prior')}: a prior is for classes, and the votes are numbers; "
             "leave it out, or give --scale ordinal"
         )
-    if scale.places is not None and as_numbers(labels).has_nulls():
+    if scale.places is not None and as_numbers(labels).filter(scale.places >= 0).has_nulls():
         return Scale(scale.kind, scale.reason, scale.places + 1)
     return scale
+
+
+class Scaled(NamedTuple):
+    """The votes on the levels of their scale."""
+
+    dataset: Dataset
+    shards: Shards
+    scale: Scale
+    off: tuple[str, ...]  # the labels that are off the scale, and so no votes
+    answers: Floats | None  # [item] the known one as a number, be it between levels; else NaN
+
+
+def on_scale(inputs: Inputs, dataset: Dataset, shards: Shards, scale: Scale) -> Scaled:
+    """Without the stray labels, which `scale` places at a level or nowhere."""
+    if (places := scale.places) is None:
+        return Scaled(dataset, shards, scale, (), None)
+    names, numbers = as_text(dataset.labels), as_numbers(dataset.labels).to_numpy()
+    exact = np.where(np.isnan(numbers + places), places, numbers)
+    answers = np.append(exact, np.nan)[dataset.known]
+    if len(faulty := dataset.known[np.isnan(answers) & (dataset.known != UNKNOWN)]):
+        raise InputError(
+            f"{source(inputs, 'known')}: the answer {names[int(faulty[0])]!r} is off the votes' "
+            "scale; correct it, or list every level with --labels"
+        )
+    off, is_level = (*names.filter(np.isnan(places)),), exact == places
+    typed = dataset.labels if inputs.votes is None else inputs.votes["label"]
+    levels = retype(names.filter(is_level), typed.dtype).alias("label")
+    dataset, shards = on_levels(dataset, shards, levels, off)
+    return Scaled(dataset, shards, replace(scale, places=places[is_level]), off, answers)
+
+
+def on_levels(
+    dataset: Dataset, shards: Shards, levels: pl.Series, off: Collection[str]
+) -> tuple[Dataset, Shards]:
+    """With only these `levels` among the labels."""
+    if len(levels) == len(dataset.labels):
+        return dataset, shards
+    names, totals = as_text(dataset.labels), shards.cast.sum(axis=0)
+    theirs, prior = as_text(levels).to_list(), dataset.prior
+    codes, kept = level_codes(names.to_list(), theirs, off), names.is_in(theirs).to_numpy()
+    notes = [note for note in dataset.notes if not note.startswith(UNVOTED)]
+    for strays, note in (
+        (codes < 0, "Left out as off the scale: {}. Correct them, or list all with --labels."),
+        (~kept & (codes >= 0), "Counted at the nearest level: {}. --scale numeric keeps them."),
+    ):
+        voted = strays & (totals > 0)
+        notes += [note.format(listed(names.filter(voted)))] if voted.any() else []
+    shards, local = shards.relabelled(codes), Shard(dataset.votes, dataset.known).relabelled(codes)
+    return replace(
+        dataset,
+        labels=levels,
+        votes=local.votes,
+        known=local.known,
+        voted=shards.per_item > 0,
+        prior=None if prior is None else prior[kept] / prior[kept].sum(),
+        true_class=None,
+        dropped=dataset.dropped | {"off the scale": int(totals[codes < 0].sum())},
+        notes=tuple(notes),
+    ), shards
+
+
+def change_of(earlier: Scale | None, scale: Scale) -> tuple[str, ...]:
+    """A note, if the new votes called for another kind of scale."""
+    if earlier is None or earlier.kind == scale.kind:
+        return ()
+    return (f"The scale was {earlier.kind} before this update, and is now {scale.kind}.",)
 
 
 def criteria_of(

@@ -6,8 +6,8 @@ import numpy as np
 
 from cobayes.model.agreement.coefficients import alpha
 from cobayes.model.agreement.counts import Counts
+from cobayes.model.shard import sample_items
 from cobayes.pipeline.analysis import Analysis
-from cobayes.pipeline.scaling import counts_of
 
 _MOST_NUMBERS = 2_000_000  # votes; more lend an evenly spread sample
 
@@ -16,7 +16,9 @@ def alpha_figures(analysis: Analysis) -> dict[str, Any]:
     """Krippendorff's alpha at the level of the fit, or why it is undefined."""
     shards, scale = analysis.shards, analysis.state.schema.scale
     if analysis.is_numeric:
-        counts = counts_of(shards, _MOST_NUMBERS)
+        votes = shards.take(sample_items(shards.per_item, _MOST_NUMBERS)).votes
+        item = np.repeat(np.arange(votes.n_items), votes.per_item)
+        counts = Counts.of_votes(item, votes.label, votes.n_classes)
     else:
         counts = Counts.of_table(shards.weigh(np.ones(len(shards.cast))))
     return {

@@ -5,7 +5,7 @@ import pytest
 import cobayes
 from cobayes.data.likert import likert_places
 from cobayes.data.scale import decide_scale
-from cobayes.model.agreement.counts import Counts
+from cobayes.model.votes import Votes
 
 METALS = ["tin", "bronze", "silver", "gold"]
 ORDINAL = {"adult", "llm_relevance4", "llm_summeval", "summeval_llm", "truth6", "web"}
@@ -19,7 +19,8 @@ def scale_of(labels, near, **options):
     truth = rng.integers(size, size=300)[item]
     missed = truth + rng.choice([-1, 1], 900) if near else rng.integers(size, size=900)
     label = np.where(rng.random(900) < 0.6, truth, missed).clip(0, size - 1)
-    return decide_scale(pl.Series(list(labels)), Counts.of_votes(item, label, size), **options)
+    votes = Votes(np.arange(0, 901, 3), np.arange(900) % 3, label, 3, size)
+    return decide_scale(pl.Series(list(labels)), votes, **options)
 
 
 @pytest.mark.parametrize(

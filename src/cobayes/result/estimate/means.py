@@ -106,7 +106,7 @@ def _scores(analysis: Analysis) -> _Scores:
         ratings, values = analysis.rated
         crowd, c = ratings.crowd, values.criterion
         _, spread, low, high = (part[c] for part in crowd.units)
-        answer = np.where(known == UNKNOWN, np.nan, crowd.places[known])
+        answer = np.where(known == UNKNOWN, np.nan, values.value)
         margin = crowd.tuning.mean_margin * spread
         return _Scores(values.said, values.said_sd**2, margin, answer, c, low, high)
     if true is None:

@@ -1,19 +1,20 @@
 """The votes on one criterion, and the rows that each table of agreement gets from them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from cobayes.compute import Ints
+from cobayes.compute import Bools, Ints
 from cobayes.data.classes import label_key
-from cobayes.data.scale import Scale, decide_scale
-from cobayes.data.text import as_text
+from cobayes.data.scale import DECIDING_VOTES, Scale, decide_scale
+from cobayes.data.text import as_numbers, as_text
 from cobayes.model.agreement import coefficients
 from cobayes.model.agreement.coefficients import Coefficient
 from cobayes.model.agreement.counts import Counts
+from cobayes.model.shard import sample_items
 from cobayes.model.votes import Votes
 
 _MOST_PAIRS = 2000
@@ -40,15 +41,24 @@ class Panel:
         assessors: pl.Series | None,
         stated: str | None,
         order: Sequence[str],
+        column: str,
     ) -> "Panel":
-        given = np.bincount(votes.label, minlength=len(labels)) > 0
-        labels, code = as_text(labels.filter(given)), np.cumsum(given) - 1
+        """Votes between levels count as they are, and those off the scale not at all."""
+        votes, labels = _among(
+            votes, as_text(labels), np.bincount(votes.label, minlength=len(labels)) > 0
+        )
+        sample = votes.take(sample_items(votes.per_item, DECIDING_VOTES, fewest=1))
+        scale = decide_scale(labels, sample, stated=stated, order=order, column=column)
+        if scale.places is not None:
+            kept, numbers = ~np.isnan(scale.places), as_numbers(labels).to_numpy()
+            places = np.where(np.isnan(numbers), scale.places, numbers)[kept]
+            off = np.count_nonzero(~kept[votes.label])
+            reason = scale.reason + f"; {off:,} votes off the scale are left out" * bool(off)
+            (votes, labels), scale = _among(votes, labels, kept), Scale(scale.kind, reason, places)
         if votes.per_item.min() < 2:
             votes = votes.take(np.flatnonzero(votes.per_item > 1))
-        votes = replace(votes, label=code[votes.label], n_classes=len(labels))
         item = np.repeat(np.arange(votes.n_items), votes.per_item)
         counts = Counts.of_votes(item, votes.label, len(labels))
-        scale = decide_scale(labels, counts, stated=stated, order=order)
         n_classes = max(len(labels), len(set(map(label_key, order))))
         return cls(votes, item, labels, n_classes, assessors, counts, scale)
 
@@ -105,3 +115,10 @@ class Panel:
             kappa = coefficients.cohen_kappa(first, second, self.scale.places)
             same = float(np.mean(first == second))
             yield self.assessors[a], self.assessors[b], len(first), same, weights, *kappa
+
+
+def _among(votes: Votes, labels: pl.Series, kept: Bools) -> tuple[Votes, pl.Series]:
+    """With only the labels that are `kept`."""
+    if kept.all():
+        return votes, labels
+    return votes.relabelled(np.where(kept, np.cumsum(kept) - 1, -1)), labels.filter(kept)

@@ -11,7 +11,7 @@ import polars as pl
 
 from cobayes.backends.local import Local
 from cobayes.backends.sources import Sources, listed
-from cobayes.data.criteria import CRITERION
+from cobayes.data.criteria import CRITERION, label_column
 from cobayes.data.scale import check_scale
 from cobayes.errors import InputError
 from cobayes.inputs import Inputs
@@ -125,9 +125,12 @@ def agreement(
     assessors = None if inputs.anonymous else dataset.assessors["assessor"].cast(pl.String)
     order = () if "options" in inputs.layout else inputs.layout.get("labels", ())
     panels = {
-        each.name: Panel.of(dataset.votes.take(each.items), dataset.labels, assessors, scale, order)
+        each.name: Panel.of(
+            dataset.votes.take(each.items), dataset.labels, assessors, scale, order,
+            label_column(inputs),
+        )
         for each in criteria(inputs, dataset.items, by)
-    }
+    }  # fmt: skip
     dropped = dataset.dropped | {"alone on an item": int(np.sum(dataset.votes.per_item == 1))}
     return Agreement(panels, {why: n for why, n in dropped.items() if n}, dataset.notes)
 

@@ -12,10 +12,10 @@ _FEWEST_ANSWERS = 10  # of each criterion, from which a sample outweighs the pan
 
 def value_figures(analysis: Analysis, items: pl.DataFrame) -> dict[str, Any]:
     """Each margin is the median half width of the intervals that are open."""
-    (ratings, values), sample = analysis.rated, analysis.sample
+    values, sample = analysis.rated[1], analysis.sample
     known, criteria = analysis.dataset.known, analysis.state.schema.criteria
     half = ((items["value_high"] - items["value_low"]) / 2).to_numpy()[: len(known)]
-    errors = values.blind - ratings.crowd.places[known]
+    errors = values.blind - values.value
     rows: list[dict[str, Any]] = []
     for c, name in enumerate(criteria or [None]):
         own = values.criterion == c

@@ -61,10 +61,7 @@ class Trials:
         return dataset.assessors.select("assessor").hstack(pl.DataFrame(table, nan_to_null=True))
 
     def _judged(self, kept: Bools) -> State:
-        rows = kept[self._votes.assessor]
-        votes = self._votes.part(
-            np.append(0, np.cumsum(rows))[self._votes.starts], np.flatnonzero(rows)
-        )
+        votes = self._votes.where(kept[self._votes.assessor])
         assessors, places = self._analysis.dataset.assessors, self._model.schema.scale.places
         batch = Batch(self._items, assessors, np.arange(len(kept)), votes, Counter(), places)
         return self._model.judge(batch, Shard(votes, np.full(votes.n_items, UNKNOWN, np.int32)))
