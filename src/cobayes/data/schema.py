@@ -17,6 +17,7 @@ from cobayes.data.features import Column
 from cobayes.data.scale import Scale
 from cobayes.data.soft import as_one
 from cobayes.data.statements import NAMING, has_triples, name_items
+from cobayes.data.strays import level_codes
 from cobayes.data.tally import tally, with_confidence
 from cobayes.data.text import as_numbers, as_text, retype
 from cobayes.data.vocabulary import MISSING
@@ -154,7 +155,10 @@ class Schema:
     def _label(self, label: str | None, source: str) -> int:
         if label not in self._labels:
             key, code = label_key(label), self._classes.find(label)
-            if code is None and key not in ("", "nan", *map(label_key, self.abstain)):
+            is_vote = key not in ("", "nan", *map(label_key, self.abstain))
+            if code is None and is_vote and self._is_between_levels(key):
+                code = int(level_codes([key], self.classes, ())[0])
+            if code is None and is_vote:
                 takes = "numbers" if self.scale.kind == "numeric" else self._classes
                 raise InputError(
                     f"{source}: the model has no class {label!r}, only {takes}; "
@@ -164,6 +168,10 @@ class Schema:
                 return MISSING
             self._labels[label] = code
         return self._labels[label]
+
+    def _is_between_levels(self, label: str) -> bool:
+        numbers = numbers_of([label, *self.classes]) if self.scale.kind == "ordinal" else None
+        return numbers is not None and numbers.min() < numbers[0] < numbers.max()
 
 
 def _number_items(ids: pl.Series) -> tuple[Ints, pl.Series]:

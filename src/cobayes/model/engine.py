@@ -206,7 +206,12 @@ def with_levels(problem: Problem, ratings: Ratings, guess: Guess, criterion: Int
 
 
 def value(
-    problem: Problem, ratings: Ratings, guess: Guess, criterion: Ints, posterior: Posterior | None
+    problem: Problem,
+    ratings: Ratings,
+    guess: Guess,
+    criterion: Ints,
+    posterior: Posterior | None,
+    answers: Floats | None = None,
 ) -> tuple[Ratings, Values]:
     """The last step for ratings. An ordinal scale has a `posterior` over its levels."""
     known = problem.context.known
@@ -216,7 +221,7 @@ def value(
         guess = from_levels(guess, beliefs, ratings.crowd, criterion)
     else:
         guess = with_trusted(guess, ratings.crowd, criterion)
-    return conclude(ratings, guess, criterion, known, problem.sampled)
+    return conclude(ratings, guess, criterion, answers, problem.sampled)
 
 
 def _items(context: Context, crowd: Observation, profile: Ints) -> Items:

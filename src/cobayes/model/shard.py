@@ -10,7 +10,7 @@ import numpy as np
 
 from cobayes.compute import Floats, Ints, thread_map
 from cobayes.model.observe import Items, Marks, Observation, Statistics
-from cobayes.model.votes import Votes
+from cobayes.model.votes import UNKNOWN, Votes
 
 _SHARD_VOTES = 60_000  # a shard this long stays in the cache
 
@@ -36,6 +36,9 @@ class Shards(Protocol):
 
     def cast_by(self, group: Ints, n_groups: int) -> Ints:
         """[assessor, group] votes, given each item's `group` as int32."""
+
+    def relabelled(self, codes: Ints) -> "Shards":
+        """With the new `codes` [label], for votes and known answers. A negative one is no vote."""
 
     def weigh(self, weight: Floats) -> Floats:
         """[item, label] the sum of `weight` [assessor] over those who gave that label."""
@@ -91,6 +94,10 @@ class Shard:
 
     def cast_by(self, group: Ints, n_groups: int) -> Ints:
         return self.votes.cast_by(group, n_groups)
+
+    def relabelled(self, codes: Ints) -> "Shard":
+        known = np.append(codes, UNKNOWN).astype(np.int32)[self.known]
+        return Shard(self.votes.relabelled(codes), known)
 
     def weigh(self, weight: Floats) -> Floats:
         return self.votes.weigh(weight)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cobayes.compute import Floats, Ints, kernel
+from cobayes.compute import Bools, Floats, Ints, kernel
 
 UNKNOWN = -1
 """In an array of known answers, an item that has none."""
@@ -50,6 +50,15 @@ class Votes:
         return Votes(
             starts, self.assessor[rows], self.label[rows], self.n_assessors, self.n_classes, sure
         )
+
+    def where(self, kept: Bools) -> "Votes":
+        """The votes that are `kept` [vote], on the same items."""
+        return self.part(np.append(0, np.cumsum(kept))[self.starts], np.flatnonzero(kept))
+
+    def relabelled(self, codes: Ints) -> "Votes":
+        """With the new `codes` [label]. A vote whose code is negative goes."""
+        label = codes.astype(np.int32)[self.label]
+        return replace(self, label=label, n_classes=int(codes.max()) + 1).where(label >= 0)
 
     def cast(self) -> Ints:
         """[assessor, label] votes."""

@@ -13,6 +13,7 @@ from cobayes.compute import Bools, Floats, Ints, Progress, silent
 from cobayes.data import Dataset
 from cobayes.data.features import encode_features, trusted
 from cobayes.data.sampling import Sample, refuse_picked, sample_of, with_batch
+from cobayes.data.scale import Scale
 from cobayes.data.schema import LABEL_TYPES, Schema
 from cobayes.data.statements import has_triples
 from cobayes.data.tables import source
@@ -30,7 +31,7 @@ from cobayes.model.terms.statements import Statements
 from cobayes.model.terms.trusted import Trusted
 from cobayes.model.tuning import TUNING, Tuning
 from cobayes.model.values import Ratings, Values
-from cobayes.pipeline.scaling import criteria_of, scale_of
+from cobayes.pipeline.scaling import change_of, criteria_of, on_levels, on_scale, scale_of
 
 if TYPE_CHECKING:
     from cobayes.graph import Logic
@@ -101,14 +102,20 @@ def analyse(
     backend: Backend,
     progress: Progress = silent,
     earlier: tuple[pl.Series, int] | None = None,
+    was: Scale | None = None,
 ) -> Analysis:
-    """For an update, `earlier` has the items before it and the number of its batch."""
+    """For an update, `earlier` has the items before it and the number of its batch.
+
+    The scale that it `was` stays, as far as the new votes allow.
+    """
     progress("Encoding", 0, 1)
     inputs, dataset, shards, at_hand = backend.encode(inputs, options)
     if earlier:
         inputs = with_batch(inputs, earlier[0], dataset.items["item"], earlier[1])
+    scale = scale_of(inputs, options, dataset, shards, was)
+    dataset, shards, scale, off, answers = on_scale(inputs, dataset, shards, scale)
+    dataset = replace(dataset, notes=dataset.notes + change_of(was, scale))
     sample = sample_of(inputs, dataset)
-    scale = scale_of(inputs, options, dataset, shards)
     rows, classes = max(len(dataset.items), len(dataset.assessors)), len(dataset.labels)
     is_numeric = scale.kind == "numeric"
     if rows * classes > _MOST_CELLS and classes > 2 and not is_numeric:
@@ -147,7 +154,7 @@ def analyse(
         classes=(*as_text(dataset.labels),),
         label_type=_label_type(dataset.labels.dtype),
         true_class=dataset.true_class,
-        abstain=options.abstain,
+        abstain=options.abstain + off,
         assessors=(*as_text(dataset.assessors["assessor"]).fill_null(""),),
         item_columns=tuple(column for column, _ in of_items.values()),
         assessor_columns=tuple(column for column, _ in of_assessors.values()),
@@ -180,7 +187,7 @@ def analyse(
         names += [column.name for column in fit.crowd.what.columns]
         names += [offsets.name for offsets in fit.correction.by_level] if fit.correction else []
     if ratings:
-        ratings, values = value(problem, ratings, guess, criterion, posterior)
+        ratings, values = value(problem, ratings, guess, criterion, posterior, answers)
 
     used = tuple(column for column in schema.item_columns if column.name in names)
     unseen = np.zeros(len(anchors), np.int64)
@@ -190,7 +197,9 @@ def analyse(
 
 def restore(inputs: Inputs, options: Options, backend: Backend, state: State) -> Analysis:
     """The analysis that `state` was saved from."""
-    return Analysis(*backend.encode(inputs, options), options, backend, state)
+    inputs, dataset, shards, at_hand = backend.encode(inputs, options)
+    dataset, shards = on_levels(dataset, shards, state.schema.labels, state.schema.abstain)
+    return Analysis(inputs, dataset, shards, at_hand, options, backend, state)
 
 
 def context_of(

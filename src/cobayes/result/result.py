@@ -311,7 +311,8 @@ class Result:
             analysis = top_up(self.analysis, merged, batch)
         if analysis is None:
             earlier = self._earlier_items(), batch
-            analysis = analyse(merged, self.options, backend, progress, earlier)
+            was = self._state.schema.scale if self._state else None
+            analysis = analyse(merged, self.options, backend, progress, earlier, was)
         result = Result.of(analysis, (*self.history, fingerprint(new, gone)))
         result._folder = self._folder
         return result

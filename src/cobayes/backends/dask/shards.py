@@ -90,6 +90,10 @@ class RemoteShards:
     def cast_by(self, group: Ints, n_groups: int) -> Ints:
         return self._total([methodcaller("cast_by", group[part], n_groups) for part in self._items])
 
+    def relabelled(self, codes: Ints) -> "RemoteShards":
+        held = [self._cluster.submit(partial(_relabel, codes), held) for held in self._held]
+        return RemoteShards(self._cluster, held, self._cuts)
+
     def weigh(self, weight: Floats) -> Floats:
         return self._by_item(Shard.weigh, self._cluster.send(weight))
 
@@ -143,6 +147,10 @@ def _joined(shards: Sequence[Shard]) -> Shard:
 def _sweep(held: _Held, observation: Observation, profile: Ints, context: Floats) -> _Held:
     shard = replace(held[0], marks=deepcopy(held[0].marks))
     return shard, shard.sweep(observation, Items(profile, context))
+
+
+def _relabel(codes: Ints, held: _Held) -> _Held:
+    return held[0].relabelled(codes), None
 
 
 def _answer(question: Callable[..., Any], held: _Held, *values: object) -> Any:
