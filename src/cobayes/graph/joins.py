@@ -8,10 +8,13 @@ import polars as pl
 from cobayes.errors import InputError
 from cobayes.graph.facts import Facts, Shelf
 from cobayes.inputs import TRIPLE
+from cobayes.memory import require_memory
 
 MAX_MATCHES = 50_000_000
 """The most rows that one join may give."""
 
+_MATCH_BYTES = 100  # until its conclusion is stored
+_COUNTED_FROM = 1_000_000  # pairs of rows, below which a join is sure to fit
 _EXACT_FROM = 100_000  # pairs of rows, below which any order of joins is quick
 
 Term = int | str
@@ -42,11 +45,13 @@ class Pattern:
     given: pl.DataFrame | None = None  # values that some variables must take together
 
 
-def too_large(name: str, size: int, limit: int) -> InputError:
-    return InputError(
-        f"the rule '{name}' takes the grounding to {size:,} derivations or more, past the limit of "
-        f"{limit:,}. Narrow or remove that rule, or split the graph."
-    )
+def check_size(rule: str, count: int, things: str, limit: int, size: int) -> None:
+    """Refuse a `count` of things past the `limit`, or a `size` in bytes past the memory."""
+    growth = f"the rule '{rule}' leads to {count:,} {things} or more"
+    way_out = "Narrow or remove that rule, or split the graph."
+    if count > limit:
+        raise InputError(f"{growth}, past the limit of {limit:,}. {way_out}")
+    require_memory(size, f"{growth}, which", way_out)
 
 
 class Matcher:
@@ -155,8 +160,8 @@ def _join_all(pattern: Pattern, tables: list[pl.DataFrame]) -> pl.DataFrame:
 def join(name: str, left: pl.DataFrame, right: pl.DataFrame) -> pl.DataFrame:
     """Join on the shared columns, unless that would take the rule `name` past the limit."""
     shared = sorted(set(left.columns) & set(right.columns))
-    if (size := _join_size(left, right, MAX_MATCHES)) > MAX_MATCHES:
-        raise too_large(name, size, MAX_MATCHES)
+    rows = _join_size(left, right, min(MAX_MATCHES, _COUNTED_FROM))
+    check_size(name, rows, "matches", MAX_MATCHES, rows * _MATCH_BYTES)
     return left.join(right, on=shared) if shared else left.join(right, how="cross")
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from cobayes.graph.facts import Codes, Facts, codes
-from cobayes.graph.joins import Mark, Matcher, Term, too_large
+from cobayes.graph.joins import Mark, Matcher, Term, check_size
 from cobayes.graph.owl import Lists, beyond_the_profile, owl_rules, restatements
 from cobayes.graph.rules import own_rules, standard_rules
 from cobayes.graph.terms import Terms
@@ -19,8 +19,11 @@ MAX_FACTS = 50_000_000
 MAX_DERIVATIONS = 20_000_000
 """The most derivations of uncertain statements, each of which inference must visit."""
 
-DEEP = 25
-"""Rounds between forecasts of the size. A taxonomy is closed before the first."""
+_FACT_BYTES, _DERIVATION_BYTES = 100, 500  # at the peak of a closure, and of a fit
+
+# A closure is forecast once it has this share of a limit, and again at each threefold size. A long
+# chain grows too slowly for that, so there is also one after more rounds than a taxonomy takes.
+_FORECAST_SHARE, _GROWTH, _DEEP = 0.03, 3, 25
 
 
 @dataclass(frozen=True)
@@ -93,35 +96,34 @@ class Reasoner:
 
     def _saturate(self, active: Sequence[int]) -> None:
         before, kept, rounds = None, 0, 0
+        limit = MAX_DERIVATIONS if self._assuming else MAX_FACTS
+        due = len(self.facts) + _FORECAST_SHARE * limit
         while (now := self.facts.mark()) != before:
             for index in active:
                 rule = self.rules[index]
                 for matches in self.matcher.new(rule, self._seen[index], now):
+                    if (size := max(len(self.facts), kept) + len(matches)) > due:
+                        self._look_ahead(active, kept)
+                        due = size * _GROWTH
                     kept += self._conclude(index, matches)
                     _check_size(rule.name, len(self.facts), kept)
                 self._seen[index] = now
             before, rounds = now, rounds + 1
-            if rounds % DEEP == 0:
-                more = self._paths_to_come()
-                uncertain = self.n_certain < MAX_FACTS
-                _check_size("transitivity", len(self.facts) + more, kept + more * uncertain)
+            if rounds == _DEEP and len(self.facts) ** 2 > limit:
+                self._look_ahead(active, kept)
 
-    def _paths_to_come(self) -> int:
-        """At least how many facts transitivity has yet to add.
+    @property
+    def _assuming(self) -> bool:
+        return self.n_certain < MAX_FACTS
 
-        A long chain grows by one step a round, and would take minutes to reach a limit.
-        """
-        shelves, more = self.facts.shelves, 0
-        for relation in [relation for relation, direct in shelves if direct]:
-            steps = pl.concat(shelves[relation, True])
-            known = sum(map(len, shelves[relation, False]))
-            if known > len(steps) and len(steps) ** 2 > min(MAX_FACTS, MAX_DERIVATIONS):
-                from cobayes.model.logic.topology import fewest_paths  # loads numba
+    def _look_ahead(self, active: Sequence[int], kept: int) -> None:
+        """Refuse now what is bound to pass a limit later."""
+        from cobayes.graph.forecast import forecast  # loads numba
 
-                more += max(
-                    fewest_paths(codes(steps["subject"]), codes(steps["object"])) - known, 0
-                )
-        return more
+        more = forecast([self.rules[index] for index in active], self.facts, self.terms)
+        if more.facts:
+            derivations = kept + more.derivations * self._assuming
+            _check_size(more.rule, len(self.facts) + more.facts, derivations)
 
     def _conclude(self, index: int, matches: pl.DataFrame) -> int:
         """Add the heads of these matches; return how many derivations were kept."""
@@ -147,9 +149,10 @@ class Reasoner:
 
 
 def _check_size(rule: str, facts: int, derivations: int) -> None:
-    for size, limit in (facts, MAX_FACTS), (derivations, MAX_DERIVATIONS):
-        if size > limit:
-            raise too_large(rule, size, limit)
+    size = facts * _FACT_BYTES + derivations * _DERIVATION_BYTES
+    if derivations > MAX_DERIVATIONS:
+        check_size(rule, derivations, "derivations", MAX_DERIVATIONS, size)
+    check_size(rule, facts, "statements", MAX_FACTS, size)
 
 
 def _values(matches: pl.DataFrame, term: Term) -> Codes:

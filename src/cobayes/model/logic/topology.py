@@ -27,20 +27,6 @@ def strata(program: Program) -> Ints:
     return rank
 
 
-def fewest_paths(source: Ints, target: Ints) -> int:
-    """A lower bound on the pairs that edges connect: each node reaches all of its longest path."""
-    n, order = int(max(source.max(), target.max())) + 1, np.argsort(source)
-    rank = np.full(n, NONE)
-    bounds = starts_of(np.bincount(source, minlength=n))
-    _tarjan(bounds, target[order], rank, np.zeros((5, n), np.int64))
-    sizes = np.bincount(rank).tolist()
-    reach = sizes.copy()
-    for start, end in sorted(zip(rank[source].tolist(), rank[target].tolist(), strict=True)):
-        if start != end:
-            reach[start] = max(reach[start], sizes[start] + reach[end])
-    return int(np.dot(sizes, reach)) - n
-
-
 def depths(program: Program) -> Ints:
     """For each node, the steps of its shortest proof when every derivation fires, or NONE."""
     users = runs_of(program.starts)[np.argsort(program.premises, kind="stable")]
