@@ -8,7 +8,7 @@ import cobayes
 
 ROOT = Path(cobayes.__file__).parent
 LAYERS = [
-    {"errors", "compute", "inputs", "rdf"},
+    {"errors", "memory", "compute", "inputs", "rdf"},
     {"model"},
     {"io", "data"},
     {"graph"},

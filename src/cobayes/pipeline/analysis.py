@@ -20,6 +20,7 @@ from cobayes.data.tables import source
 from cobayes.data.text import as_numbers, as_text
 from cobayes.errors import InputError
 from cobayes.inputs import Inputs, Options
+from cobayes.memory import VOTE_BYTES, require_memory
 from cobayes.model.engine import Fit, Posterior, Problem, infer, rate, value, with_levels
 from cobayes.model.evidence import Evidence
 from cobayes.model.settings import settings_named
@@ -40,7 +41,7 @@ if TYPE_CHECKING:
 
 Part = TypeVar("Part")
 
-_MOST_CELLS = 1_000_000_000  # items times classes, each of which takes 50 bytes
+_MOST_CELLS, _CELL_BYTES = 1_000_000_000, 50  # items times classes
 
 
 @dataclass(frozen=True)
@@ -123,6 +124,11 @@ def analyse(
             f"{source(inputs, 'votes')}: {rows:,} items or assessors times {classes:,} "
             f"classes is past the limit of {_MOST_CELLS:,} probabilities; fit the items in batches"
         )
+    require_memory(
+        len(dataset.votes.label) * VOTE_BYTES + rows * classes * _CELL_BYTES * (not is_numeric),
+        f"{source(inputs, 'votes')}: a fit of {rows:,} items or assessors in {classes:,} classes",
+        "Give it more memory, or fit some of the items and judge the rest with `cobayes apply`.",
+    )
     claims = graph = logic = None
     linked = has_triples(dataset.items) and not is_numeric
     if linked or inputs.graph is not None or inputs.rules is not None:

@@ -12,9 +12,12 @@ from pathlib import Path
 from cobayes.errors import InputError
 from cobayes.io.read import limits
 from cobayes.io.read.sheet import Sheet, listed
+from cobayes.memory import require_memory
 
 # What Windows and Excel save. More candidates only make a short file's guess worse.
 _ENCODINGS = ("cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949", "utf-16", "utf-16-le")
+
+_GROWTH = 3  # a file's bytes, its cells and their table are held at once
 
 DAMAGE = (OSError, EOFError, RuntimeError, ValueError, zlib.error, zipfile.BadZipFile)
 """What unpacking a damaged file raises."""
@@ -34,7 +37,12 @@ def read_bytes(path: str, name: str) -> bytes:
 def read_members(path: str, name: str) -> dict[str, bytes]:
     """The content of a file, or of each file that it packs."""
     try:
-        data = sys.stdin.buffer.read() if path == "-" else Path(path).expanduser().read_bytes()
+        if path == "-":
+            data = sys.stdin.buffer.read()
+        else:
+            file = Path(path).expanduser()
+            require_memory(_GROWTH * file.stat().st_size, f"{name}: reading it")
+            data = file.read_bytes()
     except OSError as error:
         raise InputError(
             f"{name}: cannot be read ({error.strerror}). Give the path of a table file."
@@ -86,6 +94,7 @@ def _check_size(size: int, limit: int, name: str) -> None:
             f"{name}: unpacks to more than {limit // 10**6:,} MB, the limit for a compressed file "
             "of its size. If that is right, give it unpacked, as CSV or Parquet."
         )
+    require_memory(_GROWTH * size, f"{name}: reading it")
 
 
 def to_utf8(data: bytes, sheet: Sheet) -> bytes:

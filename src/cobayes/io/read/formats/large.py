@@ -8,6 +8,7 @@ import polars as pl
 from cobayes.io.read import names
 from cobayes.io.read.formats import Source, check_cells, frames, is_path, source_name
 from cobayes.io.read.sheet import Sheet, files_name
+from cobayes.memory import VOTE_BYTES, require_memory
 
 ROWS = 20_000_000  # below this, memory matters less than the time that a dictionary takes
 
@@ -26,8 +27,11 @@ def load_large(sources: Sequence[Source], has_assessor: bool) -> Sheet | None:
             not (has_assessor or "assessor" in roles)
             or "relation" in roles  # the terms of triples are respelled as text
             or any(scan.collect_schema() != schema for scan in scans)
-            or (rows := pl.concat(scans)).select(pl.len()).collect().item() < ROWS
         ):
+            return None
+        count = (rows := pl.concat(scans)).select(pl.len()).collect().item()
+        require_memory(count * VOTE_BYTES, f"{name}: a fit of {count:,} votes")
+        if count < ROWS:
             return None
         table = rows.cast({pl.String: pl.Categorical}).collect(engine="streaming")
     sheet = Sheet(name, frames.to_polars(table, name), typed=True)
