@@ -49,11 +49,16 @@ def read_inputs(
     memory = Memory.of(earlier)
     had_votes, stated = memory.has_votes, memory.stated | given
 
+    def read_answers(source: Source, *, may_be_empty: bool) -> Sheet:
+        return beside.read_known(
+            source, stated, may_be_empty=may_be_empty, compares=memory.compares
+        )
+
     readers: dict[str, Callable[[Source], Sheet]] = {
         "items": lambda source: beside.read_items(source, stated),
         "assessors": lambda source: beside.read_assessors(source, stated),
-        "known": lambda source: beside.read_known(source, stated, may_be_empty=bool(earlier)),
-        "sample": lambda source: beside.read_known(source, stated, may_be_empty=True),
+        "known": lambda source: read_answers(source, may_be_empty=bool(earlier)),
+        "sample": lambda source: read_answers(source, may_be_empty=True),
         "prior": beside.read_prior,
         "claims": beside.read_claims,
     }
@@ -86,7 +91,8 @@ def read_inputs(
     name = names.get("votes") or names.get("known", "")
     is_declared = bool((memory.stated | given).split and stated.split)
     answers = tables["votes"] or ([] if had_votes else tables.get("known", []))
-    if is_declared or memory.options or any(map(choices.is_multiple, answers)):
+    is_multiple = is_declared or memory.options or any(map(choices.is_multiple, answers))
+    if is_multiple and not memory.compares:
         notes += multi.per_option(tables, ballots, memory, earlier, name)
     else:
         multi.single(tables)

@@ -7,6 +7,7 @@ import polars as pl
 from cobayes.inputs import TRIPLE
 from cobayes.io.read import choices, names
 from cobayes.io.read.cells import joined, read_choices
+from cobayes.io.read.comparisons import answers
 from cobayes.io.read.formats import Source, source_name
 from cobayes.io.read.layout import Columns, Layout
 from cobayes.io.read.numbers import parse_numbers, read_numbers
@@ -27,10 +28,22 @@ def read_labels(source: Source) -> pl.DataFrame:
 
 
 def read_known(
-    source: Source, stated: Layout, *, bare_triples: bool = True, may_be_empty: bool = False
+    source: Source,
+    stated: Layout,
+    *,
+    bare_triples: bool = True,
+    may_be_empty: bool = False,
+    compares: bool | None = False,
 ) -> Sheet:
-    """With `bare_triples`, a table of nothing but triples says that each is true."""
+    """With `bare_triples`, a table of nothing but triples says that each is true.
+
+    `compares` says whether the votes are comparisons; with None, the table itself does.
+    """
+    if compares:
+        return answers.verdicts(answers.opened(source), stated)
     sheet = open_sheet(source, ["item", "label", "gold", *TRIPLE])
+    if compares is None and answers.are_verdicts(sheet):
+        return answers.verdicts(sheet, stated)
     found = _item_columns(sheet, stated.item)
     rest = [name for name in sheet.frame.columns if name not in found.values()]
     gold, label = names.find(sheet, "gold", found.values()), None

@@ -24,6 +24,8 @@ _SHOWN = 3
 def described(layout: Layout) -> str:
     """A layout in words."""
     label = layout.label or ()
+    if layout.compares:
+        return _described_comparisons(layout)
     if layout.tool:
         return f"read as an export of {TOOLS[layout.tool]}, with the answers in {listed(label, 3)}"
     if layout.form in ("wide", "survey"):
@@ -42,6 +44,20 @@ def described(layout: Layout) -> str:
     return f"read as {FORMS[str(layout.form)]}{roles and ', with '}{roles}"
 
 
+def _described_comparisons(layout: Layout) -> str:
+    what = f"an export of {TOOLS[layout.tool]} with " if layout.tool else ""
+    what += FORMS[str(layout.form)]
+    if layout.left and layout.right:
+        what += f" of {layout.left[0]!r} with {layout.right[0]!r}"
+    roles = {"label": "verdicts", "assessor": "assessor", "prompt": "prompt", "count": "count"}
+    found = [
+        f"{listed(columns, 4)} as the {role}"
+        for part, role in roles.items()
+        if (columns := getattr(layout, part)) and columns != (part,) and columns[0][0] != " "
+    ]
+    return ", ".join([f"read as {what}", *found])
+
+
 def refusal(
     doubt: Doubt, sheet: Sheet, stated: Layout, attempt: Callable[[Layout], Reading]
 ) -> InputError:
@@ -55,7 +71,8 @@ def refusal(
                 outcome, layout = _outcome(reading), reading.layout
                 flags = proposal.flags(reading.sheet.frame.columns)
                 offers.setdefault(
-                    f"{outcome}{layout.form}{layout.columns()}", f"{flags} ({outcome})"
+                    f"{outcome}{layout.form}{layout.columns()}{layout.winner}",
+                    f"{flags} ({outcome})",
                 )
 
     def search(proposals: Iterable[Layout]) -> None:
@@ -63,7 +80,7 @@ def refusal(
             offer(proposal)
 
     search(doubt.proposals)
-    if not offers and not stated.tool:
+    if not (offers or stated.tool or stated.compares or (doubt.layout and doubt.layout.compares)):
         search(by_values(sheet.frame, stated, doubt.layout or Layout()))
     sentences = [doubt.problem]
     if doubt.layout and doubt.layout.form and (understood := described(doubt.layout)):
@@ -90,7 +107,8 @@ def _tried(
             reading = attempt(proposal)
             return (
                 (proposal, reading)
-                if len(reading.classes) > 1 or (reading.classes and not proposal.label)
+                if len(reading.classes) > 1
+                or (reading.classes and (reading.layout.compares or not proposal.label))
                 else None
             )
         except Doubt as doubt:
@@ -102,7 +120,22 @@ def _tried(
     return None
 
 
+def _ranked(votes: pl.DataFrame) -> str:
+    """Who wins most shows at a glance which of two readings is meant."""
+    results = pl.concat(
+        votes.select(item=pl.col(side).cast(pl.String), won=pl.col("label") == side)
+        for side in ("left", "right")
+    )
+    shares = results.group_by("item").agg(pl.col("won").mean()).sort("won", "item")
+    return (
+        f"{votes.height:,} comparisons of {shares.height:,} items, "
+        f"where {listed(shares['item'].tail(1))} wins most often"
+    )
+
+
 def _outcome(reading: Reading) -> str:
+    if reading.layout.compares:
+        return _ranked(reading.votes)
     votes, abstain = reading.votes, set(map(label_key, reading.layout.abstain or ()))
     labels = spellings(votes["label"], every=True)
     if votes["label"].dtype != pl.List:

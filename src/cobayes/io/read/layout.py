@@ -24,7 +24,11 @@ FORMS = {
     "survey": "a row for each assessor and a column for each item",
     "lists": "a list of votes in each row",
     "counts": "counts of votes for each class",
+    "pairs": "comparisons",
+    "rankings": "rankings",
+    "best-worst": "best-worst choices",
 }
+COMPARED = ("pairs", "rankings", "best-worst")
 TOOLS = {
     "label-studio": "Label Studio",
     "mturk": "Mechanical Turk",
@@ -40,8 +44,8 @@ TOOLS = {
     "promptfoo": "promptfoo",
     "lm-eval": "lm-evaluation-harness",
 }
-COLUMNS = ("item", "assessor", "label", "time", "count")
-_LISTS = (*COLUMNS, "labels", "abstain")
+COLUMNS = ("item", "assessor", "label", "time", "count", "left", "right", "prompt")
+_LISTS = (*COLUMNS, "labels", "abstain", "winner")
 _FLAGS = ("item", "assessor", "label", "split", "labels")
 
 Columns = tuple[str, ...] | None
@@ -67,6 +71,10 @@ class Layout:
     blank: str | None = None  # the label that an empty cell of a wide table stands for
     labels: tuple[str, ...] | None = None  # the classes
     abstain: tuple[str, ...] | None = None
+    left: Columns = None  # of comparisons, as are the rest
+    right: Columns = None
+    prompt: Columns = None
+    winner: tuple[str, ...] | None = None  # "item", "side", or the codes of the four verdicts
 
     @classmethod
     def of(cls, statement: str | Mapping[str, Any] | None = None, **options: Any) -> "Layout":
@@ -78,8 +86,9 @@ class Layout:
                 f"Choose from {', '.join(vars(cls()))}."
             )
         parts |= {part: value for part, value in options.items() if value not in (None, "", [], ())}
-        if isinstance(classes := parts.get("labels"), str):
-            parts["labels"] = [name.strip() for name in next(csv.reader([classes]), [])]
+        for part in ("labels", "winner"):
+            if isinstance(written := parts.get(part), str):
+                parts[part] = [name.strip() for name in next(csv.reader([written]), [])]
         layout = cls(**{part: _value(part, v) for part, v in parts.items() if v is not None})
         for part, known in (("form", FORMS), ("tool", TOOLS), ("header", ("yes", "no"))):
             if getattr(layout, part) not in (None, *known):
@@ -94,6 +103,14 @@ class Layout:
         return self.form in ("unnamed", "counts") or (
             self.form in ("lists", "one-hot") and not self.assessor
         )
+
+    @property
+    def compares(self) -> bool:
+        return self.form in COMPARED
+
+    @property
+    def sides(self) -> tuple[str, ...]:
+        return (*(self.left or ())[:1], *(self.right or ())[:1])
 
     def parts(self) -> dict[str, Any]:
         """What is stated, in the types of JSON."""
@@ -127,8 +144,8 @@ class Layout:
         texts = self.parts()
         for part in texts.keys() & COLUMNS:
             texts[part] = names.spelled(columns, texts[part])
-        if self.labels:
-            texts["labels"] = ",".join(f'"{x}"' if "," in x else x for x in self.labels)
+        for part in texts.keys() & {"labels", "winner"}:
+            texts[part] = ",".join(f'"{x}"' if "," in x else x for x in texts[part])
         flags = [(part, texts.pop(part)) for part in _FLAGS if texts.get(part)]
         flags += [("abstain", label) for label in texts.pop("abstain", ())]
         words = [texts.pop(part) for part in ("tool", "form") if part in texts]

@@ -12,7 +12,7 @@ from cobayes.inputs import Inputs
 from cobayes.io.read import profile
 from cobayes.io.read.cells import stack, unrefined
 from cobayes.io.read.labels import spellings
-from cobayes.io.read.layout import Layout
+from cobayes.io.read.layout import COMPARED, Layout
 from cobayes.io.read.sheet import Sheet
 from cobayes.io.read.times import TIME
 
@@ -32,6 +32,7 @@ class Memory:
     batches: list[dict[str, Any]] = field(default_factory=list)  # tables that lack some id
     anonymous: bool = False
     has_votes: bool = False
+    compares: bool | None = None  # whether the votes are comparisons, if that is known
     votes: list[pl.DataFrame] = field(default_factory=list)
     items: list[pl.DataFrame] = field(default_factory=list)
 
@@ -47,6 +48,7 @@ class Memory:
             **{name: saved[name] for name in _SAVED if name in saved},
             anonymous=earlier.anonymous,
             has_votes=earlier.votes is not None or bool(earlier.parts),
+            compares=_compares(earlier),
             votes=[table for table in [earlier.votes] if table is not None],
             items=[table for table in [earlier.items] if table is not None],
         )
@@ -120,6 +122,13 @@ class Memory:
             sheet.note("its rows have no ids to know them by, and are added as new")
         self.batches.append({"label": label, "rows": rows.height, "digest": digest(rows.height)})
         return len(kin)
+
+
+def _compares(earlier: Inputs) -> bool | None:
+    if earlier.votes is not None:
+        return "left" in earlier.votes
+    tables = earlier.layout.get("tables")
+    return tables[0]["layout"].get("form") in COMPARED if tables else None
 
 
 def _header(sheet: Sheet) -> list[str]:

@@ -44,7 +44,7 @@ _USUAL = {
         "value category sentiment output result tag tags",
     ),
     "gold": (_ending(f"{_GOLD} true correct", "label", "answer") + f" {_GOLD} target expected",),
-    "time": ("timestamp datetime submittedat submittime updatedat", "createdat date"),
+    "time": ("timestamp tstamp datetime submittedat submittime updatedat", "createdat date"),
     "subject": ("subj head entity person", "s name"),
     "relation": ("predicate property rel pred", "p"),
     "object": ("obj tail profession nationality occupation job country", "o value type"),
@@ -53,9 +53,25 @@ _USUAL = {
     "probability": ("prior prob p share proportion", "weight frequency value"),
     "score": ("relevance rating",),
 }
+_OF_COMPARISONS = {  # where the standard name is not always the best
+    "winner": (
+        "winner",
+        "preference preferred",
+        "label verdict vote choice answer judgment judgement decision better best chosen selected "
+        f"outcome result {_GOLD}",
+    ),
+    "prompt": (
+        _ending("prompt question instruction query", "id") + " qid",
+        "prompt",
+        "question instruction query input",
+        _ending(_ITEM, "id") + " pairid uid",
+        _ITEM,
+    ),
+    "count": ("count n freq frequency",),
+}
 _RANKS = {
-    role: {word: rank for rank, words in enumerate((role, *usual)) for word in words.split()}
-    for role, usual in _USUAL.items()
+    role: {word: rank for rank, words in enumerate(ranks) for word in words.split()}
+    for role, ranks in ({r: (r, *usual) for r, usual in _USUAL.items()} | _OF_COMPARISONS).items()
 }
 _VAGUE_FROM = {"item": 3, "assessor": 4, "label": 2}
 
@@ -100,7 +116,7 @@ def mentions(name: str, role: str) -> bool:
 
 
 def roles(name: str) -> set[str]:
-    return {role for role, ranks in _RANKS.items() if key(name) in ranks}
+    return {role for role in _USUAL if key(name) in _RANKS[role]}
 
 
 def is_vague(name: str, role: str) -> bool:

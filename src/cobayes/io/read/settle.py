@@ -1,14 +1,17 @@
 """From a sheet to its votes: recall or guess the layout, take the votes, and test their sense."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain
 
-from cobayes.io.read import exports, labels, names, sense
+import polars as pl
+
+from cobayes.io.read import comparisons, exports, labels, names, sense
 from cobayes.io.read.cells import spread_records
 from cobayes.io.read.doubt import Doubt
 from cobayes.io.read.exports import accounts, items
-from cobayes.io.read.exports.export import Export, choose
+from cobayes.io.read.exports.export import ASKED_ITEM, ASSESSOR, Export, choose
 from cobayes.io.read.formats.header import without_header
 from cobayes.io.read.guess import guess
 from cobayes.io.read.hints import refusal
@@ -18,7 +21,7 @@ from cobayes.io.read.sense import Reading
 from cobayes.io.read.sheet import Sheet, listed
 from cobayes.io.read.take import take_votes
 
-_SHAPE = ("tool", "form", "header", "count", "blank")  # the parts that describe one kind of table
+_SHAPE = ("tool", "form", "header", "count", "blank", "winner")  # of one kind of table
 
 
 @dataclass
@@ -36,8 +39,6 @@ class Table:
     def read(self, given: Layout) -> Reading:
         """`given` is what the user states now. A doubt that it does not overrule is a refusal."""
         stated = self._stated(given)
-        if not self.export:
-            sense.check_no_comparisons(self.sheet, stated)
         try:
             return self._attempt(stated)
         except Doubt as doubt:
@@ -63,7 +64,8 @@ class Table:
             stated = stated.without(*_SHAPE)
         self._open(stated if is_own else stated.without("tool", "form"))
         if self.export:
-            stated = stated.without(*_SHAPE[1:])
+            is_kind = stated.compares or stated.form == "long"  # which the tool leaves open
+            stated = stated.without("header", "count", "blank", *["form"] * (not is_kind))
         else:
             stated = stated.without("tool")
             if stated.header is None and sense.looks_headerless(self.sheet, surely=True):
@@ -111,12 +113,18 @@ class Table:
         sheet, memory = self._sheet(stated), self.memory
         stated = stated.on(sheet.frame.columns)
         is_sole = self.is_alone and not memory.has_votes
+        memory = memory if final else memory.copy()
+        columns = comparisons.Columns.of(sheet, self.export)
+        if compared := self._compared(columns, stated):
+            if not stated.form or stated.compares:
+                return self._comparisons(columns, compared, memory, is_sole)
+            stated = comparisons.as_items(compared) | stated
         if self.export:
-            layout = self._of_export(self.export, sheet, stated, memory if final else memory.copy())
+            layout = self._of_export(self.export, sheet, stated.without("form"), memory)
         else:
             layout = guess(sheet, stated, one_of_several=not is_sole and not memory.anonymous)
         try:
-            if len(set(columns := layout.columns())) < len(columns):
+            if len(set(used := layout.columns())) < len(used):
                 raise Doubt("the options give one column two roles", advice="Name one for each.")
             reading = Reading(sheet, layout, take_votes(sheet, layout, self.rater), is_sole)
             for doubt in chain(filter(None, [self._misfit(layout)]), sense.doubts(reading)):
@@ -132,6 +140,55 @@ class Table:
             doubt.layout = layout
             raise
         return reading
+
+    def _compared(self, columns: comparisons.Columns, stated: Layout) -> Layout | None:
+        """The table's layout as comparisons, which must be of a kind with the earlier votes."""
+        earlier, is_other = self.memory.compares, bool(stated.form and not stated.compares)
+        if is_other and not earlier:
+            is_open = stated.form == "long" and stated.item is None and not self.export
+            return comparisons.guess(columns, stated.without("form")) if is_open else None
+        if earlier is False and not stated.compares and _is_asked(columns.sheet):
+            return None
+        found = comparisons.guess(columns, stated.without(*["form"] * is_other))
+        if earlier and not found and not is_other:
+            with suppress(Doubt):
+                found = comparisons.guess(columns, stated, is_expected=True)
+        if earlier is not None and earlier != bool(found and not is_other):
+            kinds = ["votes on items", "comparisons"][:: 1 if earlier else -1]
+            raise columns.sheet.error(
+                "holds {}, while the earlier votes are {}. ".format(*kinds)
+                + (
+                    "Give it the columns left and right"
+                    if earlier
+                    else "Add --layout long if each pair is an item"
+                )
+                + ", or fit it on its own."
+            )
+        return found
+
+    def _comparisons(
+        self, columns: comparisons.Columns, layout: Layout, memory: Memory, is_sole: bool
+    ) -> Reading:
+        sheet = columns.sheet
+        try:
+            if layout.tool == "label-studio" and layout.assessor == (ASSESSOR,):
+                accounts.name_accounts(sheet, memory, self.rater)
+            votes, layout = comparisons.take_votes(columns, layout)
+            if "assessor" not in votes and not (is_sole or memory.anonymous):
+                if (
+                    memory.has_votes
+                    and all(each.assessor for each in memory.layouts())
+                    and not layout.tool
+                ):
+                    raise Doubt(
+                        "there is no 'assessor' column, while the earlier votes have names",
+                        advice="Add one, or give human verdicts with --sample or --known.",
+                    )
+                votes = votes.with_columns(assessor=pl.lit(self.rater))
+        except Doubt as doubt:
+            doubt.layout = layout
+            raise
+        return Reading(sheet, layout, votes, is_sole, labels.spellings(votes["label"]))
 
     def _of_export(self, export: Export, sheet: Sheet, stated: Layout, memory: Memory) -> Layout:
         layout = export.layout | stated
@@ -171,19 +228,26 @@ class Table:
         if not self.export:
             return layout
         own = self.export.layout
-        return layout.without(
-            "form", *(p for p in COLUMNS if getattr(layout, p) == getattr(own, p))
-        )
+        same = [part for part in COLUMNS if getattr(layout, part) == getattr(own, part)]
+        return layout.without(*same, *["form"] * (not layout.compares))
 
 
 def check_columns(stated: Layout, columns: list[str], sheet: Sheet) -> None:
     found = stated.on(columns)
     for part in COLUMNS:
         if getattr(stated, part) and getattr(found, part) is None:
+            option = (
+                f"--{part}" if part in ("item", "assessor", "label") else f"{part}= of --layout"
+            )
             raise sheet.error(
-                f"--{part} names {listed(getattr(stated, part))}, but there is no such column. "
+                f"{option} names {listed(getattr(stated, part))}, but there is no such column. "
                 f"Choose from {listed((name for name in columns if name[0] != ' '), 40)}."
             )
+
+
+def _is_asked(sheet: Sheet) -> bool:
+    """Whether these are answers about items that `cobayes next` named."""
+    return ASKED_ITEM in sheet.frame or {"item", "gain"} <= set(sheet.frame.columns)
 
 
 def _is_plain(sheet: Sheet) -> bool:

@@ -8,7 +8,7 @@ import polars as pl
 from cobayes.errors import InputError
 from cobayes.inputs import TRIPLE
 from cobayes.io.read import names
-from cobayes.io.read.formats import Source, load, source_name
+from cobayes.io.read.formats import Flatten, Source, load, source_name
 from cobayes.io.read.sheet import Sheet, listed
 
 
@@ -36,9 +36,14 @@ def read_table(
     return sheet.frame
 
 
-def open_sheet(source: Source, wanted: Sequence[str], positional: Sequence[str] = ()) -> Sheet:
+def open_sheet(
+    source: Source,
+    wanted: Sequence[str],
+    positional: Sequence[str] = (),
+    flatten: Flatten | None = None,
+) -> Sheet:
     """The source's table, trimmed; of a workbook, the sheet with most of the `wanted` columns."""
-    sheets = load(source, positional)
+    sheets = load(source, positional, flatten)
 
     def fit(sheet: Sheet) -> tuple[int, bool]:
         columns = sheet.frame.columns

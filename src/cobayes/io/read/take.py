@@ -28,7 +28,7 @@ def take_votes(sheet: Sheet, layout: Layout, rater: str = "") -> pl.DataFrame:
     """
     frame = sheet.frame
     if layout.count:
-        frame = frame[_repeated(_counts(frame[layout.count[0]], sheet))]
+        frame = frame[repeated(counts_in(frame[layout.count[0]], sheet))]
     if layout.form == "lists":
         frame, layout = _exploded(frame, layout)
     assert layout.label
@@ -96,13 +96,18 @@ def _ids(frame: pl.DataFrame, sheet: Sheet, layout: Layout, rater: str) -> pl.Da
         ids["assessor"] = pl.int_range(1, frame.height + 1, eager=True)
     elif layout.form == "files":
         ids["assessor"] = pl.repeat(rater, frame.height, eager=True)
-    if layout.time and frame[layout.time[0]].count():
-        times = read_times(frame[layout.time[0]], month_first=layout.tool in _MONTH_FIRST)
-        if times is None:
-            sheet.note(f"column {layout.time[0]!r} does not say clearly when each vote was given")
-        else:
-            ids["time"] = times
+    if (times := times_of(frame, sheet, layout)) is not None:
+        ids["time"] = times
     return pl.DataFrame(ids)
+
+
+def times_of(frame: pl.DataFrame, sheet: Sheet, layout: Layout) -> pl.Series | None:
+    if not layout.time or not frame[layout.time[0]].count():
+        return None
+    times = read_times(frame[layout.time[0]], month_first=layout.tool in _MONTH_FIRST)
+    if times is None:
+        sheet.note(f"column {layout.time[0]!r} does not say clearly when each vote was given")
+    return times
 
 
 def _choices(cells: pl.Series, layout: Layout) -> pl.Series:
@@ -169,15 +174,15 @@ def _counted(frame: pl.DataFrame, sheet: Sheet, layout: Layout, ids: pl.DataFram
             raise Doubt(f"the lists in {columns[0].name!r} do not each hold {len(places)} counts")
         columns = [columns[0].list.get(place) for place in places]
         classes = list(layout.labels or map(str, places))
-    counts = [_counts(cells, sheet) for cells in columns]
+    counts = [counts_in(cells, sheet) for cells in columns]
     total = sum(counts[1:], counts[0])
     if layout.form == "one-hot" and (total > 1).any():
         raise Doubt(f"data row {(total > 1).arg_true()[0] + 1} marks more than one class")
     if layout.form == "one-hot":
         sheet.dropped["skipped"] += int((total == 0).sum())
-    rows = pl.concat([_repeated(each) for each in counts])
+    rows = pl.concat([repeated(each) for each in counts])
     labels = pl.Series("label", classes).gather(
-        _repeated(pl.Series([each.sum() for each in counts]))
+        repeated(pl.Series([each.sum() for each in counts]))
     )
     return ids[rows].hstack([labels])[rows.to_numpy().argsort(kind="stable")]
 
@@ -192,7 +197,7 @@ def _class_names(columns: Sequence[str]) -> list[str]:
     return short
 
 
-def _counts(cells: pl.Series, sheet: Sheet) -> pl.Series:
+def counts_in(cells: pl.Series, sheet: Sheet) -> pl.Series:
     text = profile.as_text(cells).str.to_lowercase().replace({"true": "1", "false": "0"})
     counts, wrong = parse_numbers(text, sheet.name)
     counts = counts.fill_null(0)
@@ -203,6 +208,6 @@ def _counts(cells: pl.Series, sheet: Sheet) -> pl.Series:
     return counts.cast(pl.Int64)
 
 
-def _repeated(counts: pl.Series) -> pl.Series:
+def repeated(counts: pl.Series) -> pl.Series:
     """Each row's number, as often as its count."""
     return pl.Series(np.repeat(np.arange(len(counts)), counts.to_numpy()))

@@ -11,6 +11,7 @@ from cobayes.errors import InputError
 from cobayes.inputs import CONFIDENCE, TRIPLE
 from cobayes.io.read import exports, hints
 from cobayes.io.read.cells import JOINT, unrefined
+from cobayes.io.read.comparisons import LIST, SIDES
 from cobayes.io.read.exports import items
 from cobayes.io.read.formats import Source, is_path, load
 from cobayes.io.read.formats.large import load_large
@@ -55,7 +56,10 @@ def read_votes(sources: Sequence[Source], given: Layout, memory: Memory) -> Ball
             if len(groups) > 1 and not large:
                 votes = votes.with_columns(pl.lit(number, pl.Int32).alias(FILE))
             order = ("item", *TRIPLE, "assessor", "label", "time", CONFIDENCE, FILE)
-            ballots.votes.append(votes[[name for name in order if name in votes]])
+            memory.compares = reading.layout.compares
+            ballots.votes.append(
+                votes if memory.compares else votes[[n for n in order if n in votes]]
+            )
         memory.has_votes = True
 
     sheet = ballots.sheets[0]
@@ -99,7 +103,10 @@ def _readings(
     ):
         raise worst[2]
 
-    plainness = [{"long": 0, "files": 2, "unnamed": 3}.get(str(r.layout.form), 1) for _, r in found]
+    plainness = [
+        {"long": 0, "pairs": 0, "files": 2, "unnamed": 3}.get(str(r.layout.form), 1)
+        for _, r in found
+    ]
     found = [each for each, rank in zip(found, plainness, strict=True) if rank == min(plainness)]
     if unused := [s.tab for s in sheets if all(s is not table.sheet for table, _ in found)]:
         found[0][1].sheet.note(f"left out {listed(unused)}, as not votes")
@@ -121,12 +128,14 @@ def _enter(table: Table, reading: Reading, ballots: Ballots) -> pl.DataFrame:
     _describe(reading)
     memory.remember(sheet, table.to_remember(layout))
     memory.classes = list(dict.fromkeys([*memory.classes, *reading.classes]))[:_MOST_CLASSES]
-    if memory.anonymous and not layout.is_unnamed:
+    if memory.anonymous and not reading.is_unnamed:
         sheet.note("its assessors are pooled with the earlier votes, which have no names")
-    memory.anonymous |= layout.is_unnamed
+    memory.anonymous |= reading.is_unnamed
     ballots.sheets.append(sheet)
     ballots.layouts.append(layout)
     ballots.asked.append(bool(layout.tool) or "gain" in sheet.frame)
+    if layout.compares:
+        return _numbered_comparisons(reading, memory) if reading.is_unnamed else reading.votes
     if table.export and table.whole:
         if (golden := items.golden(table.whole, table.export, layout)) is not None:
             ballots.golden.append(golden)
@@ -163,6 +172,13 @@ def _numbered(reading: Reading, memory: Memory) -> pl.DataFrame:
         place = pl.int_range(1, pl.len() + 1).over(n for n in ("item", *TRIPLE) if n in votes)
         votes = votes.with_columns(assessor=pl.format(f"vote {batch + 1}.{{}}", place))
     return votes
+
+
+def _numbered_comparisons(reading: Reading, memory: Memory) -> pl.DataFrame:
+    votes, batch = reading.votes, memory.batch(reading.sheet, reading.layout, by_columns=False)
+    place = pl.int_range(1, pl.len() + 1).over(n for n in (*SIDES, "prompt") if n in votes)
+    lists = [pl.col(LIST).xor(batch)] * (LIST in votes)
+    return votes.with_columns(*lists, assessor=pl.format(f"vote {batch + 1}.{{}}", place))
 
 
 def _without_outdated(votes: pl.DataFrame, sheet: Sheet, memory: Memory) -> pl.DataFrame:

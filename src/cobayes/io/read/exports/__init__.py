@@ -57,7 +57,7 @@ def recognise(sheet: Sheet, stated: Layout) -> Export | None:
     frame = sheet.frame
     if {"id", "annotations"} <= set(frame.columns) and records.holds_records(frame["annotations"]):
         flatten(label_studio.tasks(sheet), sheet)
-    if stated.form and not stated.tool and not sheet.tool:
+    if stated.form and not (stated.tool or sheet.tool or stated.compares):
         return None
     wanted = stated.tool or sheet.tool
     found = (read(sheet) for tool, read in _READERS.items() if wanted in (None, tool))

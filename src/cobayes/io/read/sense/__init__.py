@@ -4,11 +4,10 @@ from collections.abc import Iterator
 
 from cobayes.io.read.doubt import Doubt
 from cobayes.io.read.sense import answers, matrices, rows
-from cobayes.io.read.sense.answers import check_no_comparisons
 from cobayes.io.read.sense.matrices import looks_headerless
 from cobayes.io.read.sense.reading import Reading
 
-__all__ = ["Reading", "check_no_comparisons", "doubts", "looks_headerless"]
+__all__ = ["Reading", "doubts", "looks_headerless"]
 
 _MATRICES = ("wide", "survey")
 _ROWS = ("long", "unnamed", "files", "one-hot")

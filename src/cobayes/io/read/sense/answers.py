@@ -1,4 +1,4 @@
-"""Labels are votes, and not prose, confidences, counts, rankings or comparisons."""
+"""Labels are votes, and not prose, confidences, counts or rankings."""
 
 import polars as pl
 
@@ -8,15 +8,7 @@ from cobayes.io.read.doubt import Doubt
 from cobayes.io.read.layout import Layout
 from cobayes.io.read.numbers import parse_numbers
 from cobayes.io.read.sense.reading import Reading
-from cobayes.io.read.sheet import Sheet, listed
-
-_SIDES = (
-    ("modela", "modelb"),
-    ("left", "right"),
-    ("model1", "model2"),
-    ("generator1", "generator2"),
-)
-_OUTCOMES = {"winner", "preference", "winnermodela"}
+from cobayes.io.read.sheet import listed
 
 
 def labels_are_no_prose(reading: Reading) -> Doubt | None:
@@ -85,26 +77,3 @@ def lists_are_choices(reading: Reading) -> Doubt | None:
         f"the lists in {where} repeat labels, so they are several votes and not one answer",
         [Layout(form="lists", assessor=(), label=reading.layout.label)],
     )
-
-
-def check_no_comparisons(sheet: Sheet, stated: Layout) -> None:
-    """Unless `--item` keeps each ordered pair apart, the sides of different pairs would mix."""
-    frame, columns = sheet.frame, {names.key(name): name for name in sheet.frame.columns}
-    for pair in _SIDES:
-        if len(sides := [columns[side] for side in pair if side in columns]) < 2:
-            continue
-        is_compared = pair == _SIDES[0] or columns.keys() & _OUTCOMES or _names_a_side(frame, sides)
-        is_apart = stated.item and all(profile.determines(frame, stated.item, s) for s in sides)
-        if is_compared and not is_apart:
-            raise sheet.error(
-                f"holds comparisons of {sides[0]!r} with {sides[1]!r}, which cobayes cannot rank. "
-                "As votes on items, the sides of different pairs would be mixed up."
-            )
-
-
-def _names_a_side(frame: pl.DataFrame, sides: list[str]) -> bool:
-    first = frame.head(100)
-    left, right = (profile.as_text(first[side]) for side in sides)
-    labels = (profile.as_text(first[name]) for name in names.best(first.columns, "label"))
-    chosen = ((label == left) | (label == right) | label.is_in(sides) for label in labels)
-    return (left == right).sum() < len(first) / 10 and any(c.sum() > len(c) / 2 for c in chosen)

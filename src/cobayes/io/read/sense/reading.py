@@ -21,6 +21,10 @@ class Reading:
     is_sole: bool = True  # no other votes come before these or with them
     classes: list[str] = field(default_factory=list)
 
+    @property
+    def is_unnamed(self) -> bool:
+        return "assessor" not in self.votes if self.layout.compares else self.layout.is_unnamed
+
     @cached_property
     def item(self) -> list[str]:
         triple = {} if self.layout.tool else locate_triple(self.sheet)

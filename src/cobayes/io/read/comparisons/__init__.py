@@ -1,0 +1,94 @@
+"""Comparisons: pairs, rankings and best-worst choices, all read as `left, right, label`.
+
+`sides` and `winners` understand the columns of a pair, `pairs` and `rankings` the forms of a
+table, and `context` what stands beside the verdicts.
+"""
+
+from dataclasses import replace
+
+import polars as pl
+
+from cobayes.io.read import profile
+from cobayes.io.read.comparisons import pairs, sides
+from cobayes.io.read.comparisons.context import LIST, ROW, SIDES, Columns, beside
+from cobayes.io.read.doubt import Doubt
+from cobayes.io.read.layout import COMPARED, Layout
+from cobayes.io.read.sheet import listed
+from cobayes.io.read.take import counts_in, repeated
+
+__all__ = ["LIST", "SIDES", "Columns", "as_items", "check_winner", "guess", "take", "take_votes"]
+
+_ORDER = (*SIDES, "assessor", "label", "prompt", "time", LIST)
+_NOBODY = "unnamed"
+
+
+def guess(columns: Columns, stated: Layout, *, is_expected: bool = False) -> Layout | None:
+    """The layout of a table of comparisons; None for a table of anything else."""
+    is_stated = stated.form in COMPARED or bool(stated.left or stated.right or stated.winner)
+    if bool(stated.left) != bool(stated.right):
+        raise Doubt("--layout names one side", advice="Give both, as in 'left=a right=b'.")
+    is_expected |= is_stated
+    found = pairs.guess(columns, stated, is_expected=is_expected)
+    if found is None:
+        if not is_expected:
+            return None
+        raise Doubt(
+            f"found no two columns of things to compare among {listed(columns.shown, 12)}",
+            advice="Call them left and right, or name them as in --layout 'left=a right=b'.",
+        )
+    if not is_expected and _are_votes_on_items(columns, found):
+        return None
+    return columns.completed(Layout(prompt=found.item) | found.without("item"))
+
+
+def _are_votes_on_items(columns: Columns, found: Layout) -> bool:
+    """Whether each item is one ordered pair, and nothing says that its two sides are rivals."""
+    frame, two = columns.sheet.frame, sides.of(*found.sides)
+    item = found.item
+    if not item and not two.are_rivals and not columns.export:
+        item = columns.best("item", found.columns())[:1]
+    return bool(
+        item and all(profile.determines(frame, item, side) for side in (two.left, two.right))
+    )
+
+
+def as_items(found: Layout) -> Layout:
+    """What reads pairs as votes on items, without mixing up the sides of different pairs."""
+    item = (*(found.prompt or ()), *found.sides)
+    return Layout(item=item, label=found.label)
+
+
+def check_winner(columns: Columns, layout: Layout) -> None:
+    if not layout.label and sides.of(*layout.sides).marks not in sides.DECIDED:
+        raise Doubt(
+            f"no column names the winner among {listed(columns.said, 12)}",
+            advice="Call it winner, or name it with --label.",
+        )
+
+
+def take_votes(columns: Columns, layout: Layout) -> tuple[pl.DataFrame, Layout]:
+    """The whole verdicts; the sheet counts the others."""
+    sheet = columns.sheet
+    check_winner(columns, layout)
+    table, layout = take(columns, layout)
+    votes = replace(sheet, frame=table)
+    if any(table[name].has_nulls() for name in (*SIDES, "label")):
+        votes.drop("skipped", pl.col("label").is_null())
+        votes.drop("no id", pl.any_horizontal(pl.col(SIDES).is_null()))
+    if "assessor" in table and table["assessor"].has_nulls():
+        sheet.note(f"the verdicts that name no assessor count as those of {_NOBODY!r}")
+        return votes.frame.with_columns(
+            pl.col("assessor").cast(pl.String).fill_null(_NOBODY)
+        ), layout
+    return votes.frame, layout
+
+
+def take(columns: Columns, layout: Layout) -> tuple[pl.DataFrame, Layout]:
+    """A row for each verdict as it was shown, with a null `label` where there is none."""
+    sheet = columns.sheet
+    table, layout = pairs.take(columns, layout, beside(columns, layout))
+    if layout.count:
+        times = counts_in(sheet.frame[layout.count[0]], sheet).gather(table[ROW])
+        table = table[repeated(times)]
+    first = [name for name in _ORDER if name in table]
+    return table.drop(ROW, strict=False).select(*first, pl.exclude(first)), layout

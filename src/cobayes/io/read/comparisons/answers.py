@@ -1,0 +1,74 @@
+"""Comparisons beside the votes: certain verdicts, and pairs to predict."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import polars as pl
+
+from cobayes.io.read import comparisons, exports
+from cobayes.io.read.cells import spread_records
+from cobayes.io.read.comparisons import LIST, SIDES, Columns
+from cobayes.io.read.doubt import Doubt
+from cobayes.io.read.formats import Source
+from cobayes.io.read.layout import Layout
+from cobayes.io.read.sheet import Sheet
+from cobayes.io.read.table import open_sheet
+from cobayes.io.write.spreadsheet import unguarded
+
+
+def read_verdicts(source: Source) -> pl.DataFrame:
+    """True verdicts: `left, right, label`, and any prompt and further columns."""
+    return verdicts(opened(source), Layout()).frame
+
+
+def read_pairs(source: Source) -> pl.DataFrame:
+    """Each row's `left` and `right`, and any assessor, prompt and further columns."""
+    sheet = opened(source)
+    with _refusing(sheet):
+        columns = _columns(sheet)
+        layout = comparisons.guess(columns, Layout(form="pairs", label=(), count=()))
+        assert layout
+        pairs, _ = comparisons.take(columns, layout)
+    return pairs.drop("label", LIST, strict=False)
+
+
+def opened(source: Source) -> Sheet:
+    return open_sheet(source, [*SIDES, "winner", "prompt"], flatten=exports.flatten)
+
+
+def are_verdicts(sheet: Sheet) -> bool:
+    with _refusing(sheet):
+        return comparisons.guess(Columns.of(sheet, None), Layout()) is not None
+
+
+def verdicts(sheet: Sheet, stated: Layout) -> Sheet:
+    """With a null `label` where a row was left blank. What is `stated` holds where it fits."""
+    with _refusing(sheet):
+        columns = _columns(sheet)
+        stated = stated.without("tool", "form", "assessor").on(sheet.frame.columns)
+        layout = comparisons.guess(columns, stated, is_expected=True)
+        assert layout
+        comparisons.check_winner(columns, layout)
+        table, _ = comparisons.take(columns, layout)
+    sheet.frame = table.drop("assessor", "time", strict=False)
+    sheet.drop("no id", pl.any_horizontal(pl.col(SIDES).is_null()))
+    return sheet
+
+
+def _columns(sheet: Sheet) -> Columns:
+    if not sheet.typed:  # as `next` and `audit` wrote it
+        texts = (unguarded(cells) for cells in sheet.frame if cells.dtype == pl.String)
+        sheet.frame = sheet.frame.with_columns(texts)
+    if not (export := exports.recognise(sheet, Layout())):
+        spread_records(sheet)
+    for reason, rows in export.unusable.items() if export else ():
+        sheet.drop(reason, rows)
+    return Columns.of(sheet, export)
+
+
+@contextmanager
+def _refusing(sheet: Sheet) -> Iterator[None]:
+    try:
+        yield
+    except Doubt as doubt:
+        raise sheet.error(f"{doubt.problem}. {doubt.advice}".strip()) from None
