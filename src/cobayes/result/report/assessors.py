@@ -115,13 +115,13 @@ def _points(
     for point in points:
         width = _LETTER * min(len(short_name(point["name"])), _NAME_LENGTH)
         left = point["x"] * (1 - width)  # slides along under its point, to stay on the map
-        point["labelled"] = names > 0 and not any(
-            left < end and start < left + width and abs(point["y"] - height) < _LINE
-            for start, end, height in taken
-        )
-        if point["labelled"]:
-            taken.append((left, left + width, point["y"]))
-            names -= 1
+        lines = [y for start, end, y in taken if left < end and start < left + width]
+        point["labelled"] = None
+        for side, line in (("below", point["y"]), ("above", point["y"] - _LINE)):
+            if names and all(abs(line - other) >= _LINE for other in lines):
+                point["labelled"], names = side, names - 1
+                taken.append((left, left + width, line))
+                break
     return points
 
 
