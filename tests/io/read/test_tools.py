@@ -186,8 +186,8 @@ def test_argillas_rankings_and_texts_are_no_choices(save, votes_of):
         }
         return save(json.dumps([{"id": "r", "responses": responses}]))
 
-    with pytest.raises(InputError, match="rankings"):
-        read_inputs(export(order=lambda n: ["a", "b"][:: n % 2 or -1]))
+    ranked = read_inputs(export(order=lambda n: ["a", "b"][:: n % 2 or -1])).votes
+    assert ranked.select("left", "right").rows() == [("b", "a"), ("a", "b")] * 6
     assert {x for *_, x in votes_of(export(why="as {}".format, pet=lambda n: "ab"[n % 2]))} == {
         "a",
         "b",

@@ -146,7 +146,8 @@ class Table:
         earlier, is_other = self.memory.compares, bool(stated.form and not stated.compares)
         if is_other and not earlier:
             is_open = stated.form == "long" and stated.item is None and not self.export
-            return comparisons.guess(columns, stated.without("form")) if is_open else None
+            found = comparisons.guess(columns, stated.without("form")) if is_open else None
+            return found if found and found.sides else None
         if earlier is False and not stated.compares and _is_asked(columns.sheet):
             return None
         found = comparisons.guess(columns, stated.without(*["form"] * is_other))

@@ -8,11 +8,10 @@ from dataclasses import replace
 
 import polars as pl
 
-from cobayes.io.read import profile
-from cobayes.io.read.comparisons import pairs, sides
+from cobayes.io.read.comparisons import pairs, rankings, sides
 from cobayes.io.read.comparisons.context import LIST, ROW, SIDES, Columns, beside
 from cobayes.io.read.doubt import Doubt
-from cobayes.io.read.layout import COMPARED, Layout
+from cobayes.io.read.layout import COMPARED, FORMS, Layout
 from cobayes.io.read.sheet import listed
 from cobayes.io.read.take import counts_in, repeated
 
@@ -20,6 +19,10 @@ __all__ = ["LIST", "SIDES", "Columns", "as_items", "check_winner", "guess", "tak
 
 _ORDER = (*SIDES, "assessor", "label", "prompt", "time", LIST)
 _NOBODY = "unnamed"
+_LACKING = {
+    "rankings": "Name the column of rankings, or the columns of ranks, with --label.",
+    "best-worst": "Name their columns, as in --item 'option*' --label best,worst.",
+}
 
 
 def guess(columns: Columns, stated: Layout, *, is_expected: bool = False) -> Layout | None:
@@ -28,7 +31,20 @@ def guess(columns: Columns, stated: Layout, *, is_expected: bool = False) -> Lay
     if bool(stated.left) != bool(stated.right):
         raise Doubt("--layout names one side", advice="Give both, as in 'left=a right=b'.")
     is_expected |= is_stated
-    found = pairs.guess(columns, stated, is_expected=is_expected)
+    found = None
+    if stated.form in (None, "pairs"):
+        found = pairs.guess(columns, stated, is_expected=False)
+    if not found and stated.form != "pairs" and (ranked := rankings.guess(columns, stated)):
+        if columns.export and not columns.best("prompt", ranked.columns()):
+            ranked = Layout(prompt=columns.export.layout.item) | ranked
+        return columns.completed(ranked)
+    if stated.form in _LACKING:
+        raise Doubt(
+            f"found no {FORMS[stated.form]} among {listed(columns.said, 12)}",
+            advice=_LACKING[stated.form],
+        )
+    if not found and is_expected:
+        found = pairs.guess(columns, stated, is_expected=True)
     if found is None:
         if not is_expected:
             return None
@@ -43,13 +59,9 @@ def guess(columns: Columns, stated: Layout, *, is_expected: bool = False) -> Lay
 
 def _are_votes_on_items(columns: Columns, found: Layout) -> bool:
     """Whether each item is one ordered pair, and nothing says that its two sides are rivals."""
-    frame, two = columns.sheet.frame, sides.of(*found.sides)
-    item = found.item
-    if not item and not two.are_rivals and not columns.export:
-        item = columns.best("item", found.columns())[:1]
-    return bool(
-        item and all(profile.determines(frame, item, side) for side in (two.left, two.right))
-    )
+    two = sides.of(*found.sides)
+    is_open = not (two.are_rivals or columns.export)
+    return bool(found.item or is_open) and columns.hold_one_pair(two, found.item)
 
 
 def as_items(found: Layout) -> Layout:
@@ -86,9 +98,12 @@ def take_votes(columns: Columns, layout: Layout) -> tuple[pl.DataFrame, Layout]:
 def take(columns: Columns, layout: Layout) -> tuple[pl.DataFrame, Layout]:
     """A row for each verdict as it was shown, with a null `label` where there is none."""
     sheet = columns.sheet
-    table, layout = pairs.take(columns, layout, beside(columns, layout))
+    form = pairs if layout.form == "pairs" else rankings
+    table, layout = form.take(columns, layout, beside(columns, layout))
     if layout.count:
         times = counts_in(sheet.frame[layout.count[0]], sheet).gather(table[ROW])
         table = table[repeated(times)]
+        if LIST in table:  # each copy of a ranking is a ranking of its own
+            table = table.with_columns(pl.col(LIST) + pl.int_range(pl.len()).over(LIST, *SIDES))
     first = [name for name in _ORDER if name in table]
     return table.drop(ROW, strict=False).select(*first, pl.exclude(first)), layout

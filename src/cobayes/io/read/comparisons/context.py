@@ -53,6 +53,14 @@ class Columns:
         free = {sides.bare(n): n for n in self.shown if n not in taken and frame[n].count()}
         return tuple(free[name] for name in names.best(free, role))
 
+    def hold_one_pair(self, two: sides.Sides, item: Sequence[str] | None = None) -> bool:
+        """Whether there are items, each of which is one pair in one order."""
+        if self.export and not item:
+            return True
+        item = item or self.best("item", (two.left, two.right))[:1]
+        frame = profile.some_items(self.sheet.frame, item)
+        return bool(item) and all(profile.determines(frame, item, n) for n in (two.left, two.right))
+
     def completed(self, found: Layout) -> Layout:
         """With the columns for the parts that all comparisons have."""
         if self.export:
@@ -71,7 +79,7 @@ class Columns:
         return found
 
     def _assessor(self, taken: Collection[str]) -> tuple[str, ...]:
-        found = [n for n in self.best("assessor", taken) if not names.is_vague(n, "assessor")] or [
+        found = [n for n in self.best("assessor", taken) if names.key(n) != "source"] or [
             name
             for name in self.shown
             if len(words := names.words(name)) == 2

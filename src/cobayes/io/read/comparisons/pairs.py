@@ -38,7 +38,7 @@ def guess(columns: Columns, stated: Layout, *, is_expected: bool) -> Layout | No
             continue
         label = _winner_columns(columns, two, stated) if stated.label is None else stated.label
         is_decided = two.marks in sides.DECIDED
-        if is_expected or is_decided or (label and _tell_winners(frame, label, two)):
+        if is_expected or is_decided or (label and _tell_winners(columns, label, two)):
             found = replace(stated, form="pairs", left=(two.left,), right=(two.right,))
             return replace(found, label=() if is_decided else label)
     return None
@@ -79,15 +79,15 @@ def _marked(frame: pl.DataFrame, columns: Sequence[str], two: Sides) -> dict[str
     return found if {LEFT, RIGHT} & set(found.values()) else {}
 
 
-def _tell_winners(frame: pl.DataFrame, label: Sequence[str], two: Sides) -> bool:
-    first = frame.head(profile.ROWS)
-    is_named = bool({*names.words(label[0])} & {"winner", "preference", "preferred"})
-    return (
-        (two.are_rivals and (is_named or (two.stem, two.marks) == (("model",), ("a", "b"))))
-        or bool(_marked(first, label, two))
-        or Winners(first, label[0], two, ()).share_understood() > 0.5
-        or (is_named and two.recur(frame))
-    )
+def _tell_winners(columns: Columns, label: Sequence[str], two: Sides) -> bool:
+    first = columns.sheet.frame.head(profile.ROWS)
+    if _marked(first, label, two) or Winners(first, label[0], two, ()).share_understood() > 0.5:
+        return True
+    if {*names.words(label[0])} & {"winner", "preference", "preferred"}:
+        return True
+    # Bare numbers could be any classes, but not of items whose rows show different pairs.
+    is_coded = profile.numbers(first, label[:1]) is not None
+    return two.are_rivals and is_coded and not columns.hold_one_pair(two)
 
 
 def take(columns: Columns, layout: Layout, beside: pl.DataFrame) -> tuple[pl.DataFrame, Layout]:

@@ -78,7 +78,7 @@ class Winners:
 
     def __init__(self, frame: pl.DataFrame, name: str, sides: Sides, abstain: Collection[str]):
         self.name, self.sides = name, sides
-        self.cells, self.rivals = _text(frame[name]), [frame[sides.left], frame[sides.right]]
+        self.cells, self.rivals = as_names(frame[name]), [frame[sides.left], frame[sides.right]]
         self.abstain = set(map(label_key, abstain))
 
     def share_understood(self) -> float:
@@ -148,7 +148,7 @@ class Winners:
         return {text: said.get(label_key(text), spelled(text, self.sides)) for text in texts}
 
     def _by_item(self, *, folded: bool = False) -> pl.Series:
-        cells = [_text(each).str.strip_chars() for each in (self.cells, *self.rivals)]
+        cells = [as_names(each).str.strip_chars() for each in (self.cells, *self.rivals)]
         said, left, right = (each.str.to_lowercase() if folded else each for each in cells)
         side = pl.when(said == left).then(pl.lit(LEFT)).when(said == right).then(pl.lit(RIGHT))
         return pl.select(side).to_series()
@@ -156,7 +156,7 @@ class Winners:
     def _are_items(self, texts: Sequence[str]) -> bool:
         """Whether some rival goes by one of these names."""
         names = [form for text in texts for form in (text.strip(), text.strip().swapcase())]
-        return any(_text(cells).is_in(names).any() for cells in self.rivals)
+        return any(as_names(cells).is_in(names).any() for cells in self.rivals)
 
     def _unclear(self, unread: list[str], words: dict[str, str | None]) -> Doubt:
         if codings := _codings(words):
@@ -187,7 +187,7 @@ def _codings(words: dict[str, str | None]) -> list[Layout]:
     return [Layout(winner=each) for each in dict.fromkeys(fitting)]
 
 
-def _text(cells: pl.Series) -> pl.Series:
+def as_names(cells: pl.Series) -> pl.Series:
     if cells.dtype.is_float():
         return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     return profile.as_text(cells) if cells.dtype.is_nested() else cells.cast(pl.String)

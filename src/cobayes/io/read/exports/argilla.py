@@ -30,7 +30,8 @@ def export(sheet: Sheet) -> Export | None:
     )
     sheet.frame = context[[row for row, _ in forms]].with_columns(answers.drop("id", strict=False))
     own = ("id", "user_id", "response status")
-    questions = [c.name for c in answers if c.name not in own and not records.holds_records(c)]
+    answered = (c for c in answers if records.are_ranked(c) or not records.holds_records(c))
+    questions = [cells.name for cells in answered if cells.name not in own]
     theirs = ("id", "status", "_server_id", "inserted_at", "updated_at")
     fields = {name: name for name in context.columns if name not in theirs and "." not in name}
     return Export(

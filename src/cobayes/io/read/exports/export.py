@@ -10,6 +10,7 @@ import polars as pl
 from cobayes.io.read import names, profile
 from cobayes.io.read.cells import read_choices
 from cobayes.io.read.doubt import Doubt
+from cobayes.io.read.formats import records
 from cobayes.io.read.layout import Layout
 from cobayes.io.read.memory import Memory
 from cobayes.io.read.sheet import Sheet, column, listed
@@ -108,8 +109,7 @@ def choose(sheet: Sheet, export: Export, layout: Layout, memory: Memory) -> tupl
         )
     if layout.form in ("wide", "survey"):
         return tuple(answered)
-    users = Counter(value for name in answered for value in profile.vocabulary(sheet.frame[name]))
-    closed = [name for name in answered if _is_closed(sheet.frame[name], users)] or answered[:1]
+    closed = closed_questions(sheet, export) or answered[:1]
     # Later votes answer the question that the earlier ones did.
     classes = {label.casefold() for label in memory.classes}
     closed = [n for n in closed if classes & profile.vocabulary(sheet.frame[n]).keys()] or closed
@@ -136,6 +136,12 @@ def choose(sheet: Sheet, export: Export, layout: Layout, memory: Memory) -> tupl
     )
 
 
+def closed_questions(sheet: Sheet, export: Export) -> list[str]:
+    answers = {name: profile.vocabulary(sheet.frame[name]) for name in export.questions}
+    users = Counter(value for values in answers.values() for value in values)
+    return [name for name in answers if answers[name] and _is_closed(sheet.frame[name], users)]
+
+
 def _is_closed(cells: pl.Series, users: Counter[str]) -> bool:
     """Whether answers are choices, and not remarks, a seldom ticked box, free text or rankings.
 
@@ -147,4 +153,5 @@ def _is_closed(cells: pl.Series, users: Counter[str]) -> bool:
     )
     is_remark = bool(_REMARKS & set(names.words(cells.name)))
     is_free |= sum(users[value] for value in values) == 1 and cells.null_count() > len(cells) / 2
-    return not (is_free or is_remark or profile.are_rankings(read_choices(cells.head(500))))
+    is_ranking = records.are_ranked(cells) or profile.are_rankings(read_choices(cells.head(500)))
+    return not (is_free or is_remark or is_ranking)

@@ -1,5 +1,6 @@
 """Label Studio's JSON export, and its flat ones: CSV, TSV and JSON-MIN."""
 
+import json
 from collections import defaultdict
 from typing import Any
 from unicodedata import normalize
@@ -112,12 +113,19 @@ def _chosen(value: Any) -> str | None:
         return None
     if len(value) > 1:
         value = {key: part for key, part in value.items() if part is not None}
+    if isinstance(lists := value.get("ranker"), dict):
+        return _ranked(*lists.values()) if len(lists) == 1 else None  # buckets have no order
     if len(value) != 1 or not value.keys() <= _VOTES:
         return None
     (labels,) = value.values()
     if not isinstance(labels, list):
         return records.as_text(labels)
     return "\0".join([_path(x) if isinstance(x, list) else str(x) for x in labels]) or None
+
+
+def _ranked(ids: Any) -> str | None:
+    ranked = enumerate(ids if isinstance(ids, list) else (), 1)
+    return json.dumps([{"value": each, "rank": rank} for rank, each in ranked]) if ids else None
 
 
 def _path(steps: list[Any]) -> str:

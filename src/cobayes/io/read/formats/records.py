@@ -213,6 +213,18 @@ def written_list(cell: str | None) -> list[Any] | None:
     return None
 
 
+def are_ranked(cells: pl.Series) -> bool:
+    """Whether the cells list records of a `value` and its `rank`."""
+    if not holds_records(cells):
+        return False
+    first = cells.drop_nulls().head(20).to_list()
+    lists = (written_list(cell) if isinstance(cell, str) else cell for cell in first)
+    members = [member for each in lists for member in each or ()]
+    return bool(members) and all(
+        isinstance(m, dict) and m.keys() == {"value", "rank"} for m in members
+    )
+
+
 def holds_records(cells: pl.Series) -> bool:
     if cells.dtype == pl.String:
         first = cells[0] if len(cells) else ""

@@ -70,7 +70,10 @@ def lists_are_choices(reading: Reading) -> Doubt | None:
         return None
     lists, where = reading.votes["label"].head(profile.ROWS).drop_nulls(), listed(reading.label, 3)
     if profile.are_rankings(lists):
-        return Doubt(f"each answer in {where} orders the same options, and rankings cannot be read")
+        return Doubt(
+            f"each answer in {where} orders the same options",
+            [Layout(form="rankings", label=reading.layout.label)],
+        )
     if reading.layout.tool or (lists.list.n_unique() < lists.list.len()).sum() <= len(lists) / 10:
         return None
     return Doubt(

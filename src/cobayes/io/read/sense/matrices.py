@@ -60,7 +60,10 @@ def rows_are_no_rankings(reading: Reading) -> Doubt | None:
         return None
     if not (np.sort(numbers) == np.arange(len(reading.label)) + numbers.min()).all():
         return None
-    return Doubt(f"each row ranks {listed(reading.label, 3)}, and rankings cannot be read")
+    return Doubt(
+        f"each row ranks {listed(reading.label, 3)}, which are then no votes",
+        [Layout(form="rankings", label=reading.layout.label)],
+    )
 
 
 def columns_are_assessors(reading: Reading) -> Doubt | None:
