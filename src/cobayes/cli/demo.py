@@ -1,5 +1,6 @@
 """`cobayes demo`."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -42,3 +43,6 @@ def demo(
     for method, accuracy in accuracies.items():
         print(f"  {accuracy:.1%}  {method}")
     print(f"\nOpen {output / 'report.html'}. The example's input is in {output / 'example'}.")
+    print(
+        f"To vote on it and review it in a browser: {shlex.join(['cobayes', 'serve', str(output)])}"
+    )

@@ -82,8 +82,13 @@ def count_labels(
     return counts, dropped
 
 
-def voted_classes(counts: Mapping[str, int], source: str) -> tuple[Classes, list[str]]:
-    """The classes behind spellings with these vote counts, and notes on what was merged."""
+def voted_classes(
+    counts: Mapping[str, int], source: str, stated: Sequence[str] = ()
+) -> tuple[Classes, list[str]]:
+    """The classes behind spellings with these vote counts, and notes on what was merged.
+
+    Too few are made up to yes and no, unless the classes are `stated`.
+    """
     keys = {spelling: label_key(spelling) for spelling in sorted(counts)}
     if all(key in OPPOSITE for key in keys.values()):
         keys = {spelling: str(key in _TRUE) for spelling, key in keys.items()}
@@ -104,6 +109,8 @@ def voted_classes(counts: Mapping[str, int], source: str) -> tuple[Classes, list
     if len(notes) > 5:
         notes[4:] = [f"{len(notes) - 4} more classes are spelled in several ways."]
 
+    if len(stated) > 1:
+        return Classes.of(names), notes
     if not names:
         names = ["false", "true"]
     elif len(names) == 1 and (word := OPPOSITE.get(label_key(names[0]))):

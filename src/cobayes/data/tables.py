@@ -22,11 +22,16 @@ def source(inputs: Inputs, table: str) -> str:
     return inputs.names.get(table, table)
 
 
+def stated_classes(inputs: Inputs) -> list[str]:
+    """What --labels listed, unless those are the options of multi-select answers."""
+    return [] if "options" in inputs.layout else list(inputs.layout.get("labels", ()))
+
+
 def all_classes(
     voted: Classes, inputs: Inputs, abstain: frozenset[str], true: object
 ) -> tuple[Classes, list[str]]:
     """Add the classes that nobody voted for but the prior or a known answer names."""
-    classes = voted.including(() if "options" in inputs.layout else inputs.layout.get("labels", ()))
+    classes = voted.including(stated_classes(inputs))
     if inputs.prior is not None:
         classes = classes.including(spellings(inputs.prior["label"]))
     if true is not None and len(classes.names) == 1:

@@ -1,0 +1,142 @@
+"""A voter's side of a campaign: their questions, their answers, and taking one back."""
+
+import hashlib
+import json
+import sqlite3
+import time
+from functools import partial
+from typing import Any
+
+from cobayes.serve import content
+from cobayes.serve.campaign import Campaign
+from cobayes.serve.forms import Form
+from cobayes.serve.limits import Refusal
+from cobayes.serve.people import OWNER
+
+Json = dict[str, Any]
+
+_SKIPPED = "null"  # as a question's `answer`, which is NULL until there is one
+
+
+class Desk:
+    """A question's id says nothing of its item, whose name might give the answer away."""
+
+    def __init__(self, campaign: Campaign) -> None:
+        self.campaign, self._reader = campaign, campaign.reader
+        self._salt = campaign.database.setting("salt").encode()
+
+    def me(self, name: str) -> Json:
+        person = self._person(self._reader, name)
+        return {
+            "name": name,
+            "role": "owner" if name == OWNER else "voter",
+            "title": self.campaign.folder.name,
+            "instructions": self.campaign.database.setting("instructions"),
+            **{key: person[key] for key in ("answered", "skipped", "quota", "last")},
+            "paused": bool(person["paused"]),
+            "can_undo": person["last"] is not None,
+        }
+
+    def next(self, name: str) -> Json:
+        subjects, reason = self.ask(name, 1)
+        question = self.question(name, subjects[0]) if subjects else None
+        return {"question": question, "reason": reason, "me": self.me(name)}
+
+    def ask(self, name: str, n: int) -> tuple[list[str], str | None]:
+        """Reserve up to `n` subjects; or say why there are none."""
+        person = self._person(self._reader, name)
+        if person and person["paused"]:
+            return [], "paused"
+        if person and person["quota"] is not None:
+            n = min(n, person["quota"] - person["answered"])
+        if n < 1:
+            return [], "quota"
+        subjects, is_busy = self.campaign.router.ask(name, n, partial(self._is_open, name))
+        new = [(self.id(name, subject), name, subject) for subject in subjects]
+
+        def record(db: sqlite3.Connection) -> None:
+            db.executemany("INSERT OR IGNORE INTO questions VALUES (?, ?, ?, NULL)", new)
+
+        self.campaign.database.write(record, len(new))  # their answer will wait its turn behind it
+        return subjects, None if subjects else "wait" if is_busy else "done"
+
+    def id(self, name: str, subject: str) -> str:
+        key = json.dumps([name, subject]).encode()
+        return hashlib.blake2b(key, key=self._salt, digest_size=12).hexdigest()
+
+    def question(self, name: str, subject: str) -> Json:
+        id, form = self.id(name, subject), self.campaign.snapshot.form
+        return {"id": id, **task(self.campaign, form, subject, f"question={id}")}
+
+    def subject(self, db: sqlite3.Connection, name: str, id: str) -> str:
+        query = "SELECT subject FROM questions WHERE id = ? AND assessor = ?"
+        if not (found := db.execute(query, (id, name)).fetchone()):
+            raise Refusal(404, "You were asked no such question.")
+        return str(found[0])
+
+    def enter(
+        self, db: sqlite3.Connection, name: str, id: str, answer: object, sure: float | None = None
+    ) -> bool:
+        """Enter an answer, or None for "don't know", and say whether it was news."""
+        if self._person(db, name)["paused"]:
+            raise Refusal(403, "The owner has paused your link.")
+        labels = self.campaign.snapshot.form.labels(self.subject(db, name, id), answer)
+        is_news = self.campaign.vote(db, name, labels, sure)
+        self._set(db, name, id, _SKIPPED if labels[0][1] is None else json.dumps(answer))
+        return is_news
+
+    async def answer(self, name: str, id: str, answer: object) -> Json:
+        await self.campaign.database.write(lambda db: self.enter(db, name, id, answer))
+        return self.next(name)
+
+    async def take_back(self, name: str, id: str) -> Json:
+        def change(db: sqlite3.Connection) -> tuple[str, str | None]:
+            subject, said = self.subject(db, name, id), self._answer(db, id)
+            if said is not None:
+                if self._person(db, name)["last"] != id:
+                    raise Refusal(409, "Only your last answer can be taken back.")
+                self.enter(db, name, id, None)
+                self._set(db, name, id, None)
+            return subject, said
+
+        subject, said = await self.campaign.database.write(change)
+        self.campaign.router.dismiss(name)
+        self.campaign.router.reserve(name, subject)
+        return self.next(name) | {"label": json.loads(said or _SKIPPED)}
+
+    def _set(self, db: sqlite3.Connection, name: str, id: str, answer: str | None) -> None:
+        if (before := self._answer(db, id)) == answer:
+            return
+        skipped = (answer == _SKIPPED) - (before == _SKIPPED)
+        answered = (answer is not None) - (before is not None) - skipped
+        db.execute("UPDATE questions SET answer = ? WHERE id = ?", (answer, id))
+        db.execute(
+            "UPDATE people SET answered = answered + ?, skipped = skipped + ?, last = ?, "
+            "last_seen = ? WHERE name = ?",
+            (answered, skipped, answer and id, time.time(), name),
+        )
+
+    def _is_open(self, name: str, subject: str) -> bool:
+        campaign, db = self.campaign, self._reader
+        items = campaign.snapshot.form.items(subject)
+        return (
+            self._answer(db, self.id(name, subject)) is None
+            and campaign.label_by(db, name, items[0]) is None
+            and any(campaign.answer(db, item) is None for item in items)
+        )
+
+    @staticmethod
+    def _answer(db: sqlite3.Connection, id: str) -> str | None:
+        found = db.execute("SELECT answer FROM questions WHERE id = ?", (id,)).fetchone()
+        return found[0] if found else None
+
+    @staticmethod
+    def _person(db: sqlite3.Connection, name: str) -> Any:
+        return db.execute("SELECT * FROM people WHERE name = ?", (name,)).fetchone()
+
+
+def task(campaign: Campaign, form: Form, subject: str, query: str) -> Json:
+    """What is shown and asked. `query` says in an image's address who may see it."""
+    cells = campaign.snapshot.cells(subject)
+    shown = content.shown(cells, campaign.images, lambda place: f"api/images/{place}?{query}")
+    return form.as_json() | shown
