@@ -16,6 +16,7 @@ LAYERS = [
     {"pipeline", "relevance", "simulation"},
     {"result", "evaluation"},
     {"api", "demo"},
+    {"serve"},
     {"", "crowdkit"},
     {"cli", "__main__"},
 ]

@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from cobayes.errors import DriftWarning, InputError
+from cobayes.serve import serve  # now, or its package would later take the name
 
 __version__ = "0.3.0"
 
@@ -26,6 +27,7 @@ __all__ = [
     "fit",
     "load",
     "score",
+    "serve",
     "simulate",
     "undo",
     "update",

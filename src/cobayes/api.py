@@ -9,7 +9,7 @@ from cobayes.compute import Progress, silent
 from cobayes.data.scale import check_scale
 from cobayes.errors import InputError
 from cobayes.inputs import Options
-from cobayes.io import store
+from cobayes.io import journal, store
 from cobayes.io.store import Folder
 from cobayes.model.settings import settings_named
 from cobayes.pipeline.analysis import analyse
@@ -142,12 +142,13 @@ def apply(
     folder: Folder, votes: Sources, *, items: Sources = None, assessors: Sources = None
 ) -> Applied:
     """`Model.apply` with the model saved in `folder`, alone or as part of a result."""
-    return Model.load(folder).apply(votes, items=items, assessors=assessors)
+    model = load(folder).model if journal.is_behind(folder) else Model.load(folder)
+    return model.apply(votes, items=items, assessors=assessors)
 
 
 def undo(folder: Folder) -> Result:
     """Take back the last fit or update of `folder`, and return the result that it holds again."""
     with store.opened(folder):
-        result = Result.restored(store.load_previous(folder), folder)
+        result = Result.restored(store.load_previous(folder), folder).with_arrivals(folder)
         result.write(folder, undoable=False)
     return result

@@ -68,6 +68,7 @@ class Inputs:
     files: tuple[str, ...] = ()  # their full paths, so that nothing is written over them
     dropped: dict[str, int] = field(default_factory=dict)  # reason -> rows
     notes: tuple[str, ...] = ()  # sentences for the summary
+    arrived: dict[str, Any] = field(default_factory=dict)  # a mark in the server's journal
 
     @property
     def tables(self) -> dict[str, pl.DataFrame]:

@@ -19,6 +19,7 @@ from cobayes.cli import (
     panel,
     report,
     score,
+    serve,
 )
 from cobayes.cli.repeats import Command
 from cobayes.cli.terminal import escape_unprintable
@@ -30,7 +31,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for module in (demo, fit, audit, agreement, evaluate, report, ask, panel, apply, graph, score):
+_MODULES = demo, fit, audit, agreement, evaluate, report, ask, serve, panel, apply, graph, score
+for module in _MODULES:
     for command in module.commands.registered_commands:
         command.cls = Command
     app.add_typer(module.commands)

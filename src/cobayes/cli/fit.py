@@ -83,6 +83,7 @@ def fit(
         )  # fmt: skip
         progress("Writing", 0, 1)
         result.save(output, format=format, replace=replace)
+        result = result.with_arrivals(output)
     print_summary(result.summary, output, as_json=as_json)
 
 

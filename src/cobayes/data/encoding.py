@@ -240,7 +240,7 @@ def _enter(old: Codebook, inputs: Inputs, naming: Naming) -> _Entry:
 
     counts, dropped = count_labels(texts, old.abstain)
     counts = old.spellings + counts
-    voted, notes = voted_classes(counts, source(inputs, "votes"))
+    voted, notes = voted_classes(counts, source(inputs, "votes"), tables.stated_classes(inputs))
     classes, more_notes = tables.all_classes(voted, inputs, old.abstain, old.true)
     table = [classes.find(text) if text in counts else MISSING for text, _ in texts]
     recode(label, np.array(table, np.int32))

@@ -11,7 +11,7 @@ from cobayes.errors import InputError
 from cobayes.evaluation.labels import evaluate_labels, probability_columns
 from cobayes.evaluation.values import evaluate_values, has_values
 from cobayes.inputs import TRIPLE, Inputs
-from cobayes.io import store
+from cobayes.io import journal, store
 from cobayes.io.read import Source, read_labels, read_table, source_name
 from cobayes.io.read.formats import is_path
 from cobayes.io.write.spreadsheet import unguarded
@@ -38,6 +38,10 @@ def evaluate(result: Any, gold: Source) -> dict[str, Any]:
             "spelled as in the result's items"
         )
     name, known = source_name(result), None
+    if is_path(result) and journal.is_behind(result):
+        from cobayes.result.result import load
+
+        result = load(result)
     if is_path(result) and Path(result).is_dir():
         items, saved = store.load_table(result, "items"), store.load_table(result, "inputs/known")
         known = saved if saved.width else None

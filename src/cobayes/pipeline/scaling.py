@@ -14,7 +14,7 @@ from cobayes.data.criteria import criterion_among, item_columns, label_column
 from cobayes.data.distinct import distinct_texts
 from cobayes.data.scale import DECIDING_VOTES, Scale, decide_scale
 from cobayes.data.strays import level_codes
-from cobayes.data.tables import UNVOTED, source
+from cobayes.data.tables import UNVOTED, source, stated_classes
 from cobayes.data.text import as_numbers, as_text, retype
 from cobayes.errors import InputError
 from cobayes.inputs import Inputs, Options
@@ -35,15 +35,16 @@ def scale_of(
         "--claims": inputs.claims is not None,
         "--graph": inputs.graph is not None,
         "--rules": inputs.rules is not None,
-        "a fit without votes": not shards.per_item.any(),
     }
     labels, stated = dataset.labels, options.scale
     if cause := next((name for name, given in needs_classes.items() if given), None):
         if stated not in (None, "classes"):
             raise InputError(f"--scale {stated}: {cause} is for classes; leave one of them out")
         scale = Scale("classes", f"{cause} is for classes")
+    elif not shards.per_item.any():  # a stated scale holds from the first vote on
+        scale = Scale("classes", "there are no votes yet")
     else:
-        order = () if "options" in inputs.layout else inputs.layout.get("labels", ())
+        order = stated_classes(inputs)
         items = sample_items(shards.per_item, DECIDING_VOTES * (len(labels) > 2) + 1, fewest=1)
         votes = shards.take(items).votes
         scale = decide_scale(

@@ -6,25 +6,27 @@ import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from cobayes.backends import choose
+from cobayes.backends import Backend, choose
 from cobayes.backends.sources import Sources
 from cobayes.compute import Progress, refuse_fork, silent
+from cobayes.data.classes import Classes
 from cobayes.data.merging import fingerprint
 from cobayes.data.text import as_text
 from cobayes.errors import InputError
 from cobayes.inputs import Inputs, Options
-from cobayes.io import store
+from cobayes.io import journal, store
 from cobayes.io.read import Source, read_table
 from cobayes.io.store import Folder
 from cobayes.io.write import atomic
 from cobayes.model.saving import Arrays, pack, unpack
 from cobayes.pipeline.analysis import Analysis, State, analyse, restore
+from cobayes.pipeline.arrivals import take_in
 from cobayes.pipeline.given import read_given
 from cobayes.pipeline.updating import may_top_up, top_up, withdrawn
 from cobayes.result.audit import Audit, draw
@@ -310,10 +312,18 @@ class Result:
         if self._state and backend.lasts and may_top_up(self.inputs, merged):
             analysis = top_up(self.analysis, merged, batch)
         if analysis is None:
-            earlier = self._earlier_items(), batch
-            was = self._state.schema.scale if self._state else None
-            analysis = analyse(merged, self.options, backend, progress, earlier, was)
+            analysis = self._refit(merged, backend, progress)
         result = Result.of(analysis, (*self.history, fingerprint(new, gone)))
+        result._folder = self._folder
+        return result
+
+    def with_arrivals(self, folder: Folder) -> "Result":
+        """This result, with all that has arrived in `folder` through `cobayes serve`."""
+        if not len(arrivals := journal.since(folder, self.inputs.arrived)):
+            return self
+        backend = choose(saved=self.inputs)
+        fit = partial(self._refit, backend=backend)
+        result = Result.of(take_in(self.inputs, arrivals, backend, fit), self.history)
         result._folder = self._folder
         return result
 
@@ -335,7 +345,11 @@ class Result:
             steps = (
                 [step for step in steps if step[:5] != "draws"] for steps in (held, self.history)
             )
-            self.write(folder, format, undoable=None if next(steps) == next(steps) else True)
+            current = self.with_arrivals(folder)
+            if held and held[0] != self.history[0]:
+                check_arrivals(self, current, folder)
+            current.write(folder, format, undoable=None if next(steps) == next(steps) else True)
+            self._folder = current._folder
 
     def write(self, folder: Folder, format: str | None = None, *, undoable: bool | None) -> None:
         """`save` without its checks. `undoable` is as for `store.save`."""
@@ -358,6 +372,11 @@ class Result:
             state = store.SavedState(self.inputs, saved, arrays, kept, self.history)
             store.save(folder, state, views, undoable=undoable)
         self._folder = os.path.realpath(folder)
+
+    def _refit(self, merged: Inputs, backend: Backend, progress: Progress = silent) -> Analysis:
+        earlier = self._earlier_items(), len(self.history)
+        was = self._state.schema.scale if self._state else None
+        return analyse(merged, self.options, backend, progress, earlier, was)
 
     def _earlier_items(self) -> pl.Series:
         if "analysis" in vars(self):
@@ -406,7 +425,18 @@ def check_replacing(folder: Folder, history: Sequence[str], replace: bool) -> tu
     return held
 
 
+def check_arrivals(fitted: Result, current: Result, folder: Folder) -> None:
+    """Refuse a new fit that is about something else than the votes that a server took."""
+    had, has = (Classes(tuple(each.summary["classes"])) for each in (fitted, current))
+    strange = had.names and any(had.find(name) is None for name in has.names)
+    if strange or current.inputs.arrived.get("waiting"):
+        raise InputError(
+            f"{folder}: holds votes that arrived through `cobayes serve`, and they do not suit "
+            "this fit. List their classes too with --labels, or name another folder"
+        )
+
+
 def load(folder: Folder) -> Result:
-    """The result that was saved in `folder`."""
+    """The result that was saved in `folder`, with all that has arrived there since."""
     refuse_fork()
-    return Result.restored(store.load(folder), folder)
+    return Result.restored(store.load(folder), folder).with_arrivals(folder)

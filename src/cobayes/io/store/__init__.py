@@ -12,6 +12,7 @@ from cobayes.io.store.folder import (
     load_table,
     locked,
     opened,
+    remarks,
     save,
     stale_views,
 )
@@ -30,6 +31,7 @@ __all__ = [
     "load_table",
     "locked",
     "opened",
+    "remarks",
     "save",
     "stale_views",
 ]

@@ -132,8 +132,13 @@ def history(folder: Folder) -> tuple[str, ...]:
 
 def input_files(folder: Folder) -> list[str]:
     """The full paths of the files that the saved result was made from."""
+    return list(remarks(folder).get("files", ()))
+
+
+def remarks(folder: Folder) -> dict[str, Any]:
+    """Those fields of the saved `Inputs` that are no tables."""
     settings = _load(Path(folder), (SETTINGS,), lambda home, manifest: read_settings(home))
-    return list(settings["inputs"].get("files", ()))
+    return dict(settings["inputs"])
 
 
 def stale_views(folder: Folder) -> list[str]:
