@@ -3,7 +3,6 @@ import os
 import numpy as np
 import polars as pl
 import pytest
-from polars.testing import assert_frame_equal
 
 import cobayes
 from cobayes.compute import thread_count
@@ -19,7 +18,7 @@ def test_a_bad_thread_count_is_refused(monkeypatch, given):
 
 
 @pytest.mark.parametrize("scale", ["classes", "ordinal"])
-def test_a_small_first_run_needs_no_numba_and_gives_the_same(cli, tmp_path, scale):
+def test_a_small_first_run_needs_no_numba_and_writes_the_same_bytes(cli, tmp_path, scale):
     votes = cobayes.simulate(60, 8, 4, classes=3).votes
     votes = votes.with_columns(pl.col("label").rank("dense"))
     votes.write_csv(file := tmp_path / "votes.csv")
@@ -27,7 +26,9 @@ def test_a_small_first_run_needs_no_numba_and_gives_the_same(cli, tmp_path, scal
     run = cli("fit", file, "-o", tmp_path / "out", "--scale", scale, env=os.environ | fresh)
     imported = {line.split()[-1] for line in run.stderr.splitlines() if line}
     assert "polars" in imported and "numba" not in imported
-    assert_frame_equal(cobayes.load(tmp_path / "out").items, cobayes.fit(file, scale=scale).items)
+    cobayes.fit(file, scale=scale).save(tmp_path / "compiled")
+    for name in ("items.csv", "assessors.csv", "votes.csv", "summary.json"):
+        assert (tmp_path / "out" / name).read_bytes() == (tmp_path / "compiled" / name).read_bytes()
 
 
 def _invert(values):

@@ -32,8 +32,8 @@ def judged(labels, know, guessing, prior, voice=None, known=-1, verdicts=None, a
     judge(
         np.array([0, n]), np.arange(n, dtype=np.int32), np.array(labels, np.int32),
         np.array([known], np.int32), np.float32(know), np.float32(voice),
-        np.ones((n, n_classes)) if assignment is None else assignment, np.array([prior]), guessing,
-        verdicts, counts, np.empty(n, np.float32),
+        np.ones((n, n_classes)) if assignment is None else assignment, np.array([prior]), False,
+        guessing, verdicts, counts, np.empty(n, np.float32),
     )  # fmt: skip
     return verdicts, counts
 

@@ -1,6 +1,8 @@
 """Array types, the kernel decorator and the thread pool that all numeric code shares."""
 
+import ctypes
 import os
+import sys
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -39,11 +41,16 @@ def thread_count() -> int:
 def thread_map(work: Callable[[Task], Outcome], tasks: Iterable[Task]) -> list[Outcome]:
     """Run `work` on each task on all cores; the outcomes keep the tasks' order."""
     tasks = list(tasks)
-    threads = min(thread_count(), len(tasks))
-    if threads <= 1:
+    if len(tasks) <= 1 or (threads := min(thread_count(), len(tasks))) == 1:
         return [work(task) for task in tasks]
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(work, tasks))
+
+
+def release_memory() -> None:
+    """Hand back what threads have freed. glibc would keep it, and Polars could not use it."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def refuse_fork() -> None:

@@ -18,7 +18,8 @@ from cobayes.errors import InputError
 from cobayes.inputs import BATCH, Inputs
 from cobayes.io.read.layout import FILE, stack
 from cobayes.model.engine import Posterior
-from cobayes.model.logodds import softmax
+from cobayes.model.logodds import blocks, softmax
+from cobayes.model.shortlist import rows_of
 from cobayes.model.votes import UNKNOWN
 
 UNSAMPLED = -1
@@ -101,9 +102,11 @@ def refuse_picked(sample: Sample, posterior: Posterior, name: str) -> None:
     given = np.flatnonzero(sample.answered & ~sample.audited)
     if len(given) < 5 or not np.ptp(posterior.terms["votes"][given], axis=1).any():
         return
-    beliefs = softmax(posterior.terms["votes"] + posterior.terms["prior"])
-    agreed = np.count_nonzero(beliefs[given].argmax(axis=1) == posterior.known[given])
-    sure = beliefs.max(axis=1)
+    votes, prior = posterior.terms["votes"], posterior.terms["prior"]
+    beliefs = softmax(votes[given] + rows_of(prior, given))
+    agreed = np.count_nonzero(beliefs.argmax(axis=1) == posterior.known[given])
+    runs = (softmax(votes[rows] + rows_of(prior, rows)) for rows in blocks(*votes.shape))
+    sure = np.concatenate([run.max(axis=1) for run in runs])
     others = np.sort(sure[sample.stratum != UNSAMPLED])
     ranks = [np.searchsorted(others, sure[given], side) for side in ("left", "right")]
     if agreed <= (len(given) - 2) / 2 / beliefs.shape[1]:

@@ -9,14 +9,16 @@ from cobayes.compute import Floats, kernel, thread_map
 _BLOCK = 1 << 16  # numbers
 
 
-def fill_rows(array: Floats, values: Callable[[slice], Floats]) -> Floats:
-    """Fill `array` on all cores, a block of rows at a time, so that temporaries stay small."""
-    step = max(1, _BLOCK // array.shape[1])
-    if len(array) <= step:
-        array[:] = values(slice(None))
-        return array
-    blocks = (slice(start, start + step) for start in range(0, len(array), step))
-    thread_map(lambda rows: np.copyto(array[rows], values(rows)), blocks)
+def blocks(n_items: int, n_classes: int) -> list[slice]:
+    """Rows of an [item, class] array, few enough at a time for temporaries to stay in the cache."""
+    step = max(2, _BLOCK // n_classes)
+    return [slice(start, start + step) for start in range(0, max(n_items, 1), step)]
+
+
+def fill_rows(array: Floats, values: Callable[[slice], Floats], n_classes: int = 0) -> Floats:
+    """Fill `array` on all cores, by `blocks` of its own width, or else of `n_classes`."""
+    parts = blocks(len(array), n_classes or array.shape[1])
+    thread_map(lambda rows: np.copyto(array[rows], values(rows)), parts)
     return array
 
 

@@ -1,18 +1,21 @@
 """A sweep: a map over shards of items that returns additive statistics."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import pairwise
 from typing import Any, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cobayes.compute import Floats, Ints, thread_map
+from cobayes.model.logodds import blocks
 from cobayes.model.observe import Items, Marks, Observation, Statistics
 from cobayes.model.votes import UNKNOWN, Votes
 
 _SHARD_VOTES = 60_000  # a shard this long stays in the cache
+_SHARD_CELLS = 10_000_000  # votes times classes, which are worth a thread whatever their votes
 
 
 class Shards(Protocol):
@@ -39,6 +42,9 @@ class Shards(Protocol):
 
     def relabelled(self, codes: Ints) -> "Shards":
         """With the new `codes` [label], for votes and known answers. A negative one is no vote."""
+
+    def by_item(self, question: Callable[[Votes], NDArray[Any]]) -> NDArray[Any]:
+        """The answers for runs of items, joined. A run's [item, class] table takes little room."""
 
     def weigh(self, weight: Floats) -> Floats:
         """[item, label] the sum of `weight` [assessor] over those who gave that label."""
@@ -69,14 +75,13 @@ class Shard:
             self.marks = observation.unmarked(self.votes)
         starts = self.votes.starts
         n_parts = starts[-1] // max(_SHARD_VOTES, observation.size // 2)
+        n_parts = max(n_parts, min(4, starts[-1] * self.votes.n_classes // _SHARD_CELLS))
         if n_parts < 2:
             return observation.sweep(self.votes, self.known, items, self.marks)
         cuts = np.searchsorted(starts, starts[-1] * np.arange(1, n_parts) // n_parts)
 
         def sweep(part: slice) -> Statistics:
-            ends = starts[part.start : part.stop + 1]
-            rows = slice(ends[0], ends[-1])
-            votes = self.votes.part(ends - ends[0], rows)
+            votes, rows = self._run(part)
             return observation.sweep(votes, self.known[part], items.on(part), self._on(part, rows))
 
         parts = [slice(*ends) for ends in pairwise([0, *cuts, self.votes.n_items])]
@@ -99,11 +104,21 @@ class Shard:
         known = np.append(codes, UNKNOWN).astype(np.int32)[self.known]
         return Shard(self.votes.relabelled(codes), known)
 
+    def by_item(self, question: Callable[[Votes], NDArray[Any]]) -> NDArray[Any]:
+        runs = blocks(self.votes.n_items, self.votes.n_classes)
+        return np.concatenate(thread_map(lambda run: question(self._run(run)[0]), runs))
+
     def weigh(self, weight: Floats) -> Floats:
         return self.votes.weigh(weight)
 
     def credit(self, probabilities: Floats) -> Floats:
         return self.votes.credit(probabilities)
+
+    def _run(self, items: slice) -> tuple[Votes, slice]:
+        """The votes on consecutive `items`, and their rows."""
+        ends = self.votes.starts[items.start : items.stop + 1]
+        rows = slice(ends[0], ends[-1])
+        return self.votes.part(ends - ends[0], rows), rows
 
     def _on(self, items: Any, rows: Any) -> Marks:
         return self.marks._make(mark[items if mark.ndim > 1 else rows] for mark in self.marks)

@@ -32,9 +32,8 @@ class Habits:
 
     @classmethod
     def of(cls, shards: Shards, probabilities: Floats) -> "Habits":
-        counts, n_votes = shards.weigh(np.ones(len(shards.cast))), shards.per_item
-        agreeing = pair_agreement(counts)
-        labels = np.bincount(probabilities.argmax(axis=1), n_votes > 0, counts.shape[1])
+        agreeing = shards.by_item(lambda votes: pair_agreement(votes.counts()))
+        labels = np.bincount(probabilities.argmax(axis=1), shards.per_item > 0, len(shards.cast.T))
         mean = float(agreeing.sum() / max(len(agreeing), 1))
         return cls(
             labels.astype(float), mean, len(agreeing), shards.cast, shards.credit(probabilities)[0]

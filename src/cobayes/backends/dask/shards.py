@@ -25,6 +25,7 @@ from cobayes.compute import Floats, Ints
 from cobayes.io.write import atomic
 from cobayes.model.observe import Items, Observation, Statistics
 from cobayes.model.shard import Shard, add_up
+from cobayes.model.votes import Votes
 
 SWEEPS_TO_CHECKPOINT = 10
 
@@ -93,6 +94,9 @@ class RemoteShards:
     def relabelled(self, codes: Ints) -> "RemoteShards":
         held = [self._cluster.submit(partial(_relabel, codes), held) for held in self._held]
         return RemoteShards(self._cluster, held, self._cuts)
+
+    def by_item(self, question: Callable[[Votes], NDArray[Any]]) -> NDArray[Any]:
+        return self._by_item(Shard.by_item, self._cluster.send(question))
 
     def weigh(self, weight: Floats) -> Floats:
         return self._by_item(Shard.weigh, self._cluster.send(weight))

@@ -12,12 +12,16 @@ import numpy as np
 
 from cobayes.compute import Floats, Ints, kernel, unsigned
 from cobayes.model.observe.classes.guessing import NODES, Guessing
+from cobayes.model.shortlist import width
 
 _FOLD = 20  # votes whose likelihoods can be multiplied with no risk of underflow
 
 
 class Verdicts(NamedTuple):
-    """What a sweep leaves on items and votes, and the next one needs for its cavities."""
+    """What a sweep leaves on items and votes, and the next one needs for its cavities.
+
+    Between sweeps, the tables by class are `shortened`.
+    """
 
     likelihood: Floats  # [item, t] of the votes alone, scaled to add up to 1
     belief: Floats  # [item, t] given everything
@@ -39,8 +43,8 @@ class Counts(NamedTuple):
 def no_verdicts(n_items: int, n_votes: int, n_classes: int) -> Verdicts:
     """Before the first sweep: no belief and no guess, so the cavities take nothing out."""
     return Verdicts(
-        np.ones((n_items, n_classes)),
-        np.zeros((n_items, n_classes), np.float32),
+        np.zeros((n_items, width(n_classes))),
+        np.zeros((n_items, width(n_classes)), np.float32),
         np.zeros((n_items, 2), np.float32),
         np.ones(n_votes, np.float32),
         np.zeros(n_votes, np.float32),
@@ -67,6 +71,7 @@ def judge(
     voice: Floats,
     assignment: Floats,
     context: Floats,
+    informed: bool,
     guessing: Guessing,
     verdicts: Verdicts,
     counts: Counts,
@@ -76,8 +81,8 @@ def judge(
 
     `know` [vote] is k. `voice` [vote] is the power of its likelihood. `assignment` [m, t] is
     what it says of the class that m votes at all. `context` [item, t], or one row for all, is the
-    probability of each class before the votes. `information` [vote] is the
-    Fisher information on the log-odds of knowing.
+    probability of each class before the votes, and `informed` says if it tells items apart.
+    `information` [vote] is the Fisher information on the log-odds of knowing.
     """
     habit, habit_total, pattern, attention, scale, table_of, table, table_total = guessing[:8]
     node_weight, lure, unlure, crowding, spreading = guessing[9:]
@@ -161,7 +166,7 @@ def judge(
         log_evidence += np.log(evidence)
 
         # Back: was each vote known or guessed? One that nothing checks says nothing of skill.
-        checked = 1.0 * (end - first > 1 or known[j] >= 0 or len(context) > 1)
+        checked = 1.0 * (end - first > 1 or known[j] >= 0 or informed)
         for v in range(first, end):
             m, a, k = unsigned(assessors[v]), unsigned(labels[v]), np.float64(know[v])
             row, g, share = unsigned(table_of[m]), np.float64(information[v]), 0.0

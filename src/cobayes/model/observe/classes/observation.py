@@ -1,5 +1,6 @@
 """What is learned of assessors who vote for classes, and how a sweep's statistics update it."""
 
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import ClassVar
@@ -10,7 +11,7 @@ from cobayes.compute import Bools, Floats, Ints, thread_map
 from cobayes.model.echoes import NO_ECHOES, Echoes, Voices, find_echoes, share_voices
 from cobayes.model.expertise import Messages, Side, chance_of_knowing, send_messages
 from cobayes.model.features import Feature, profiles
-from cobayes.model.logodds import sigmoid
+from cobayes.model.logodds import blocks, sigmoid
 from cobayes.model.meetings import count_meetings
 from cobayes.model.observe import Items, Statistics
 from cobayes.model.observe.classes.assignment import assignment
@@ -27,6 +28,7 @@ from cobayes.model.observe.classes.sureness import Sureness
 from cobayes.model.saving import saved
 from cobayes.model.settings import Settings
 from cobayes.model.shard import Shard, Shards, sample_items
+from cobayes.model.shortlist import in_full, is_wide, shortened
 from cobayes.model.votes import Votes
 
 _PRIOR_ITEMS = 2.0  # pseudo-items of each class
@@ -37,6 +39,7 @@ _DEPENDENCE_RANGE = (0.002, 0.25)
 _PROBED = 2, 4, 6, 8, 12, 16, 24, 32  # sweeps after which the dependence moves, as it soon settles
 # The votes on which each is learned; a larger input lends an evenly spread sample.
 _DEPENDENCE_VOTES, _MEETING_VOTES = 50_000, 4_000_000
+_DEPENDENCE_CELLS = 10_000_000  # votes times classes, which is the work of a sweep
 
 
 @saved
@@ -183,11 +186,21 @@ class ClassVotes:
         if (self.voices.mean < 1).any():
             share_voices(votes.starts, votes.assessor, self.voices, voice)
         counts = no_counts(votes.n_assessors, len(self.guessing.table), votes.n_classes)
-        judge(
-            votes.starts, votes.assessor, votes.label, known,
-            know, voice, self.assignment, items.context, self.guessing,
-            marks, counts, information,
-        )  # fmt: skip
+
+        def weigh(rows: slice, verdicts: Verdicts) -> None:
+            judge(
+                votes.starts[rows.start : rows.stop + 1], votes.assessor, votes.label, known[rows],
+                know, voice, self.assignment, items.on(rows).context, len(items.context) > 1,
+                self.guessing, verdicts, counts, information,
+            )  # fmt: skip
+
+        if is_wide(votes.n_classes):
+            counts.change[0] = sum(
+                _in_full(weigh, rows, marks, votes.n_classes)
+                for rows in blocks(votes.n_items, votes.n_classes)
+            )
+        else:
+            weigh(slice(0, votes.n_items), marks)
         to_who, to_what = (Messages(*np.zeros((2, *side.mean.shape))) for side in (who, what))
         send_messages(*links, information, who, what, to_who, to_what)
         to_sureness = self.sureness.messages(votes, marks.slope, information)
@@ -210,7 +223,8 @@ class ClassVotes:
             shares = _smoothed(said * counts.classes.sum() / said.sum())
             new = replace(new, prior=prior + _SHARES_IN_PRIOR * (shares - prior))
             if sweep in _PROBED:
-                probes = sample_items(shards.per_item, _DEPENDENCE_VOTES)
+                most = min(_DEPENDENCE_VOTES, _DEPENDENCE_CELLS // len(prior))
+                probes = sample_items(shards.per_item, most)
                 dependence, sd = self._dependence(shards.take(probes), items.on(probes))
                 new = replace(new, dependence=dependence, dependence_sd=sd)
         guessing = learn_guessing(counts.habits, counts.tables, self.guessing.table_of, new.know)
@@ -232,6 +246,17 @@ class ClassVotes:
         # Rounded, or the step would magnify the order in which a cluster adds things up.
         dependence = round(float(np.clip(centre + move, *_DEPENDENCE_RANGE)), 4)
         return dependence, float(gap / np.sqrt(curvature))
+
+
+def _in_full(
+    weigh: Callable[[slice, Verdicts], None], rows: slice, marks: Verdicts, n_classes: int
+) -> float:
+    """`weigh` some items over all classes and shorten them again; say how far beliefs moved."""
+    before = in_full(marks.belief[rows], n_classes)
+    verdicts = Verdicts(np.empty(before.shape), before.copy(), marks.knowers[rows], *marks[3:])
+    weigh(rows, verdicts)
+    marks.likelihood[rows], marks.belief[rows] = map(shortened, verdicts[:2])
+    return float(np.abs(in_full(marks.belief[rows], n_classes) - before).sum() / 2)
 
 
 def _smoothed(counts: Floats) -> Floats:
