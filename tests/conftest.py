@@ -48,13 +48,12 @@ def _kernels_both_ways():
 
 
 def assert_alike(ours, theirs, kernel):
-    message = f"{kernel.__name__} gives another result as Python"
+    """To the last bit, as the clock decides which way a kernel runs."""
     if isinstance(ours, tuple):
         for pair in zip(ours, theirs, strict=True):
             assert_alike(*pair, kernel)
-    elif np.asarray(ours).dtype.kind == "f":
-        np.testing.assert_allclose(ours, theirs, rtol=1e-5, atol=1e-6, err_msg=message)
     else:
+        message = f"{kernel.__name__} differs as Python: see Kernels in docs/architecture.md"
         np.testing.assert_array_equal(ours, theirs, err_msg=message)
 
 

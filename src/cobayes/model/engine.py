@@ -1,12 +1,12 @@
 """The inference schedule: sweep until settled, try the features, then temper by trust."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from typing import Generic, TypeVar
 
 import numpy as np
 
-from cobayes.compute import Bools, Floats, Ints, Progress, silent
+from cobayes.compute import Bools, Floats, Ints, Progress, release_memory, silent
 from cobayes.model.features import Feature, pool_rare, profiles
 from cobayes.model.logodds import fill_rows, softmax
 from cobayes.model.observe import Items, Observation, Statistics
@@ -17,6 +17,7 @@ from cobayes.model.saving import saved
 from cobayes.model.selection import choose_assessor_columns, choose_item_columns
 from cobayes.model.settings import MODELS, Settings
 from cobayes.model.shard import Shards, sample_items
+from cobayes.model.shortlist import by_class, precision, rows_of, term_table, weighed
 from cobayes.model.terms import Learned
 from cobayes.model.terms.context import Context
 from cobayes.model.trust import Readings, Trust
@@ -41,6 +42,7 @@ Crowd = TypeVar("Crowd", bound=Observation)
 # The mean change in probability at which a fit has settled. Looser where sweeps take time.
 _TOLERANCE, _LARGE_TOLERANCE = 1e-3, 5e-3
 _LARGE = 500_000  # votes
+_HEAVY = 20_000_000  # votes times classes, from which sweeps leave much memory behind
 _MOST_SWEEPS = 40
 _LEAST_GAIN = 0.002  # nats a vote, by which item columns must predict better to stay
 _COLUMN_VOTES = 300_000  # on which they are chosen; a larger input lends an evenly spread sample
@@ -85,17 +87,17 @@ class Posterior:
     profile: Ints  # [item] its entity on the items' side of the expertise model
     surplus: Floats  # [item] how many more of its voters knew than were expected to
 
+    def scores(self, rows: slice) -> Floats:
+        """[item, class] the sum of the terms for some items."""
+        total = reduce(np.add, (rows_of(term, rows) for term in self.terms.values()))
+        return np.broadcast_to(total, (len(self.known[rows]), self.blind.shape[1]))
+
     @cached_property
     def probabilities(self) -> Floats:
         """[item, class]"""
         shape = len(self.known), self.blind.shape[1]
-        parts = [
-            term if len(term) == shape[0] else np.broadcast_to(term, shape)
-            for term in self.terms.values()
-        ]
-        probabilities = fill_rows(
-            np.empty(shape), lambda rows: softmax(reduce(np.add, (part[rows] for part in parts)))
-        )
+        probabilities = np.empty(shape, precision(*shape))
+        fill_rows(probabilities, lambda rows: softmax(self.scores(rows)))
         known = np.flatnonzero(self.known != UNKNOWN)
         probabilities[known] = self.known[known, None] == np.arange(shape[1])
         return probabilities
@@ -104,7 +106,8 @@ class Posterior:
     def sharpened(self) -> Floats:
         """[item, class] about what would be believed if the crowd shared no errors."""
         squares = self.probabilities**2
-        return np.asarray(squares / np.einsum("jt->j", squares)[:, None])
+        squares /= np.einsum("jt->j", squares)[:, None]
+        return squares
 
 
 @dataclass(frozen=True)
@@ -146,6 +149,8 @@ def infer(
     fit = Fit(
         stage.crowd.reviewed(), problem.tuning, trust, None, given, {}, stage.sweeps, stage.change
     )
+    if n_votes * len(fit.crowd.prior) > _HEAVY:
+        release_memory()
     return _conclude(problem, fit, stage.profile)
 
 
@@ -241,7 +246,7 @@ def _settle(
         statistics = shards.sweep(crowd, items)
         change = float(statistics.counts.change[0]) / len(shards.per_item)
         if context.terms:
-            likelihood = np.log(shards.marked("likelihood"))
+            likelihood = np.log(by_class(shards.marked("likelihood"), len(crowd.prior)))
             moved = context.update(context.prior(crowd.prior), likelihood, shards.per_item)
             change = max(change, moved)
         if sweep == most or (sweep >= fewest and change < tolerance):
@@ -273,28 +278,35 @@ def _with_features(problem: Problem, plain: _Stage[ClassVotes]) -> tuple[ClassVo
 def _conclude(problem: Problem, fit: Fit, profile: Ints) -> tuple[Fit, Posterior]:
     """Temper the votes' term, let the other terms answer it, and heed the sample."""
     shards, context, crowd, trust = problem.shards, problem.context, fit.crowd, fit.trust
-    prior, likelihood = context.prior(crowd.prior), shards.marked("likelihood")
-    voted = shards.per_item > 0
+    prior, voted = context.prior(crowd.prior), shards.per_item > 0
+    likelihood = by_class(shards.marked("likelihood"), len(crowd.prior))
     # A learned prior rests on the same votes, and is doubted with them.
     doubted = np.log(crowd.prior) * (not context.has_prior)
 
     def readings(rows: slice | Ints) -> Readings:
         return Readings.of(np.log(likelihood[rows]) + fit.tuning.prior * doubted, counts[rows])
 
-    def answer(votes: Floats) -> None:
+    def answer(*parts: Floats) -> None:
         for _ in range(_MOST_SWEEPS * bool(context.terms)):
+            votes = np.asarray(reduce(np.add, parts))
             if context.update(prior, np.log(likelihood), shards.per_item, votes) < _TOLERANCE / 10:
                 break
 
+    def tempered(rows: slice) -> Floats:
+        assert trust
+        pooled = trust.pool(readings(rows), fit.tuning)
+        levels = problem.levels
+        return pooled if levels is None else blend(pooled, levels[rows], fit.tuning)
+
+    def corrected(rows: slice) -> Floats:
+        assert fit.correction
+        features = [replace(f, codes=f.codes[rows]) for f in problem.item_features]
+        term = fit.correction.term(votes[rows] + doubted, readings(rows), earned[rows], features)
+        return term - fit.correction.offset
+
     if trust:
-        counts = shards.weigh(crowd.voices.mean * crowd.heard(trust.usual_know))
-        votes = fill_rows(
-            np.empty_like(counts), lambda rows: trust.pool(readings(rows), fit.tuning)
-        )
-        if problem.levels is not None:
-            votes = blend(votes, problem.levels, fit.tuning)
-        votes -= doubted
-        votes[~voted] = 0
+        counts = weighed(shards, crowd.voices.mean * crowd.heard(trust.usual_know))
+        votes = term_table(tempered, -doubted, voted, partial(rows_of, context.scores(prior)))
     else:
         votes = np.log(likelihood)
     terms, known = {"prior": prior, "votes": votes}, np.flatnonzero(context.known != UNKNOWN)
@@ -309,18 +321,20 @@ def _conclude(problem: Problem, fit: Fit, profile: Ints) -> tuple[Fit, Posterior
             replace(f, codes=f.codes[sample]) for f in map(pool_rare, problem.item_features)
         ]
         correction, left_out = recalibrate(
-            (context.scores(prior) + votes)[sample], context.known[sample],
+            rows_of(context.scores(prior), sample) + votes[sample], context.known[sample],
             votes[sample] + doubted,
             readings(sample), shards.take(sample).votes, features, fit.tuning,
         )  # fmt: skip
         fit = replace(fit, correction=correction)
     if fit.correction:
-        earned = shards.weigh(fit.correction.weight)
-        term = fit.correction.term(
-            votes + doubted, readings(slice(None)), earned, problem.item_features
+        earned, before = weighed(shards, fit.correction.weight), context.scores(prior)
+        terms["sample"] = term_table(
+            corrected,
+            fit.correction.offset,
+            voted,
+            lambda rows: rows_of(before, rows) + votes[rows],
         )
-        terms["sample"] = term * voted[:, None]
-        answer(votes + terms["sample"])
+        answer(votes, terms["sample"])
 
     terms |= context.values
     # What a term fitted to the sample moves to the sample's own, which `estimate` leaves out.

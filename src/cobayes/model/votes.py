@@ -76,6 +76,10 @@ class Votes:
         _weigh(self.starts, self.assessor, self.label, weight, sums)
         return sums
 
+    def counts(self) -> Floats:
+        """[item, label] votes."""
+        return self.weigh(np.ones(self.n_assessors))
+
     def credit(self, probabilities: Floats) -> Floats:
         """[2, assessor] the sums of p and p(1 − p), p being `probabilities` [item, their label]."""
         sums = np.zeros((2, self.n_assessors))

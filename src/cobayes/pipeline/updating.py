@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from cobayes.compute import Bools
 from cobayes.data import extend
@@ -22,6 +21,7 @@ from cobayes.inputs import CONFIDENCE, Inputs
 from cobayes.model.engine import Posterior, Problem, judge
 from cobayes.model.features import profiles
 from cobayes.model.shard import Shard
+from cobayes.model.shortlist import Shortlist
 from cobayes.model.votes import UNKNOWN
 from cobayes.pipeline.analysis import Analysis, State, context_of
 
@@ -108,7 +108,9 @@ def top_up(old: Analysis, merged: Inputs, batch: int) -> Analysis | None:
     )
     laid_out, judged = judge(problem, fit, rows)
 
-    def spliced(ours: NDArray[Any], theirs: NDArray[Any]) -> NDArray[Any]:
+    def spliced(ours: Any, theirs: Any) -> Any:
+        if isinstance(ours, Shortlist) and isinstance(theirs, Shortlist):
+            return replace(ours, short=spliced(ours.short, theirs.short))
         whole = np.empty((n_items, *ours.shape[1:]), ours.dtype)
         for column, old_column in zip(np.atleast_2d(whole.T), np.atleast_2d(ours.T), strict=True):
             column[recoding.items] = old_column  # NumPy scatters columns faster than short rows

@@ -79,7 +79,7 @@ def verdicts_table(
 def _verdicts(
     schema: Schema, labels: pl.Series, probabilities: Floats, votes: Ints
 ) -> list[pl.Series]:
-    columns, size = np.empty(probabilities.shape[::-1]), len(probabilities)
+    columns, size = np.empty(probabilities.shape[::-1], probabilities.dtype), len(probabilities)
     label, confidence, tie = np.empty(size, np.uint32), np.empty(size), np.empty(size, np.bool_)
     _decide(np.ascontiguousarray(probabilities), columns, label, confidence, tie)
     return [

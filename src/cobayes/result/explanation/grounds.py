@@ -14,8 +14,10 @@ from cobayes.backends.backend import FEW_VOTES
 from cobayes.compute import Floats, Ints, thread_map
 from cobayes.evaluation.measures import credit
 from cobayes.model.evidence import CERTAIN
+from cobayes.model.logodds import blocks
 from cobayes.model.observe.classes import ClassVotes
 from cobayes.model.observe.classes.prediction import knowing, vote_chance
+from cobayes.model.shortlist import rows_of, weighed
 from cobayes.model.votes import UNKNOWN, Votes
 from cobayes.pipeline.analysis import Analysis
 
@@ -49,20 +51,25 @@ def grounds(analysis: Analysis, items: pl.DataFrame) -> dict[str, pl.DataFrame]:
     shape, shards = posterior.probabilities.shape, analysis.shards
     codes = np.arange(len(dataset.labels))
     label = items["label"].head(shape[0]).replace_strict(dataset.labels, codes).to_numpy()
-    everyone = np.arange(shape[0])
-    scores = sum(posterior.terms.values(), np.zeros(shape))
-    scores[everyone, label] = -np.inf
-    runner_up = scores.argmax(axis=1)
+    runs = blocks(*shape)
+
+    def runners_up(rows: slice) -> Ints:
+        scores = posterior.scores(rows).copy()
+        np.put_along_axis(scores, label[rows, None], -np.inf, axis=1)
+        return np.asarray(scores.argmax(axis=1))
+
+    runner_up = np.concatenate(thread_map(runners_up, runs))
+    pair = np.column_stack([label, runner_up])
 
     def margin(term: Floats) -> Floats:
-        term = np.broadcast_to(term, shape)
-        return np.asarray(term[everyone, label] - term[everyone, runner_up], np.float64)
+        parts = (np.take_along_axis(rows_of(term, rows), pair[rows], axis=1) for rows in runs)
+        return np.concatenate([part[:, 0] - part[:, 1] for part in parts], dtype=np.float64)
 
     terms = {name: margin(term) for name, term in posterior.terms.items()}
     if (
         correction := analysis.fit.correction
     ):  # an assessor's earned weight is shown with their vote
-        earned = margin(shards.weigh(correction.weight))
+        earned = margin(weighed(shards, correction.weight))
         terms["votes"] += earned
         terms["sample"] -= earned
     if "trusted" in terms:  # and so is a trusted one's

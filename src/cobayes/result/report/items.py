@@ -67,8 +67,10 @@ def _to_check(result: "Result") -> tuple[list[int], float]:
         stakes = Stakes(*(column.to_numpy(writable=True) for column in linked))
         codes = plan_for_stranger(_MOST_TO_CHECK, stakes, 1.0).item
     else:  # the planner's own order where no rule links items, without compiling it
-        beliefs = np.column_stack([items[f"p_{name}"] for name in result.summary["classes"]])
-        bits = pl.DataFrame({"bits": stakes_of(beliefs, None).bits}).with_row_index("code")
+        beliefs = items.select(f"p_{name}" for name in result.summary["classes"])
+        runs = beliefs.iter_slices(2**22 // beliefs.width)
+        each = [stakes_of(run.to_numpy(order="c").astype(float), None).bits for run in runs]
+        bits = pl.DataFrame({"bits": np.concatenate(each)}).with_row_index("code")
         first = bits.filter(pl.col("bits") > 0).bottom_k(
             _MOST_TO_CHECK, by=[-pl.col("bits"), "code"]
         )
