@@ -17,8 +17,10 @@ commands = typer.Typer()
 @commands.command()
 def apply(
     folder: options.Saved,
-    votes: Annotated[list[Path], Argument(help="Votes on new items, in any form that fit reads.")],
     output: Annotated[Path, Option("--output", "-o", help="The file for their labels.")],
+    votes: Annotated[
+        list[Path] | None, Argument(help="Votes on new items, in any form that fit reads.")
+    ] = None,
     items: options.Items = None,
     assessors: options.Assessors = None,
     as_json: AsJson = False,
@@ -30,7 +32,8 @@ def apply(
     from cobayes.result.explanation import printable
     from cobayes.result.outputs import check_output
 
-    check_output(output, [*votes, *(items or ()), *(assessors or ()), *store.input_files(folder)])
+    given = [path for paths in (votes, items, assessors) for path in paths or ()]
+    check_output(output, [*given, *store.input_files(folder)])
     with warnings.catch_warnings(action="ignore", category=cobayes.DriftWarning):
         table = cobayes.apply(folder, votes, items=items, assessors=assessors)
     write_table(table, output)

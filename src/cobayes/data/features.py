@@ -17,6 +17,7 @@ from cobayes.model.features import Feature
 from cobayes.model.saving import saved
 
 MISSING_LEVEL = "(missing)"
+MISSING_WORDS = "na", "n/a", "nan", "null", "-"  # beside numbers, they can only mean a gap
 _BINS = 4
 _MOST_CODES = 12  # whole numbers with so few values are more often categories than amounts
 _NEARLY_ALL = 0.9
@@ -49,12 +50,23 @@ def encode_features(frame: pl.DataFrame) -> dict[str, tuple[Column, Feature]]:
     """
     found = {}
     for cells in frame:
-        reserved = cells.name.lower() in _RESERVED or cells.name.startswith("p_")
-        if reserved or cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary):
+        if (
+            is_reserved(cells.name)
+            or cells.dtype.is_nested()
+            or cells.dtype in (pl.Object, pl.Binary)
+        ):
             continue
         if (encoded := _encode(cells)) and len(encoded[1].levels) > 1:
             found[cells.name] = encoded
     return found
+
+
+def is_reserved(name: str) -> bool:
+    return name.lower() in _RESERVED or name.startswith("p_")
+
+
+def named_id(name: str) -> bool:
+    return bool(re.search(r"(^|[\W_])(id|ID|Id)$|[a-z]I[dD]$", name))
 
 
 def trusted(assessors: pl.DataFrame, source: str) -> Bools:
@@ -72,12 +84,10 @@ def _encode(cells: pl.Series) -> tuple[Column, Feature] | None:
     values, filled = vocabulary.ids, int((codes != MISSING).sum())
     numbers = as_numbers(values)
     words = values.filter(numbers.is_null()).str.to_lowercase()
-    # Beside numbers, these words can only mean that the number is missing.
-    numeric = len(words) < len(values) and words.is_in(["na", "n/a", "nan", "null", "-"]).all()
+    numeric = len(words) < len(values) and words.is_in(MISSING_WORDS).all()
     whole = vocabulary.n_numbers == len(values) - len(words)
     unique = len(values) > max(1, _NEARLY_ALL * filled)
-    named_id = re.search(r"(^|[\W_])(id|ID|Id)$|[a-z]I[dD]$", cells.name)
-    if numeric and not named_id and len(values) > (_MOST_CODES if whole else _BINS):
+    if numeric and not named_id(cells.name) and len(values) > (_MOST_CODES if whole else _BINS):
         if whole and unique and np.ptp(numbers.drop_nulls().to_numpy()) < len(values):
             return None  # row numbers
         column = _bins(as_numbers(cells))

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 from cobayes.compute import Floats, Ints
 
-Learned = Mapping[str, float]
+Learned = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,7 @@ class Beliefs:
     likelihood: Floats  # as `votes`, but as the sweeps have it: not tempered by trust
     per_item: Ints  # [item] votes
     final: bool  # whether the sweeps are over, and `votes` tempered
+    has_prior: bool = False  # see `Context`
 
 
 class Term(Protocol):

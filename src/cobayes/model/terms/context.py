@@ -51,7 +51,8 @@ class Context:
         before = softmax(self.scores(prior) + votes)
         for term in self.terms:
             others = {name: value for name, value in self.values.items() if name != term.name}
-            value = term.update(Beliefs(prior, votes, others, likelihood, per_item, final))
+            shown = Beliefs(prior, votes, others, likelihood, per_item, final, self.has_prior)
+            value = term.update(shown)
             if value is not None:
                 self.values[term.name] = value
         moved = np.abs(softmax(self.scores(prior) + votes) - before)

@@ -1,0 +1,142 @@
+"""Columns of the items as content: free text, many numbers, or a vector in each cell."""
+
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from cobayes.compute import Floats
+from cobayes.data.features import MISSING_WORDS, is_reserved, named_id
+from cobayes.data.text import as_numbers
+from cobayes.errors import InputError
+from cobayes.inputs import TRIPLE
+from cobayes.model.content import Origin
+
+FEWEST_ITEMS = 20
+MOST_CHARACTERS = 20_000  # of a text; its start and its end are read
+MOST_NUMBERS = 8192  # of an item
+
+_FEWEST_NUMBERS = 8  # columns, or entries of a vector
+_WIDE = 50
+_LOOKED_AT = 1000  # cells, that tell what a column holds
+_PROSE = r"\p{L}\s+\S|\S\s+\p{L}|[\p{L}--\p{ascii}]{2}|^\p{L}+$"
+_DATE = r"^\W*(\p{L}{3,9}\W+){0,2}\d[\d\W]*(\p{L}{1,9}[\d\W]*){0,3}\d\d:\d\d.{0,20}$"
+_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+_VECTOR = rf"^[\s\[({{]*(?:{_NUMBER}[\s,;]+){{{_FEWEST_NUMBERS - 1},}}{_NUMBER}[\s,\])}}]*$"
+
+
+def origins_of(items: pl.DataFrame) -> list[Origin]:
+    """Each text, each vector, and all columns of numbers together if there are many."""
+    found, numbers = [], []
+    for cells in items if len(items) >= FEWEST_ITEMS else ():
+        if is_reserved(cells.name) or cells.name in TRIPLE or named_id(cells.name):
+            continue
+        cells = cells.drop_nulls()
+        kind = _kind(cells.gather_every(1 + len(cells) // _LOOKED_AT)) if len(cells) else None
+        if kind == "numbers":
+            numbers.append(cells.name)
+        elif kind:
+            found.append(Origin(kind, (cells.name,)))
+    return found + [Origin("numbers", tuple(numbers))] * (len(numbers) >= _FEWEST_NUMBERS)
+
+
+def named(origin: Origin) -> str:
+    first, last = origin.columns[0], origin.columns[-1]
+    return {
+        "text": f"the words in {first}",
+        "embedded text": f"the embeddings of {first}",
+        "vectors": f"the vectors in {first}",
+        "numbers": f"the numbers in {first} to {last}",
+    }[origin.kind]
+
+
+def without_wide(items: pl.DataFrame, origins: list[Origin]) -> pl.DataFrame:
+    """So many columns of numbers are a vector, of which no single one is a topic."""
+    return items.drop(name for o in origins if len(o.columns) > _WIDE for name in o.columns)
+
+
+def text_of(items: pl.DataFrame, origin: Origin) -> pl.Series:
+    """[item] "" where there is none."""
+    cells = _cells(items, origin.columns[0])
+    if cells.dtype == pl.List(pl.String):
+        cells = cells.list.join(" ")
+    if cells.dtype.is_nested() or cells.dtype == pl.Object:
+        raise InputError(f"the items' column {cells.name!r} must hold text, as it did in the fit")
+    text, half = pl.lit(cells.cast(pl.String).fill_null("")), MOST_CHARACTERS // 2
+    ends = pl.format("{} {}", text.str.head(half), text.str.tail(half))
+    is_long = text.str.len_chars() > MOST_CHARACTERS
+    return pl.select(pl.when(is_long).then(ends).otherwise(text)).to_series()
+
+
+def spaced(text: pl.Series) -> pl.Series:
+    """In lower case, with a space around each word, sign, and Chinese or Japanese character."""
+    words = pl.lit(text).str.normalize("NFKC").str.to_lowercase()
+    words = words.str.replace_all(r"[^\w\s]|[\p{Han}\p{Hiragana}\p{Katakana}]", " $0 ")
+    return pl.select(pl.format(" {} ", words).str.replace_all(r"\s{2,}|[^\S ]", " ")).to_series()
+
+
+def numbers_of(items: pl.DataFrame, origin: Origin, width: int = 0) -> Floats:
+    """[item, number] float32, with NaN for a gap. Vectors must have the `width` of the fit."""
+    if origin.kind == "numbers":
+        _check_width(len(origin.columns), "their columns")
+        columns = (as_numbers(_cells(items, name)).cast(pl.Float32) for name in origin.columns)
+        return np.ascontiguousarray(pl.DataFrame(list(columns)).to_numpy())
+    name = origin.columns[0]
+    vectors = _as_lists(_cells(items, name))
+    sizes = vectors.list.len().fill_null(0).to_numpy()
+    width = width or int(np.bincount(sizes[sizes > 0], minlength=1).argmax())
+    _check_width(width, f"the column {name!r}")
+    if len(odd := np.flatnonzero((sizes != width) & (sizes > 0))):
+        raise InputError(
+            f"the items' column {name!r} holds {sizes[odd[0]]:,} numbers for item "
+            f"{items['item'][int(odd[0])]!r}, where {width:,} are due; give vectors of one model"
+        )
+    numbers = np.full((len(items), width), np.nan, np.float32)
+    numbers[sizes > 0] = vectors.filter(sizes > 0).explode().to_numpy().reshape(-1, width)
+    return numbers
+
+
+def _kind(cells: pl.Series) -> Literal["text", "numbers", "vectors"] | None:
+    """By some cells that are not null."""
+    dtype = cells.dtype
+    if isinstance(dtype, (pl.List, pl.Array)) and dtype.inner.is_numeric():
+        sizes = _as_lists(cells).list.len()
+        usual = sizes.mode().sort()[-1]
+        return "vectors" if usual >= _FEWEST_NUMBERS and _mostly(sizes == usual) else None
+    if dtype.is_numeric() or dtype == pl.Boolean:
+        return "numbers"
+    if dtype == pl.List(pl.String):
+        cells = cells.list.join(" ")
+    elif dtype not in (pl.String, pl.Categorical):
+        return None
+    cells = cells.cast(pl.String).str.strip_chars()
+    cells = cells.filter(~cells.str.to_lowercase().is_in(["", *MISSING_WORDS]))
+    if _mostly(as_numbers(cells).is_not_null()):
+        return "numbers"
+    if _mostly(cells.str.contains(_VECTOR)):
+        return _kind(_as_lists(cells))
+    is_prose = cells.str.contains(_PROSE) & ~cells.str.contains(_DATE)
+    is_varied = cells.n_unique() >= max(FEWEST_ITEMS, len(cells) // 10)
+    return "text" if is_varied and _mostly(is_prose, 0.5) else None
+
+
+def _mostly(flags: pl.Series, share: float = 0.9) -> bool:
+    return bool(flags.sum() > share * len(flags))
+
+
+def _cells(items: pl.DataFrame, name: str) -> pl.Series:
+    return items.get_column(name, default=pl.Series(name, dtype=pl.String).clear(len(items)))
+
+
+def _as_lists(cells: pl.Series) -> pl.Series:
+    if not cells.dtype.is_nested():
+        cells = cells.cast(pl.String).str.extract_all(_NUMBER)
+    return cells.cast(pl.List(pl.Float32), strict=False)
+
+
+def _check_width(width: int, where: str) -> None:
+    if width > MOST_NUMBERS:
+        raise InputError(
+            f"the items have {width:,} numbers each in {where}, which is past the limit of "
+            f"{MOST_NUMBERS:,}; give fewer, such as their principal components"
+        )

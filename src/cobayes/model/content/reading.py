@@ -1,0 +1,108 @@
+"""Cross-fitting: an item is scored by regressions that saw neither it nor a near-duplicate."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from cobayes.compute import Bools, Floats, Ints
+from cobayes.model.content import Block, Lexicon, Origin, Reader, Spread
+from cobayes.model.content.duplicates import fingerprints, groups_of, originals
+from cobayes.model.content.numbers import Numbers
+from cobayes.model.content.words import Texts, Words
+
+Material = Mapping[Origin, Texts | Floats]
+"""The content of some items."""
+
+_FOLDS = 5
+_PENALTY = 3.0  # on features of unit length
+_MOST_DIRECTIONS = 100
+_EVIDENT = 4.0  # a z-score; folds teach each other, so chance gives it about once in 400
+
+
+class Scores(NamedTuple):
+    """What the content foretells of the targets."""
+
+    blocks: Floats  # [block, item, target] around 0
+    read: Bools  # [item] whether it has any content
+
+
+def learn(material: Material, rows: Ints, targets: Floats) -> tuple[Reader, Scores] | None:
+    """From the `targets` [row, target] of the items at `rows`. None if no block foretells them."""
+    targets = targets - targets.mean(axis=0)
+    variances, directions = np.linalg.eigh(targets.T @ targets)
+    directions = directions.T[variances > 1e-9 * len(rows)][-_MOST_DIRECTIONS:]
+    if not len(directions):
+        return None
+    targets, width = targets @ directions.T, _FOLDS * len(directions)
+    coded = [_coded(content, width) for content in material.values()]
+    groups = groups_of([each.sketches[rows] for each in coded])
+    # By content, so that an item keeps its fold when others come.
+    folds = sum(fingerprints(each.sketches[rows]).astype(np.int64) >> 8 for each in coded)
+    folds = (np.asarray(folds)[groups] % _FOLDS).astype(np.int8)
+
+    blocks, kept = [], []
+    for origin, each in zip(material, coded, strict=True):
+        own = np.flatnonzero(each.sketches[rows].any(axis=1))
+        if len(own) <= _EVIDENT**2:
+            continue
+        centred = targets[own] - targets[own].mean(axis=0)
+        weights = each.ridge(rows[own], centred, folds[own], _FOLDS, _PENALTY)
+        foretold = _by_fold(each, weights)[rows[own], folds[own]]
+        hits = np.einsum("jd,jd->j", foretold - foretold.mean(axis=0), centred)
+        hits = np.bincount(groups[own], hits)
+        if hits.sum() > _EVIDENT * np.sqrt(hits @ hits):
+            blocks.append(Block(origin, each.coding, weights, each.sketches[rows]))
+            kept.append(each)
+    if not blocks:
+        return None
+    reader = Reader(tuple(blocks), directions, folds)
+    fold = _folds(reader, kept)
+    fold[rows] = folds
+    return reader, _scores(reader, kept, fold)
+
+
+def read(reader: Reader, material: Material) -> Scores:
+    coded = [_coded(material[block.origin], block.coding) for block in reader.blocks]
+    return _scores(reader, coded, _folds(reader, coded))
+
+
+def copies(reader: Reader, material: Material) -> Ints:
+    """[item] the first of the items that it nearly repeats, which may be itself."""
+    return groups_of([_coded(material[b.origin], b.coding).sketches for b in reader.blocks])
+
+
+def folds_of(reader: Reader, material: Material) -> Ints:
+    """[item] the fold whose regressions score it, or -1 for the mean of all."""
+    return _folds(reader, [_coded(material[b.origin], b.coding) for b in reader.blocks])
+
+
+def _coded(content: Texts | Floats, coding: Lexicon | Spread | int) -> Words | Numbers:
+    if isinstance(content, Texts):
+        assert not isinstance(coding, Spread)
+        return Words.of(content, coding)
+    return Numbers.of(content, coding if isinstance(coding, Spread) else None)
+
+
+def _folds(reader: Reader, coded: list[Words | Numbers]) -> Ints:
+    fold = np.full(len(coded[0].sketches), -1)
+    for block, each in zip(reader.blocks, coded, strict=True):
+        original = originals(each.sketches, block.sketches)
+        fold = np.where((fold < 0) & (original >= 0), reader.folds[original], fold)
+    return fold
+
+
+def _by_fold(coded: Words | Numbers, weights: Floats) -> Floats:
+    """[item, fold, direction]"""
+    _, n_folds, width = weights.shape
+    return coded.times(weights.reshape(-1, n_folds * width)).reshape(-1, n_folds, width)
+
+
+def _scores(reader: Reader, coded: list[Words | Numbers], fold: Ints) -> Scores:
+    scores = []
+    for block, each in zip(reader.blocks, coded, strict=True):
+        all_folds = _by_fold(each, block.weights)
+        own = all_folds[np.arange(len(fold)), fold]
+        scores.append(np.where(fold[:, None] < 0, all_folds.mean(axis=1), own) @ reader.directions)
+    has_any = np.any([each.sketches.any(axis=1) for each in coded], axis=0)
+    return Scores(np.array(scores), has_any)
