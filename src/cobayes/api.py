@@ -1,6 +1,8 @@
 """The main jobs, as the library offers them."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from cobayes.backends import choose
@@ -43,6 +45,8 @@ def fit(
     abstain: Iterable[object] = (),
     true: object = None,
     derive: bool = False,
+    content: bool = True,
+    embeddings: Folder | None = None,
     cluster: object = None,
     progress: Progress = silent,
 ) -> Result:
@@ -64,6 +68,9 @@ def fit(
     vote, `true` names the label that rules read as true, and `derive` adds the statements that
     follow from the others. Bad input raises `InputError`.
 
+    Text, vectors and many columns of numbers in `items` are evidence too, unless `content` is
+    false. `embeddings` adds a sentence model: a folder, or a name to download from Hugging Face.
+
     `cluster` is a Dask client, a scheduler's address or "local"; its workers then hold the votes.
     Votes in a Dask data frame use the current client, or else a local cluster.
     """
@@ -75,7 +82,13 @@ def fit(
         raise InputError("nothing to judge; give a table of votes, or --claims, or --items")
     no_votes = tuple(map(str, [abstain] if isinstance(abstain, str) else abstain))
     true = None if true is None else str(true)
-    options = Options(model, sweeps, no_votes, true, derive, scale=scale)
+    options = Options(model, sweeps, no_votes, true, derive, scale=scale, content=content)
+    if embeddings is not None:
+        from cobayes.io.sentences import fetch
+
+        if not content:
+            raise InputError("--embeddings reads the content, so leave out --no-content")
+        options = replace(options, embeddings=fetch(os.fspath(embeddings)))
     backend = choose(cluster, votes, progress=progress)
     given: dict[str, Any] = dict(  # noqa: C408
         items=items, assessors=assessors, known=known, sample=sample, prior=prior, claims=claims,
@@ -139,7 +152,7 @@ def audit(
 
 
 def apply(
-    folder: Folder, votes: Sources, *, items: Sources = None, assessors: Sources = None
+    folder: Folder, votes: Sources = None, *, items: Sources = None, assessors: Sources = None
 ) -> Applied:
     """`Model.apply` with the model saved in `folder`, alone or as part of a result."""
     model = load(folder).model if journal.is_behind(folder) else Model.load(folder)

@@ -26,6 +26,8 @@ class Options:
     derive: bool = False
     format: str = "csv"
     scale: str | None = None  # left to the data
+    content: bool = True
+    embeddings: str | None = None  # a sentence model's name, or the full path of its folder
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,7 @@ class Inputs:
     graph: pl.DataFrame | None = None  # trusted subject, relation, object
     rules: pl.DataFrame | None = None  # rule, confidence
     prefixes: pl.DataFrame | None = None  # prefix, iri
+    embeddings: pl.DataFrame | None = None  # key, vector: of the texts that a fit has embedded
     parts: tuple[Part, ...] = ()  # by rising update
     statements: pl.DataFrame | None = None  # the parts' distinct [item,] subject, relation, object
     anonymous: bool = False  # whether `assessor` only numbers the votes on each item

@@ -34,6 +34,13 @@ def fit(
     model: Annotated[
         str, Option(help="default, or one of the paper's: NULL, User, ALL, MB2 and so on.")
     ] = "default",
+    content: Annotated[
+        bool, Option(help="Learn from the items' text, vectors or many columns of numbers.")
+    ] = True,
+    embeddings: Annotated[
+        str | None,
+        Option(metavar="MODEL", help="Also read texts with this Hugging Face model or folder."),
+    ] = None,
     sweeps: Annotated[int | None, Option(help="A fixed number, not until settled.")] = None,
     format: Annotated[str, Option(help="csv, xlsx, parquet, jsonl or rdf.")] = "csv",
     item: options.ItemColumn = None,
@@ -79,7 +86,7 @@ def fit(
             claims=claims, graph=graph, rules=rules, aliases=aliases, derive=derive, true=true,
             item=item, assessor=assessor, label=label, split=split, labels=labels, layout=layout,
             abstain=abstain or (), scale=scale, model=model, sweeps=sweeps,
-            cluster=cluster, progress=progress,
+            content=content, embeddings=embeddings, cluster=cluster, progress=progress,
         )  # fmt: skip
         progress("Writing", 0, 1)
         result.save(output, format=format, replace=replace)

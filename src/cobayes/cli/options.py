@@ -13,7 +13,7 @@ VoteFiles = Annotated[
     Argument(help="Tables of item, assessor and label, or a tool's exports; - is standard input."),
 ]
 Items = Annotated[
-    list[Path] | None, Option(help="Item features, as a table; or statements, as RDF.")
+    list[Path] | None, Option(help="Item features and texts, as a table; or statements, as RDF.")
 ]
 Assessors = Annotated[list[Path] | None, Option(help="Assessor features, and who is trusted.")]
 Known = Annotated[

@@ -35,7 +35,7 @@ from cobayes.inputs import Inputs
 from cobayes.model.votes import UNKNOWN, Votes
 
 _STAND_INS = 2000  # of each kind: see `_rounded`
-_NO_VOTES = pl.DataFrame(schema=dict.fromkeys(("item", "assessor", "label"), pl.String))
+NO_VOTES = pl.DataFrame(schema=dict.fromkeys(("item", "assessor", "label"), pl.String))
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ def no_usable_votes(dropped: Counter[str], name: str) -> InputError:
 
 def _name(inputs: Inputs) -> Naming:
     given = {name: getattr(inputs, name) for name in ("items", "known", "claims")}
-    given = {"votes": _NO_VOTES if inputs.votes is None else inputs.votes} | given
+    given = {"votes": NO_VOTES if inputs.votes is None else inputs.votes} | given
     return name_items({name: table for name, table in given.items() if table is not None})
 
 
@@ -211,7 +211,7 @@ def _dataset(entry: _Entry, inputs: Inputs, naming: Naming) -> Dataset:
 
 def _enter(old: Codebook, inputs: Inputs, naming: Naming) -> _Entry:
     """Enter the votes that `old` lacks, and all ids."""
-    votes = (_NO_VOTES if inputs.votes is None else inputs.votes).slice(old.rows)
+    votes = (NO_VOTES if inputs.votes is None else inputs.votes).slice(old.rows)
     item_columns = naming.items | {"votes": naming.items["votes"].slice(old.rows)}
     if naming.statements is not None:
         item_columns["statements"] = naming.statements["item"]

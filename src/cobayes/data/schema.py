@@ -12,7 +12,7 @@ from cobayes.compute import Floats, Ints
 from cobayes.data import tables
 from cobayes.data.classes import Classes, label_key, numbers_of
 from cobayes.data.distinct import distinct, distinct_texts
-from cobayes.data.encoding import no_usable_votes
+from cobayes.data.encoding import NO_VOTES, no_usable_votes
 from cobayes.data.features import Column
 from cobayes.data.scale import Scale
 from cobayes.data.soft import as_one
@@ -86,10 +86,10 @@ class Schema:
     def features(self, columns: tuple[Column, ...], table: pl.DataFrame) -> list[Feature]:
         return [column.encode(table[column.name]) for column in columns if column.name in table]
 
-    def encode(self, inputs: Inputs) -> Batch:
-        """The votes and features of `inputs`."""
-        assert inputs.votes is not None
-        votes, given, name = inputs.votes, inputs.items, tables.source(inputs, "votes")
+    def encode(self, inputs: Inputs, *, unvoted: bool = False) -> Batch:
+        """The votes and features of `inputs`; if `unvoted`, also of the items without a vote."""
+        votes = NO_VOTES if inputs.votes is None else inputs.votes
+        given, name = inputs.items, tables.source(inputs, "votes")
         votes = as_one(votes, self.samplers, self.abstain) if self.samplers else votes
         ids, triples = {"votes": votes, "items": given}, None
         if has_triples(votes) or (given is not None and has_triples(given)):
@@ -97,7 +97,8 @@ class Schema:
             named, triples = naming.items, naming.statements
         else:
             named = {role: table["item"] for role, table in ids.items() if table is not None}
-        item, ids_ = _number_items(named["votes"])
+        item, ids_ = _number_items(_in_turn(named) if unvoted else named["votes"])
+        item = item[: len(votes)]
         # The urn of guesses is approximate, so votes must come in one order in any batch.
         assessor, spelled = distinct_texts(votes["assessor"])
         voters = sorted({(self._row(text), text) for text in spelled if text is not None})
@@ -172,6 +173,11 @@ class Schema:
     def _is_between_levels(self, label: str) -> bool:
         numbers = numbers_of([label, *self.classes]) if self.scale.kind == "ordinal" else None
         return numbers is not None and numbers.min() < numbers[0] < numbers.max()
+
+
+def _in_turn(ids: dict[str, pl.Series]) -> pl.Series:
+    parts = [part for part in ids.values() if len(part)] or [ids["votes"]]
+    return pl.concat(parts if parts[0].dtype == parts[-1].dtype else map(as_text, parts))
 
 
 def _number_items(ids: pl.Series) -> tuple[Ints, pl.Series]:

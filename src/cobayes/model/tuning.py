@@ -1,7 +1,7 @@
 """Every number that says how far real crowds can be believed.
 
 `python benchmarks/trust.py --write` fits them to sets with gold answers, into `tuning.json`;
-`python benchmarks/ratings.py --write` fits those of ratings.
+`python benchmarks/ratings.py --write` fits those of ratings, and `content.py` those of content.
 """
 
 import json
@@ -53,6 +53,9 @@ class Tuning:
     line_offset: float
     line_slope: float
     line_gap: float
+    # The weight of content before any vote, and its decay as for a classifier.
+    content_weight: float = 1.0
+    content_decay: float = 0.25
 
 
 TUNING = Tuning(**json.loads((files(__package__) / "tuning.json").read_bytes()))

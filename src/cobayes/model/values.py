@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cobayes.compute import Bools, Floats, Ints
+from cobayes.model.content import Foretold
 from cobayes.model.features import Feature, pool_rare
 from cobayes.model.logodds import sigmoid
 from cobayes.model.observe.ratings import Evidence, RatedVotes
@@ -56,6 +57,7 @@ class Ratings:
     left: Floats  # [criterion] the variance of the values that the shifts leave
     line: Line | None
     sweeps: int
+    content: Foretold | None = None
 
 
 @saved

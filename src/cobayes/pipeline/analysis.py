@@ -11,6 +11,7 @@ import polars as pl
 from cobayes.backends import Backend
 from cobayes.compute import Bools, Floats, Ints, Progress, silent
 from cobayes.data import Dataset
+from cobayes.data.content import origins_of, without_wide
 from cobayes.data.features import encode_features, trusted
 from cobayes.data.sampling import Sample, refuse_picked, sample_of, with_batch
 from cobayes.data.scale import Scale
@@ -21,6 +22,7 @@ from cobayes.data.text import as_numbers, as_text
 from cobayes.errors import InputError
 from cobayes.inputs import Inputs, Options
 from cobayes.memory import VOTE_BYTES, require_memory
+from cobayes.model.content import CONTENT, Reader
 from cobayes.model.engine import Fit, Posterior, Problem, infer, rate, value, with_levels
 from cobayes.model.evidence import Evidence
 from cobayes.model.settings import settings_named
@@ -150,6 +152,16 @@ def analyse(
     settings, described = settings_named(options.model), dataset.items
     if settings.columns == "all":  # as in the paper, a statement's entities are no features
         described = described.drop("subject", "object", strict=False)
+    origins = origins_of(dataset.items) if options.content and settings.extended else []
+    if options.embeddings and not any(origin.kind == "text" for origin in origins):
+        raise InputError("--embeddings needs texts; give them in a column of --items")
+    if origins:
+        from cobayes.model.terms.content import Content
+        from cobayes.pipeline.content import gather, rate_with
+
+        progress("Reading the content", 0, 1)
+        inputs, material = gather(inputs, options, dataset.items, origins, progress)
+        described = without_wide(described, origins)
     of_assessors, of_items = (
         encode_features(table) if shards.per_item.any() else {}
         for table in (dataset.assessors, described)
@@ -172,6 +184,7 @@ def analyse(
     context = context_of(schema, dataset.items, shards, dataset.known, dataset.prior, anchors)
     context.terms = [
         *context.terms,
+        *([Content(material, shards.cast, TUNING)] if origins and not is_numeric else []),
         *(
             Statements(evidence, place, dataset.true_class or 0, each is not logic or logic.matters)
             for place, each in enumerate(evidence)
@@ -185,6 +198,8 @@ def analyse(
         ratings, guess = rate(
             problem, scale.places, criterion, sweeps=options.sweeps, progress=progress
         )
+        if origins and is_numeric:
+            ratings, guess = rate_with(material, ratings, guess, criterion, what)
         names += [shift.name for shift in ratings.shifts]
         problem = problem if is_numeric else with_levels(problem, ratings, guess, criterion)
     if not is_numeric:
@@ -208,6 +223,13 @@ def restore(inputs: Inputs, options: Options, backend: Backend, state: State) ->
     return Analysis(inputs, dataset, shards, at_hand, options, backend, state)
 
 
+def reader_of(fit: Fit | None, ratings: Ratings | None) -> Reader | None:
+    """What was learned of the items' content, if it proved to say anything."""
+    if fit:
+        return fit.terms.get(CONTENT, {}).get("reader")
+    return ratings.content.reader if ratings and ratings.content else None
+
+
 def context_of(
     schema: Schema,
     items: pl.DataFrame,
@@ -217,6 +239,7 @@ def context_of(
     anchors: Bools,
     learned: Mapping[str, Learned] | None = None,
     tuning: Tuning | None = None,
+    embeddings: pl.DataFrame | None = None,
 ) -> Context:
     """With the terms that judge each item on its own; frozen, if given what they `learned`."""
     if schema.scale.kind == "numeric":
@@ -231,6 +254,12 @@ def context_of(
     if anchors.any():
         frozen = learned[Trusted.name] if learned else None
         terms.append(Trusted(shards.weigh(anchors.astype(np.float64)), frozen))
+    if learned and (known_of := learned.get(CONTENT)):
+        from cobayes.model.terms.content import Content
+        from cobayes.pipeline.content import material_for
+
+        material = material_for(known_of["reader"], items, embeddings)
+        terms.append(Content(material, shards.cast, tuning or TUNING, known_of))
     item_prior = as_numbers(items["prior"]).to_numpy() if "prior" in items else None
     return Context(known, class_prior, item_prior, schema.true_class, terms)
 

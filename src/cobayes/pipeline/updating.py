@@ -18,6 +18,7 @@ from cobayes.data.statements import name_items
 from cobayes.data.text import as_text
 from cobayes.errors import InputError
 from cobayes.inputs import CONFIDENCE, Inputs
+from cobayes.model.content import CONTENT
 from cobayes.model.engine import Posterior, Problem, judge
 from cobayes.model.features import profiles
 from cobayes.model.shard import Shard
@@ -67,7 +68,8 @@ def top_up(old: Analysis, merged: Inputs, batch: int) -> Analysis | None:
     if old.state.ratings or old.dataset.samplers or CONFIDENCE in merged.votes:
         return None
     schema, fit, before = old.state.schema, old.fit, old.posterior
-    if not (old.at_hand and fit.trust) or fit.terms or "prior" in old.dataset.items:
+    others = fit.terms.keys() - {CONTENT}
+    if not (old.at_hand and fit.trust) or others or "prior" in old.dataset.items:
         return None
     dataset, recoding = extend(old.dataset, merged)
     same_labels = np.array_equal(recoding.labels, np.arange(len(dataset.labels)))
@@ -100,9 +102,13 @@ def top_up(old: Analysis, merged: Inputs, batch: int) -> Analysis | None:
 
     shard, items = Shard(dataset.votes, dataset.known), dataset.items[touched]
     part = Shard(dataset.votes.take(touched), dataset.known[touched])
+    context = context_of(
+        schema, items, part, part.known, fit.class_prior, rows < -1,
+        fit.terms, fit.tuning, merged.embeddings,
+    )  # fmt: skip
     problem = Problem(
         part,
-        context_of(schema, items, part, part.known, fit.class_prior, rows < -1, fit.terms),
+        context,
         assessor_features=schema.features(schema.assessor_columns, dataset.assessors),
         item_features=schema.features(schema.item_columns, items),
     )

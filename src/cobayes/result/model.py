@@ -21,7 +21,7 @@ from cobayes.model.shard import Shard
 from cobayes.model.terms.context import Context
 from cobayes.model.values import Ratings
 from cobayes.model.votes import UNKNOWN
-from cobayes.pipeline.analysis import Analysis, State, context_of
+from cobayes.pipeline.analysis import Analysis, State, context_of, reader_of
 from cobayes.pipeline.given import read_given
 from cobayes.pipeline.scaling import criteria_of
 from cobayes.result.drift import FEWEST_ITEMS, Habits, drift
@@ -42,7 +42,7 @@ class Applied(Frame):
 @saved
 @dataclass(frozen=True, repr=False)
 class Model:
-    """It holds no vote and no item: its parameters go by the names of assessors and levels."""
+    """It holds no vote and no id: its parameters go by names, and by the hashes of any content."""
 
     schema: Schema
     fit: Fit | None  # as in `State`
@@ -56,18 +56,26 @@ class Model:
         habits = Habits.of(analysis.shards, posterior.probabilities) if posterior else None
         return cls(state.schema, state.fit, state.ratings, habits, analysis.inputs.layout)
 
-    def apply(self, votes: Sources, *, items: Sources = None, assessors: Sources = None) -> Applied:
+    def apply(
+        self, votes: Sources = None, *, items: Sources = None, assessors: Sources = None
+    ) -> Applied:
         """Judge the items in `votes`, each from its own votes and features alone.
 
         >>> today = result.model.apply("today.csv", items="prompts.csv")
         >>> today.filter(pl.col("confidence") < 0.8), today.drift
 
+        A model that learned from content also judges the `items` that have no vote.
+
         New assessors start from their features in `assessors`. If the batch no longer looks like
         the votes of the fit, `drift` says how, and so does a `DriftWarning`.
         """
-        if self.fit and not self.fit.crowd.cast.any():
+        reads = reader_of(self.fit, self.ratings) is not None
+        if not listed(votes) and not (reads and listed(items)):
+            remedy = ", or --items" if reads else ", as the model has learned nothing from content"
+            raise InputError(f"nothing to judge; give a table of votes{remedy}")
+        if self.fit and listed(votes) and not self.fit.crowd.cast.any():
             raise InputError("the model was fitted to no votes; add to its result with `update`")
-        batch = self.schema.encode(self._read(votes, items, assessors))
+        batch = self.schema.encode(self._read(votes, items, assessors), unvoted=reads)
         shard = Shard(batch.votes, np.full(len(batch.items), UNKNOWN, np.int32))
         state = self.judge(batch, shard)
         table = judged_table(batch.items, state, shard.per_item, shard.known)
@@ -119,6 +127,10 @@ class Model:
             ratings = replace(ratings, crowd=crowd)
             _, criterion = criteria_of(self.layout, batch.items, schema.criteria)
             guess = rerate(problem, ratings, criterion)
+            if ratings.content:
+                from cobayes.pipeline.content import rerate_with
+
+                guess = rerate_with(batch.items, ratings, guess, criterion, problem.item_features)
             problem = with_levels(problem, ratings, guess, criterion) if fit else problem
         if fit:
             fit, posterior = judge(problem, fit, batch.rows)
@@ -140,8 +152,6 @@ class Model:
     def _read(self, votes: Sources, items: Sources, assessors: Sources) -> Inputs:
         if _is_tidy(votes) and assessors is None and (items is None or _has_ids(items)):
             return Inputs(votes, items)  # type: ignore[arg-type]
-        if not listed(votes):
-            raise InputError("nothing to judge; give a table of votes")
         given = {"items": items, "assessors": assessors}
         return read_given(Local(), votes, given, Inputs(layout=self.layout))
 
@@ -151,10 +161,13 @@ class Model:
         terms = self.fit.terms if self.fit else {}
         if "classifier" in terms and not any(n[:2] == "p_" for n in batch.items.columns):
             columns.append("p_<label>")
+        if reader := reader_of(self.fit, self.ratings):
+            lacking = ([n for n in b.origin.columns if n not in batch.items] for b in reader.blocks)
+            columns += dict.fromkeys(names[0] for names in lacking if names)
         remarks = [f"The items lack the column {name}, which the fit used." for name in columns]
         if self.fit and self.fit.crowd.sureness.heeded.any() and batch.votes.confidence is None:
             remarks.append("The votes do not say how sure they are, which the fit used.")
-        if linked := terms.keys() - {"classifier", "trusted"}:
+        if linked := terms.keys() - {"classifier", "trusted", "content"}:
             remarks.append(f"The fit's {' and '.join(sorted(linked))} are not applied, only votes.")
         return remarks
 

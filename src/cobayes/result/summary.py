@@ -7,10 +7,11 @@ import numpy as np
 import polars as pl
 
 from cobayes.data.classes import numbers_of
+from cobayes.data.content import named
 from cobayes.data.tables import UNVOTED
 from cobayes.data.text import as_text
 from cobayes.model.votes import UNKNOWN
-from cobayes.pipeline.analysis import Analysis
+from cobayes.pipeline.analysis import Analysis, reader_of
 from cobayes.result.agreement import alpha_figures
 from cobayes.result.assessors import active_traits
 from cobayes.result.error_rate import SETTLED, describe_errors, error_rates, span
@@ -26,6 +27,7 @@ def summarise(analysis: Analysis, items: pl.DataFrame, assessors: pl.DataFrame) 
     derived, items = len(items) - len(dataset.items), items.head(len(dataset.items))
     groups = assessors.drop_nulls("echo_group").group_by("echo_group").agg("assessor")
     learned = analysis.rated[0] if analysis.is_numeric else analysis.fit
+    reader = reader_of(state.fit, state.ratings)
     return {
         "votes": int(analysis.shards.per_item.sum()),
         "claims": 0 if analysis.inputs.claims is None else len(analysis.inputs.claims),
@@ -43,6 +45,7 @@ def summarise(analysis: Analysis, items: pl.DataFrame, assessors: pl.DataFrame) 
         "trusted_assessors": int(learned.crowd.trusted.sum()),
         "echo_groups": [as_text(ids).to_list() for ids in groups.sort("echo_group")["assessor"]],
         "model": analysis.options.model,
+        "content": [named(block.origin) for block in reader.blocks] if reader else [],
         "rules": analysis.logic is not None,
         "sweeps": learned.sweeps,
         "notes": _notes(analysis),
@@ -98,6 +101,8 @@ def _notes(analysis: Analysis) -> list[str]:
         notes.append(
             "The p_ columns follow the votes too closely to add to them, as if made of them."
         )
+    if fit and fit.terms.get("content") == {}:
+        notes.append("The items' content does not foretell their votes, and is not used.")
     if analysis.dataset.votes.confidence is not None:
         heeded = np.count_nonzero(fit.crowd.sureness.heeded) if fit else 0
         notes.append(
@@ -129,6 +134,7 @@ def summary_lines(summary: dict[str, Any], folder: str | None) -> list[tuple[str
     used += [f"assessor column {name}" for name in summary["assessor_columns"]]
     counts = {"trait": summary["traits"], "trusted assessor": summary["trusted_assessors"]}
     used += [_count(number, noun) for noun, number in counts.items() if number]
+    used += summary.get("content", [])
     used += ["the rules"] * summary["rules"]
     if summary["classifier_power"] is not None:
         used.append(f"the classifier, at {summary['classifier_power']:.0%} of its own confidence")
