@@ -57,6 +57,20 @@ def test_excel_holds_no_formula_or_link_and_keeps_long_ids(tmp_path):
     assert back.row(0)[2:] == (str(2**60 + 1), None, "2024-01-02", '["a"]')
 
 
+def test_excel_keeps_every_kind_of_cell(tmp_path):
+    openpyxl = pytest.importorskip("openpyxl")
+    texts = ["a\x00\x0b\r\nb", " _x000D_x0041_ ", "</t>&amp;]]>", None]
+    numbers, truths = [1e-300, float("inf"), None, -0.1], [True, None, False, True]
+    frame = pl.DataFrame({"row": texts, "<&>": numbers, "A": truths, "none": None})
+    write_table(frame, tmp_path / "t.xlsx")
+    sheet = openpyxl.load_workbook(tmp_path / "t.xlsx", read_only=True).active
+    header, *rows = sheet.values
+    assert header == tuple(frame.columns)
+    assert [row[1] for row in rows] == [1e-300, "#NUM!", None, -0.1]
+    assert [row[2] for row in rows] == truths
+    assert pl.read_excel(tmp_path / "t.xlsx")["row"].to_list() == texts
+
+
 @pytest.mark.parametrize(
     ("frame", "name", "message"),
     [

@@ -8,8 +8,9 @@ from pathlib import Path
 import polars as pl
 
 from cobayes.errors import InputError
+from cobayes.io.write.excel import check_excel, write_excel
 from cobayes.io.write.files import atomic
-from cobayes.io.write.spreadsheet import check_excel, write_delimited, write_excel
+from cobayes.io.write.spreadsheet import write_delimited
 
 
 def _write_parquet(frame: pl.DataFrame, path: Path) -> None:
