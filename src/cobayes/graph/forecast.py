@@ -77,6 +77,8 @@ def _moves(rule: Rule, place: int, facts: Facts, terms: Terms) -> pl.DataFrame |
     side = carrier.terms.index(entity)
     if carrier.direct or carrier.relation == entity or carrier.terms.count(entity) != 1:
         return None
+    if isinstance(carrier.relation, int) and not facts.shelves.get((carrier.relation, False)):
+        return None
     # The search never pairs an entity with itself, which stands in for `entity != end`.
     apart = [{entity, end} for end in (carrier.terms[2 - side], head.terms[2 - place])]
     tested = [set(test.meta.root_names()) for test in rule.where]
