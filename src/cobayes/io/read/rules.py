@@ -15,6 +15,9 @@ from cobayes.io.read.rdf import read_text, several
 MAX_ATOMS = 16
 """The most conditions of one rule."""
 
+MAX_LENGTH = 10_000
+"""The most characters of one line."""
+
 Triple = tuple[str, str, str]
 
 _EXAMPLE = "?p bornIn ?city, ?city locatedIn ?country => ?p citizenOf ?country  0.8"
@@ -22,17 +25,27 @@ _ARROWS = ("=>", "->", "⇒", "→")
 _BACKWARD = ("<=", "<-", ":-", "⇐", "←")
 _JOINERS = (",", "&", "&&", "∧", "^", ".", "and", "AND")
 _ARROW = "|".join((*_ARROWS, *_BACKWARD))
+_COMPARISONS = ("=", "==", "<", ">", ">=", "=<", "≤", "≥", "<>")
+_QUOTED = r'"(?:[^"\\]|\\.)*+"'
 _TOKEN = re.compile(
     rf"""{_ARROW} | != | [,∧≠]
-    | "(?:[^"\\]|\\.)*"(?:@[\w-]+|\^\^(?:<[^\s>]*>|[^\s,()]+))?
-    | <[^\s>]*>
+    | {_QUOTED}(?:@[\w-]+|\^\^(?:<[^\s>]*>|[^\s,()]+))?
+    | <[^\s<>]*>
+    | \?\w+(?=\.(?!\w))
     | (?:(?!{_ARROW}|!=)[^\s,∧≠])+""",
     re.VERBOSE,
 )
-_CALL = re.compile(r"""([^\s,()"?]+)\(\s*([^,()]+?)\s*,\s*([^,()]+?)\s*\)""")
+# The forms `relation(a, b)` and `(a relation b)`, and the text in which they do not count.
+_BRACKETS = re.compile(
+    rf"""{_ARROW} | {_QUOTED}
+    | (?P<relation><[^\s<>]*> | (?:(?!{_ARROW})[^\s,()"?&^∧])++)
+      (?:\((?P<subject>[^,()]+),(?P<object>(?:\s*{_QUOTED})?[^,()]*)\))?
+    | \((?=[^()]*\?)(?P<triple>[^()]*)\)""",
+    re.VERBOSE,
+)
 _NUMBER = r"[-+]?(?:\d+(?:[.,]\d+)?|\.\d+)(?:[eE][-+]?\d+)?%?"
 _PREFIX = re.compile(r"@?prefix\s+([\w.-]*):\s*<([^\s>]*)>\s*\.?", re.IGNORECASE)
-_HEADER = re.compile(r"""(^|[\t,;|])\W*rules?\W*([\t,;|]|$)""", re.IGNORECASE)
+_HEADER = re.compile(r"""(^|[\t,;|])[^\w\t,;|]*rules?\W*([\t,;|]|$)""", re.IGNORECASE)
 _TABLES = {".parquet", ".xlsx", ".xls", ".ods", ".json", ".jsonl"}
 
 
@@ -49,7 +62,7 @@ def is_variable(term: str) -> bool:
 
 def parse_rule(text: str) -> HornRule:
     """Raises ValueError, which says what is wrong."""
-    words = _TOKEN.findall(_CALL.sub(r" \2 \1 \3 ", text).rstrip(". "))
+    words = _TOKEN.findall(_BRACKETS.sub(_as_triple, text).rstrip(". "))
     arrows = [i for i, word in enumerate(words) if word in _ARROWS + _BACKWARD]
     if len(arrows) != 1:
         raise ValueError("it needs one arrow, =>")
@@ -70,6 +83,23 @@ def parse_rule(text: str) -> HornRule:
     if any(not is_variable(a) and not is_variable(b) for a, b in unequal):
         raise ValueError("!= needs a variable on one side")
     return HornRule(body, heads[0], unequal)
+
+
+def _as_triple(found: re.Match[str]) -> str:
+    if found["subject"]:
+        return found.expand(r" \g<subject> \g<relation> \g<object> ")
+    return f" {found['triple']} " if found["triple"] else found[0]
+
+
+def _meant(rule: HornRule) -> HornRule:
+    """Refuse what would parse as a rule that says something else, or that never applies."""
+    for atom in (*rule.body, rule.head):
+        if atom[1] in _COMPARISONS:
+            raise ValueError(f"'{atom[1]}' compares values, and the only comparison is !=")
+        for term in atom:
+            if re.match(r"\W*\?", term) and not re.fullmatch(r"\?[\w'-]+|\".*", term):
+                raise ValueError(f"'{term}' is no variable; those are ? and a word")
+    return rule
 
 
 def _conditions(words: list[str]) -> list[Triple]:
@@ -93,7 +123,7 @@ def read_rules(sources: Source | Sequence[Source]) -> tuple[pl.DataFrame, dict[s
     for source in several(sources):
         typed = isinstance(source, str) and re.search(_ARROW, source) and "?" in source
         name = "rules" if typed else source_name(source)
-        table = _listed(source.splitlines(), prefixes) if typed else _table(source, prefixes)
+        table = _listed(_lines(source, name), prefixes) if typed else _table(source, prefixes)
         if not len(table):
             raise InputError(f"{name}: holds no rule. Write one a line, like: {_EXAMPLE}")
         confidences = read_numbers(table["confidence"], name, between=(0, 1))
@@ -101,7 +131,7 @@ def read_rules(sources: Source | Sequence[Source]) -> tuple[pl.DataFrame, dict[s
             if confidence is None:
                 raise InputError(f"{name}: the rule '{text}' has no confidence. Give it one, or 1.")
             try:
-                rule = parse_rule(text or "")
+                rule = _meant(parse_rule(text or ""))
             except ValueError as error:
                 raise InputError(
                     f"{name}: cannot read the rule '{text}': {error}. Write it like: {_EXAMPLE}"
@@ -113,11 +143,18 @@ def read_rules(sources: Source | Sequence[Source]) -> tuple[pl.DataFrame, dict[s
     return pl.DataFrame(sorted(rows.values()), schema, orient="row"), prefixes
 
 
+def _lines(text: str, name: str) -> list[str]:
+    lines = text.splitlines()
+    if max(map(len, lines), default=0) > MAX_LENGTH:
+        raise InputError(f"{name}: a line has over {MAX_LENGTH:,} characters. Write a rule a line.")
+    return lines
+
+
 def _table(source: Source, prefixes: dict[str, str]) -> pl.DataFrame:
     """`rule` and `confidence`, the latter as it is written."""
     name, table = source_name(source), None
     if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() not in _TABLES:
-        lines = read_text(source).decode().splitlines()
+        lines = _lines(read_text(source).decode(), name)
         before = next((i for i, line in enumerate(lines) if re.search(_ARROW, line)), len(lines))
         headers = [line for line in lines[:before] if _HEADER.search(line) and line[0] != "#"]
         if not headers:
@@ -127,7 +164,8 @@ def _table(source: Source, prefixes: dict[str, str]) -> pl.DataFrame:
     if table is None:
         table = read_table(source, ["rule"], optional=["confidence"])
     usual = {names.key(column): column for column in ("PCA Confidence", "PCA Body size")}
-    table = table.rename(lambda column: usual.get(names.key(column), column))
+    usual = {key: column for key, column in usual.items() if column not in table}
+    table = table.rename({column: usual.pop(names.key(column), column) for column in table.columns})
     if "PCA Confidence" in table and "confidence" not in table:
         return table.select("rule", confidence=_mined_confidence(table, name))
     if "confidence" in table:
@@ -164,10 +202,10 @@ def _listed(lines: list[str], prefixes: dict[str, str]) -> pl.DataFrame:
     """A rule a line, with its confidence first or last."""
     rows: list[tuple[str, str]] = []
     for line in lines:
-        line = re.sub(r'(^|\s)#[^"]*$', "", line).strip()
+        line = re.sub(rf"({_QUOTED})|(?:^|\s)#.*", r"\1", line).strip()
         if declared := _PREFIX.fullmatch(line):
             prefixes.setdefault(*declared.groups())
-        elif line and not line.startswith("#"):
+        elif line:
             rows.append(_with_confidence(line))
     return pl.DataFrame(rows, dict.fromkeys(("rule", "confidence"), pl.String), orient="row")
 
@@ -177,7 +215,7 @@ def _with_confidence(line: str) -> tuple[str, str]:
     if first := re.fullmatch(rf"({_NUMBER})(\s*::?\s*|[\s,;]+)(?P<rule>.*)", line):
         if "::" in line or not _is_rule(line):
             return _unquoted(first["rule"]), first[1]
-    elif (last := re.fullmatch(rf"(.*?)[\s,;]+({_NUMBER})", line)) and not _is_rule(line):
+    elif (last := re.fullmatch(rf"(.*?[^\s,;])[\s,;]++({_NUMBER})", line)) and not _is_rule(line):
         return _unquoted(last[1]), last[2]
     return _unquoted(line), "1"
 
