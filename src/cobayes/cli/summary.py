@@ -7,10 +7,15 @@ from cobayes.cli.terminal import print_figures
 
 
 def print_summary(summary: dict[str, Any], folder: Path, *, as_json: bool) -> None:
+    from cobayes.inputs import COMPARISONS
     from cobayes.io import store
     from cobayes.result.explanation import printable
-    from cobayes.result.summary import summary_lines
     from cobayes.result.views import REPORT
+
+    if summary["scale"] == COMPARISONS:
+        from cobayes.result.comparisons.summary import summary_lines
+    else:
+        from cobayes.result.summary import summary_lines
 
     stale = store.stale_views(folder)
     if as_json:

@@ -40,7 +40,7 @@ def merge(old: Inputs, new: Inputs) -> Inputs:
         elif name == "known":
             tables[name] = _replace_answers(old, added, ids["old known"], ids["new known"])
         else:
-            both = _stack(had, added)
+            both = stacked(had, added)
             had, added = both.head(len(had)), both.slice(len(had))
             tables[name] = pl.concat([had, added.filter(~_among(added, had))])
     merged = replace(old, **tables, names=old.names | new.names)  # type: ignore[arg-type]
@@ -66,7 +66,7 @@ def fingerprint(inputs: Inputs, more: object = None) -> str:
     return f"{'+'.join(inputs.tables)} {digest:08x}"
 
 
-def _stack(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
+def stacked(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
     """`new` below `old`. A column keeps its old type if the new cells fit it.
 
     Otherwise it becomes text, or floats where whole numbers meet fractions.
@@ -95,7 +95,7 @@ def _add_votes(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
     """The votes of both, or `old` itself if `new` only repeats earlier updates that still stand."""
     numbered = old if UPDATE in old else old.with_columns(pl.lit(0, pl.Int32).alias(UPDATE))
     number = numbered[UPDATE][-1] + 1 if len(old) else 0
-    both = _stack(numbered, new.with_columns(pl.lit(number, pl.Int32).alias(UPDATE)))
+    both = stacked(numbered, new.with_columns(pl.lit(number, pl.Int32).alias(UPDATE)))
     starts = both[UPDATE].search_sorted(pl.Series(range(number + 1), dtype=pl.Int32)).to_list()
     added = both.slice(len(old))
     if FILE in both:
@@ -183,7 +183,7 @@ def _replace_rows(
     before, after = codes[: len(old)], codes[len(old) :]
     earlier = pl.Series(rows[after]).set(pl.Series(rows[after] >= len(old)), None)
     lacking = [name for name in old.columns if name not in new or name in (*NAMING, BATCH)]
-    both = _stack(old, new)
+    both = stacked(old, new)
     carried = both.slice(len(old)).with_columns(
         pl.col(name).fill_null(both[name].gather(earlier)) for name in lacking
     )

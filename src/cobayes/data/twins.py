@@ -87,6 +87,16 @@ def twins_across(ids: Vocabulary, tables: list[Ints]) -> Twins:
     )
 
 
+def twins_in_rows(ids: Vocabulary, columns: list[Ints], places: Ints | None = None) -> Twins:
+    """The twins among `ids`, given columns of codes. A row, or one of its `places`, parts them."""
+
+    def uses(twins: Ints) -> pl.DataFrame:
+        found = [(codes, np.flatnonzero(np.isin(codes, twins))) for codes in columns]
+        return pl.concat(_uses(c[r], r if places is None else places[r], 1) for c, r in found)
+
+    return _twins(ids, uses)
+
+
 def suspects(kind: str, *columns: pl.Series) -> list[str]:
     """A note if values of these columns, which are never merged, look alike."""
     return _twins(Vocabulary().add(list(columns))[0]).notes(kind)

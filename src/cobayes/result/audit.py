@@ -47,8 +47,7 @@ def draw(
     batch: int,
 ) -> tuple[Audit, pl.DataFrame]:
     """The audit, and the rows that it adds to `Inputs.draws`."""
-    if n is not None and not (n >= 1 and n % 1 == 0):
-        raise InputError(f"n is {n}; give a whole number, 1 or more")
+    check_size(n)
     if error_rate is not None and not 0 < error_rate < 1:
         raise InputError(f"--error-rate is {error_rate:g}; give a share such as 0.05, for 5%")
     dataset, sample = analysis.dataset, analysis.sample
@@ -83,6 +82,11 @@ def draw(
     draws = as_text(dataset.items["item"].gather(drawn)).alias("item").to_frame()
     draws = draws.with_columns(pl.lit(batch, pl.Int32).alias(BATCH))
     return Audit.of(table, advice=advice, needed=needed), draws
+
+
+def check_size(n: int | None) -> None:
+    if n is not None and not (n >= 1 and n % 1 == 0):
+        raise InputError(f"n is {n}; give a whole number, 1 or more")
 
 
 def answers_needed(expected: float, wanted: float, n_items: int) -> int | None:

@@ -13,9 +13,11 @@ from cobayes.errors import InputError
 from cobayes.inputs import TRIPLE
 from cobayes.io.store import Folder
 from cobayes.io.write import write_table
+from cobayes.pipeline.given import refuse_comparisons
 from cobayes.rdf import rdf_suffix
+from cobayes.result.loading import load
 from cobayes.result.outputs import check_output
-from cobayes.result.result import Result, load
+from cobayes.result.result import Result
 from cobayes.result.statements import statements
 
 _PROBABILITY = pl.col("probability")
@@ -60,6 +62,7 @@ def exported(
     if least is not None and not 0 <= least <= 1:
         raise InputError(f"the threshold is {least:g}; give a probability from 0 to 1")
     result = result if isinstance(result, Result) else load(result)
+    refuse_comparisons(result.inputs, "export writes labels")
     if result.summary["scale"] == "numeric":
         raise InputError("export writes labels, and the votes are numbers; use the table items")
     if output is not None:

@@ -1,0 +1,1 @@
+"""From tables of comparisons to `Ballots`, and the names of their codes."""

@@ -1,0 +1,1 @@
+"""Votes that say which of two items is better. `docs/comparisons.md` has the model."""

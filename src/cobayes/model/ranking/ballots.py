@@ -1,0 +1,115 @@
+"""All comparisons as arrays, and which of their votes share a voice."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from cobayes.compute import Bools, Floats, Ints
+from cobayes.model.echoes import NO_ECHOES, Echoes, find_echoes
+from cobayes.model.meetings import count_meetings
+from cobayes.model.observe.comparisons.votes import PairVotes
+from cobayes.model.ranking.network import Pairs
+from cobayes.model.shard import sample_items
+from cobayes.model.votes import Votes
+
+_ECHO_VOTES, _OF_EACH = 50_000, 100  # searched for echoes: in all, or for each judge if more
+
+
+@dataclass(frozen=True)
+class Ballots:
+    """Votes by rising match, and in a match by rising judge."""
+
+    pairs: Pairs
+    pair: Ints  # [match]
+    prompt: Ints  # [match] -1 for none
+    topic: Ints
+    n_judges: int
+    named: bool  # or else the first judge stands for a whole crowd
+    match: Ints  # [vote]
+    judge: Ints
+    label: Ints
+    columns: Floats  # as in `PairVotes`
+    weight: Floats
+    joins: Bools
+    row: Ints  # [vote] where it is in the input
+
+    @cached_property
+    def starts(self) -> Ints:
+        """Of the matches that have votes, and then the end."""
+        return np.flatnonzero(np.append(~_follows(self.match), True))
+
+    @cached_property
+    def played(self) -> Ints:
+        """The matches that have votes."""
+        return self.match[self.starts[:-1]]
+
+    @cached_property
+    def ends(self) -> Ints:
+        """[match, 2] its items."""
+        return self.pairs.ends.take(self.pair, axis=0)
+
+    @cached_property
+    def again(self) -> Bools:
+        """[vote] whether the vote before it is by the same judge on the same match."""
+        return _follows(self.match) & _follows(self.judge)
+
+    def take(self, rows: Ints | Bools) -> "Ballots":
+        if rows.dtype == np.bool_ and rows.all():
+            return self
+        names = "match", "judge", "label", "columns", "weight", "joins", "row"
+        taken: dict[str, Any] = {name: getattr(self, name)[rows] for name in names}
+        return replace(self, **taken)
+
+    def voiced(self, voice: Ints) -> "Ballots":
+        """With the votes of one `voice` [judge] together, sharing their weight.
+
+        On one prompt, all that a judge and their echoes say is one voice. Without a prompt the
+        votes on a pair may be on anything, so a judge's stay apart, but for one in each order.
+        """
+        if not self.named:
+            return self
+        ours, voices = self, self.judge
+        if (voice != np.arange(len(voice))).any():
+            keys = self.match * np.int64(len(voice)) + voice[self.judge]
+            ours = self.take(np.argsort(keys, kind="stable"))
+            voices = voice[ours.judge]
+        joins = _follows(ours.match) & _follows(voices)
+        if not len(rows := np.flatnonzero(joins)):
+            return ours
+        side, again = ours.columns[:, 0], np.append(ours.again, False)
+        swapped = (side[rows] * side[rows - 1] < 0) & ~again[rows - 1] & ~again[rows + 1]
+        joins[rows] = (ours.prompt[ours.match[rows]] >= 0) | swapped | ~again[rows]
+        run = np.cumsum(~joins) - 1
+        weight = (ours.weight / np.bincount(run)[run]).astype(np.float32)
+        return replace(ours, weight=weight, joins=joins)
+
+    @property
+    def votes(self) -> PairVotes:
+        return PairVotes(
+            self.starts, self.judge, self.label, self.n_judges, 3,
+            pair=self.pair[self.match], columns=self.columns, weight=self.weight, joins=self.joins,
+        )  # fmt: skip
+
+    def echoes(self, trusted: Bools) -> Echoes:
+        """Judges who repeat each other, by the first vote of each on a match."""
+        most = max(_ECHO_VOTES, _OF_EACH * self.n_judges)
+        matches = sample_items(np.diff(self.starts), most)
+        votes = Votes(self.starts, self.judge, self.label, self.n_judges, 3)
+        votes, firsts = votes.take(matches), ~self.again[votes.rows(matches)]
+        if firsts.sum() <= len(matches):
+            return NO_ECHOES
+        votes = votes.part(np.append(0, np.cumsum(firsts))[votes.starts], np.flatnonzero(firsts))
+        return find_echoes(*count_meetings(votes), trusted)
+
+
+def voices_of(echoes: Echoes, n_judges: int) -> Ints:
+    """[judge] the first of those who count as one with them."""
+    group = echoes.where(echoes.bond > 0.5).groups(n_judges)
+    firsts = np.unique(np.append(group, 0), return_index=True)[1]
+    return np.where(group > 0, firsts[group], np.arange(n_judges))
+
+
+def _follows(codes: Ints) -> Bools:
+    return np.append(False, codes[1:] == codes[:-1])[: len(codes)]

@@ -1,0 +1,128 @@
+"""What votes share because they have one prompt, or one judge.
+
+An item does better on some prompts, and some judges like it more. The variance of such quirks
+shows in products of residuals within a cluster, and it widens the item's interval by as much as
+its votes are crowded into few clusters.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cobayes.compute import Floats, Ints, kernel
+from cobayes.model.ranking.network import Network, Pairs
+
+_APART = 0.01  # the least that items are expected to differ in their quirks' variance, squared
+
+
+class Residuals(NamedTuple):
+    """Pieces of evidence that would be independent but for their cluster."""
+
+    cluster: Ints  # -1 for none
+    ends: Ints  # [piece, 2]
+    pull: Floats  # the slope that it gives the gap
+    curve: Floats  # how much of a quirk shows in that slope
+    weight: Floats  # its share in the scores' precision
+    gain: Floats  # [cluster] the gap that a quirk of 1 looks like
+
+
+class Quirks(NamedTuple):
+    variance: float  # over all items
+    inflation: Floats  # [item] what they add to its score's variance, as a multiple of that
+
+
+def find_quirks(residuals: Residuals, precision: Floats) -> Quirks:
+    """`precision` [item] is the sum of its weights and its prior's."""
+    starts, order = group_rows(residuals.cluster)
+    sums = np.zeros((len(precision), 7))
+    _sum_cells(starts, order, *residuals[1:], precision, sums)
+    products, pairs, heavy, crowding, squares, curves, pair_squares = sums.T
+    # The fitted score takes up a part of each cluster's quirk, and all of it if there is just one.
+    shown = np.maximum(pairs * (1 + squares / precision**2) - 2 * heavy, 0) + 1e-9
+    clusters = pairs**2 / (pair_squares + 1e-30)
+    several = clusters > 1.001
+    products, shown = products * several, shown * several + 1e-9
+    say = 1 / (1 + shown / (clusters + 1))  # items count by their clusters, not by their votes
+    pooled = max(float(say @ products / (say @ shown + 1e-6)), 0.0)
+    noise = 2 * (curves + pooled * pairs) ** 2 / (clusters + 1e-9) / shown**2
+    trust = 1 / (1 + noise / (pooled**2 + _APART))
+    own = np.maximum(pooled + trust * (products / shown - pooled), pooled / 2)
+    return Quirks(pooled, own * crowding / precision)
+
+
+def fit_quirks(residuals: Residuals, variance: float, n_items: int) -> tuple[Ints, Floats]:
+    """The sorted cells, as cluster·`n_items` + item, and the quirk of each."""
+    keys = residuals.cluster[:, None].astype(np.int64) * n_items + residuals.ends
+    cells, ends = np.unique(keys, return_inverse=True)
+    pairs = Pairs(ends.reshape(-1, 2).astype(np.int32), len(cells))
+    gain = residuals.gain[residuals.cluster]
+    network = Network(pairs, residuals.curve * gain**2, np.full(len(cells), 1 / (variance + 1e-9)))
+    first, second = (np.bincount(end, residuals.pull * gain, len(cells)) for end in pairs.ends.T)
+    return cells, network.solve(np.asarray(first - second, float))
+
+
+def group_rows(codes: Ints) -> tuple[Ints, Ints]:
+    """A stable counting sort: code c has the rows `order[starts[c]:starts[c + 1]]`; -1 is last."""
+    starts = np.zeros(codes.max(initial=-1) + 3, np.int64)
+    order = np.empty(len(codes), np.int32)
+    _count_and_place(np.ascontiguousarray(codes, np.int32), starts, order)
+    return np.append(0, starts[:-2]), order
+
+
+@kernel
+def _count_and_place(codes: Ints, ends: Ints, order: Ints) -> None:
+    last = len(ends) - 2
+    for code in codes:
+        ends[(code if code >= 0 else last) + 1] += 1
+    for code in range(1, len(ends)):
+        ends[code] += ends[code - 1]
+    for row in range(len(codes)):
+        code = codes[row] if codes[row] >= 0 else last
+        order[ends[code]] = row
+        ends[code] += 1
+
+
+@kernel
+def _sum_cells(
+    starts: Ints,
+    order: Ints,
+    ends: Ints,
+    pull: Floats,
+    curve: Floats,
+    weight: Floats,
+    gain: Floats,
+    precision: Floats,
+    sums: Floats,
+) -> None:
+    """Add to `sums` [item] over the cells of an item and a cluster: see `find_quirks`."""
+    cell = np.zeros((len(sums), 6))
+    met = np.empty(len(sums) + 1, np.int64)
+    for cluster in range(len(starts) - 1):
+        n_met = 0
+        for place in range(starts[cluster], starts[cluster + 1]):
+            row = order[place]
+            g, c, w = pull[row], curve[row], weight[row] + 1e-12
+            for side in range(2):
+                item = ends[row, side]
+                met[n_met] = item
+                n_met += cell[item, 2] == 0
+                cell[item, 3] += 2 * g * cell[item, 0]
+                cell[item, 4] += 2 * c * cell[item, 1]
+                cell[item, 5] += 2 * w * cell[item, 2]
+                cell[item, 0] += g
+                cell[item, 1] += c
+                cell[item, 2] += w
+                g = -g
+        for place in range(n_met):
+            item = met[place]
+            sums[item, 0] += cell[item, 3]
+            pairs = cell[item, 4] * gain[cluster] ** 2
+            sums[item, 0] += cell[item, 4] / precision[item]  # what fitting the score took away
+            sums[item, 1] += pairs
+            sums[item, 2] += pairs * cell[item, 2] / precision[item]
+            sums[item, 3] += cell[item, 5] * gain[cluster] ** 2
+            sums[item, 4] += cell[item, 2] ** 2
+            sums[item, 5] += cell[item, 1]
+            sums[item, 6] += pairs * pairs
+            for k in range(6):
+                cell[item, k] = 0.0

@@ -1,0 +1,204 @@
+"""One run of the engine over comparisons, and what it leaves."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from cobayes.compute import Floats, Ints, Progress, silent
+from cobayes.model.engine import Problem, settle
+from cobayes.model.observe import Items
+from cobayes.model.observe.comparisons.judges import Judges
+from cobayes.model.observe.comparisons.kernel import (
+    BIASES,
+    DOUBT,
+    MARGIN,
+    PULL,
+    SHARPNESS,
+    WEIGHT,
+    flattened,
+)
+from cobayes.model.observe.comparisons.observation import ComparedVotes, Design
+from cobayes.model.observe.comparisons.votes import PairVotes
+from cobayes.model.ranking.ballots import Ballots
+from cobayes.model.ranking.clusters import Residuals, find_quirks
+from cobayes.model.ranking.network import Pairs, centred
+from cobayes.model.ranking.scores import Scores
+from cobayes.model.saving import saved
+from cobayes.model.shard import Shard, Shards
+from cobayes.model.terms.context import Context
+from cobayes.model.votes import UNKNOWN
+
+_FROZEN_SWEEPS = 8
+
+
+class Run(NamedTuple):
+    """How the engine is to be run."""
+
+    spread: Callable[[Shard], Shards] = lambda shard: shard
+    sweeps: int | None = None
+    progress: Progress = silent
+
+
+@saved
+class Heard(NamedTuple):
+    """What the votes say, given the scores."""
+
+    matches: Floats  # [match, 4] as in `Marks`
+    pull: Floats  # [vote] its slope in the margin. Those of a match add up to its own
+    precision: Floats  # [vote] what it adds to that of the margin
+
+
+@saved
+@dataclass(frozen=True)
+class Layer:
+    """Scores in the units of a judge of sharpness 1 who knows a match's luck."""
+
+    scores: Scores
+    spread: float  # the variance of the scores, and so of a new item's
+    judges: Judges
+    luck: float
+    tastes: float  # the variance of what one judge makes of an item
+    sweeps: int
+    change: float
+
+    @property
+    def band(self) -> float:
+        """Of a usual judge."""
+        return float(self.judges.band[-1])
+
+    @property
+    def unit(self) -> float:
+        """Makes a gap the log-odds of winning on any prompt, a tie being half a win."""
+        flat = float(flattened(self.luck))
+        return flat / float(np.cosh(flat * self.band / 2)) ** 2
+
+    def gaps(self, ends: Ints) -> tuple[Floats, Floats]:
+        """The mean and variance for `ends` [pair, 2], where -1 is a new item."""
+        scores, (first, second) = self.scores, ends.T
+        mean = np.append(scores.mean, 0)
+        apart = (first < 0) | (second < 0) | (scores.group[first] != scores.group[second])
+        variance = np.where(apart, 2 * self.spread, scores.gap_variance(first, second))
+        return mean[first] - mean[second], variance
+
+    def outcomes(
+        self, margin: Floats, doubt: Floats, judge: Ints, columns: Floats, taste: Floats
+    ) -> Floats:
+        """[vote, label] for a margin with that mean and variance. Judge -1 is a newcomer."""
+        mean, variance = self.judges.mean[:, judge], self.judges.variance[:, judge]
+        x = mean[SHARPNESS] * margin + taste + np.einsum("kv,vk->v", mean[BIASES:], columns)
+        unsure = mean[SHARPNESS] ** 2 * doubt + variance[SHARPNESS] * (margin**2 + doubt)
+        unsure += np.einsum("kv,vk->v", variance[BIASES:], columns**2)
+        return outcomes(x, unsure, self.judges.band[judge])
+
+    def hear(self, ballots: Ballots, items: Ints, judges: Ints) -> Heard:
+        """Judge each match from its own votes. `items` and `judges` give rows here, or -1."""
+        gap, doubt = self.gaps(items[ballots.ends])
+        # Each match is a pair of its own: an item as unsure as the margin, against a sure one.
+        size, nothing = len(gap), np.zeros(0)
+        ends = np.column_stack([np.arange(size), np.full(size, size)]).astype(np.int32)
+        design = Design(Pairs(ends, size + 1), nothing, 0.0, 0.0, nothing, nothing)
+        sure, crowd = np.append(1 / (doubt + 1e-9), np.inf), self.judges.among(judges)
+        shard = _shard(replace(ballots.votes, pair=ballots.match))
+        frozen = ComparedVotes(design, np.append(gap, 0), sure, sure, 0.0, crowd, self.luck)
+        for _ in range(_FROZEN_SWEEPS):
+            shard.sweep(frozen, Items(shard.known, np.ones((1, 1))))
+        return _heard(shard, frozen, ballots, gap, doubt + self.luck)
+
+
+def outcomes(x: Floats, variance: Floats, band: Floats | float) -> Floats:
+    """[vote, label] for an x with that mean and variance."""
+    flat = flattened(variance)
+    first, second = (np.exp(-np.logaddexp(0, flat * (band - side))) for side in (x, -x))
+    return np.column_stack([first, np.maximum(1 - first - second, 0) * (band > 0), second])
+
+
+class Fitted(NamedTuple):
+    layer: Layer
+    heard: Heard
+    kept: Floats  # [item] the share of its prior's centre in its score
+    by_prompt: Scores  # whose uncertainty leaves the judges' tastes out
+
+
+def fit_layer(
+    ballots: Ballots,
+    design: Design,
+    group: Ints,
+    name: str,
+    run: Run,
+    *,
+    start: Judges | None = None,
+    adds: Floats | None = None,
+) -> Fitted:
+    """The scores are relative to the mean of each `group` [item].
+
+    If the last column but one `adds` [item] so much to the scores, their uncertainty is the sum's.
+    """
+    shard = _shard(ballots.votes)
+    start = start or Judges.start(shard.cast, ballots.columns.shape[1], design.biases)
+    shards = run.spread(shard)
+    problem, crowd = Problem(shards, Context(shard.known)), ComparedVotes.start(design, start)
+    stage = settle(problem, crowd, shard.known, name, run.sweeps, run.progress)
+    swept = stage.crowd
+    crowd = swept.learn(stage.statistics, stage.sweeps, shards, Items(shard.known, np.ones(1)))
+    step = crowd.step
+    assert step
+    gap = np.subtract(*swept.scores[ballots.ends.T])
+    heard = _heard(shards, swept, ballots, gap, swept.luck)
+
+    by_prompt = find_quirks(_by_prompt(ballots, heard), crowd.precision)
+    by_judge = find_quirks(by_voice(ballots, heard, swept.luck, swept.judges), crowd.precision)
+    plain = Scores(centred(crowd.scores, group), step.network.covariance(group), group)
+    loading = step.loading.copy()
+    if adds is not None:
+        loading[:, -2] -= adds
+    plain = plain.widened(centred(loading, group) @ np.linalg.cholesky(step.covariance))
+    scores = plain.stretched(np.sqrt(1 + by_prompt.inflation + by_judge.inflation))
+    layer = Layer(
+        scores,
+        crowd.spread,
+        crowd.judges,
+        crowd.luck,
+        by_judge.variance,
+        stage.sweeps,
+        stage.change,
+    )
+    kept = crowd.anchor / crowd.precision
+    return Fitted(layer, heard, kept, plain.stretched(np.sqrt(1 + by_prompt.inflation)))
+
+
+def by_voice(ballots: Ballots, heard: Heard, luck: float, judges: Judges) -> Residuals:
+    """The voices, clustered by judge."""
+    match, judge, pull, precision = ballots.match, ballots.judge, heard.pull, heard.precision
+    if ballots.joins.any():
+        firsts = np.flatnonzero(~ballots.joins)
+        match, judge = match[firsts], judge[firsts]
+        pull, precision = (np.add.reduceat(each, firsts) for each in (pull, precision))
+    kept = (1 - luck * heard.matches[:, WEIGHT])[match]
+    curve = precision * (1 - precision * luck * kept)
+    gain = 1 / (judges.mean[SHARPNESS] + 1e-9)  # a taste is in the judge's own units
+    return Residuals(judge, ballots.ends.take(match, axis=0), pull, curve, precision * kept, gain)
+
+
+def _by_prompt(ballots: Ballots, heard: Heard) -> Residuals:
+    pull, weight = (np.ascontiguousarray(heard.matches[:, k]) for k in (PULL, WEIGHT))
+    gain = np.ones(ballots.prompt.max() + 1)
+    return Residuals(ballots.prompt, ballots.ends, pull, weight, weight, gain)
+
+
+def _shard(votes: PairVotes) -> Shard:
+    return Shard(votes, np.full(votes.n_items, UNKNOWN, np.int32))
+
+
+def _heard(
+    shards: Shards, crowd: ComparedVotes, ballots: Ballots, gap: Floats, doubt: Floats | float
+) -> Heard:
+    """A match without votes keeps its `gap` and `doubt`."""
+    matches = shards.marked("matches")
+    if len(matches) < len(gap):
+        played, matches = matches, np.zeros((len(gap), 4))
+        matches[:, MARGIN], matches[:, DOUBT], matches[ballots.played] = gap, doubt, played
+    sharpness = crowd.judges.mean[SHARPNESS][ballots.judge]
+    pull, precision = shards.marked("surprise") * sharpness, shards.marked("precision")
+    return Heard(matches, pull, precision * sharpness**2)

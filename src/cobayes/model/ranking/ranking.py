@@ -1,0 +1,217 @@
+"""The whole fit of comparisons: the panel, its correction by trusted verdicts, and the topics."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from cobayes.compute import Bools, Floats, Ints
+from cobayes.model.echoes import Echoes
+from cobayes.model.observe.comparisons.kernel import (
+    DOUBT,
+    MARGIN,
+    PULL,
+    SHARPNESS,
+    flattened,
+)
+from cobayes.model.observe.comparisons.observation import Design
+from cobayes.model.ranking.ballots import Ballots, voices_of
+from cobayes.model.ranking.layer import Fitted, Heard, Layer, Run, fit_layer, outcomes
+from cobayes.model.ranking.network import Pairs, centred
+from cobayes.model.ranking.scores import Scores
+from cobayes.model.saving import saved
+
+SAMPLED, KNOWN = -2, -1
+"""The last two judges stand for the sample and for the known answers."""
+
+# Expected before any vote, and then learned. All are variances in log-odds.
+_SCORES, _LUCK, _PANEL_BIAS, _TOPICS = 1.0, 4.0, 0.25, 0.15
+_TAILS = 4.0  # a panel may be far off on one item, as on a judge's own answers
+_HEEDED = 0.7  # the share of a match's luck that trusted judges are expected to see too
+_CERTAIN = 4.0  # the sharpness of a known answer
+_IDEAL = 2.0  # that of the judge whose verdict is right, where nobody is trusted
+
+
+@saved
+@dataclass(frozen=True)
+class Ranking:
+    """All that was learned. A gap in `scores` is the log-odds of winning, a tie being half."""
+
+    scores: Scores
+    topics: Scores | None  # [topic·items + item]
+    panel: Layer
+    trusted: Layer | None  # its last two columns are the panel's gap and luck
+    is_trusted: Bools  # [judge] whether that layer has them
+    echoes: Echoes
+
+    @property
+    def voice(self) -> Ints:
+        return voices_of(self.echoes, len(self.is_trusted))
+
+    def parts(self, ballots: Ballots) -> tuple[Ballots, Ballots]:
+        """The panel's votes and the trusted ones, in the order of the fit's `Beliefs`."""
+        return split(ballots, self.voice, self.is_trusted)
+
+    def verdicts(self, beliefs: "Beliefs", ends: Ints, *, blind: bool = False) -> Floats:
+        """[match, label] what a trusted judge would say; if `blind`, before any has seen it."""
+        if not (self.trusted and beliefs.trusted):
+            margin, doubt = beliefs.panel.matches[:, [MARGIN, DOUBT]].T
+            return outcomes(_IDEAL * margin, _IDEAL**2 * doubt, _IDEAL * self.panel.band)
+        margin, doubt = beliefs.trusted.matches[:, [MARGIN, DOUBT]].T
+        if blind:
+            margin, doubt = self.trusted.gaps(ends)
+            doubt = doubt + self.trusted.luck
+        lead = panel_columns(self.panel, beliefs.panel, ends) @ self.trusted.judges.centre[-2:]
+        return outcomes(margin + lead, doubt, self.trusted.band)
+
+    def hear(self, ballots: Ballots, items: Ints, judges: Ints) -> "Beliefs":
+        """Judge each match from its own votes. `items` and `judges` give rows here, or -1."""
+        voice = np.where(judges < 0, -1 - np.arange(len(judges)), self.voice[judges])
+        _, firsts, voice = np.unique(voice, return_index=True, return_inverse=True)
+        ours, theirs = split(ballots, firsts[voice], self.is_trusted[judges] & (judges >= 0))
+        panel = self.panel.hear(ours, items, judges)
+        if not self.trusted:
+            return Beliefs(panel, None)
+        theirs = _beside(theirs, panel_columns(self.panel, panel, items[ballots.ends]))
+        return Beliefs(panel, self.trusted.hear(theirs, items, judges))
+
+
+@saved
+class Beliefs(NamedTuple):
+    """Of the two parts of the votes that `split` gives."""
+
+    panel: Heard
+    trusted: Heard | None
+
+
+def rank(ballots: Ballots, trusted: Bools, run: Run) -> tuple[Ranking, Beliefs]:
+    run.progress("Looking for echoes", 0, 1)
+    stand_ins = np.arange(len(trusted)) >= len(trusted) + SAMPLED
+    echoes = ballots.echoes(trusted | stand_ins)
+    apart = trusted.copy()
+    apart[SAMPLED] = True
+    cast = np.bincount(ballots.judge, minlength=len(apart)) > 0
+    apart &= (cast & apart).any() and (cast & ~apart & ~stand_ins).any()
+    ours, theirs = split(ballots, voices_of(echoes, len(apart)), apart)
+
+    pairs, luck = ballots.pairs, _LUCK * bool(ballots.prompt.max() >= 0)
+    fixed = np.where(np.arange(len(apart)) == len(apart) + KNOWN, _CERTAIN, np.nan)
+    spread = _SCORES / float(flattened(luck)) ** 2
+    design = Design(pairs, np.zeros(pairs.n_items), spread, luck, _blur(ours), fixed)
+    panel = fit_layer(ours, design, pairs.group, "Weighing comparisons", run)
+    scores, scale, corrected = panel.layer.scores.times(panel.layer.unit), panel.layer.unit, None
+    if apart.any():
+        corrected = _correct(panel, ours, theirs, design, run)
+        if corrected.layer.judges.centre[-2] < 0:  # most of the panel is contrary
+            panel = _mirrored(panel)
+            corrected = _correct(panel, ours, theirs, design, run)
+        scores = _corrected_scores(panel, corrected, ours)
+        scale = corrected.layer.unit * corrected.layer.judges.centre[-2]
+    topics = _topics(panel.layer, ours, design, scores, scale, corrected is not None, run)
+    return (
+        Ranking(scores, topics, panel.layer, corrected and corrected.layer, apart, echoes),
+        Beliefs(panel.heard, corrected and corrected.heard),
+    )
+
+
+def split(ballots: Ballots, voice: Ints, trusted: Bools) -> tuple[Ballots, Ballots]:
+    """The panel's votes, and those of the `trusted` [judge]."""
+    theirs = trusted[ballots.judge]
+    return ballots.take(~theirs).voiced(voice), ballots.take(theirs).voiced(voice)
+
+
+def panel_columns(panel: Layer, heard: Heard, ends: Ints) -> Floats:
+    """[match, 2] the panel's gap in scores, and its opinion of the match's luck."""
+    gap = panel.gaps(ends)[0]
+    return np.column_stack([gap, heard.matches[:, MARGIN] - gap])
+
+
+def _beside(ballots: Ballots, columns: Floats) -> Ballots:
+    both = np.hstack([ballots.columns, columns[ballots.match]], dtype=np.float32)
+    return replace(ballots, columns=both)
+
+
+def _blur(ballots: Ballots) -> Floats:
+    """[judge] among few items, a taste of one's own looks like a sharpness."""
+    ways = np.full(ballots.n_judges, ballots.pairs.n_items - 1.0)
+    if ballots.prompt.max() >= 0:  # each match that others judged too is another test
+        voices = np.add.reduceat(~ballots.joins, ballots.starts[:-1], dtype=np.int32)
+        shared = np.repeat(voices > 1, np.diff(ballots.starts))
+        ways += np.bincount(ballots.judge[shared], minlength=len(ways))
+    return np.asarray(4 / ways**2)
+
+
+def _correct(panel: Fitted, ours: Ballots, theirs: Ballots, design: Design, run: Run) -> Fitted:
+    """Regress the trusted verdicts on the panel's view, with an error of the panel's per item."""
+    layer, flat = panel.layer, float(flattened(design.luck))
+    theirs = _beside(theirs, panel_columns(layer, panel.heard, theirs.ends))
+    scale, biases = float(flattened(layer.luck)) / flat, np.zeros(theirs.columns.shape[1])
+    biases[-2:] = scale, _HEEDED * scale
+    design = replace(
+        design,
+        spread=_PANEL_BIAS / flat**2,
+        fixed=np.ones(len(design.fixed)),
+        biases=biases,
+        tails=_TAILS,
+        unknown=~_seen(ours) * scale**2 * layer.spread,
+    )
+    name, scores = "Heeding trusted verdicts", layer.scores
+    return fit_layer(theirs, design, scores.group, name, run, adds=scores.mean)
+
+
+def _corrected_scores(panel: Fitted, corrected: Fitted, ours: Ballots) -> Scores:
+    slope, errors = corrected.layer.judges.centre[-2], corrected.layer.scores
+    theirs = panel.by_prompt.stretched(slope * _seen(ours))
+    mean = errors.mean + slope * theirs.mean
+    total = Scores(mean, errors.uncertainty + theirs.uncertainty, errors.group)
+    return total.times(corrected.layer.unit)
+
+
+def _seen(ballots: Ballots) -> Bools:
+    """[item] whether it has a vote."""
+    return np.bincount(ballots.ends[ballots.played].ravel(), minlength=ballots.pairs.n_items) > 0
+
+
+def _mirrored(fitted: Fitted) -> Fitted:
+    layer, (matches, pull, precision) = fitted.layer, fitted.heard
+    mean, matches = layer.judges.mean.copy(), matches.copy()
+    mean[SHARPNESS, : KNOWN - 1] *= -1
+    matches[:, [MARGIN, PULL]] *= -1
+    layer = replace(layer, scores=layer.scores.times(-1), judges=replace(layer.judges, mean=mean))
+    return Fitted(layer, Heard(matches, -pull, precision), fitted.kept, fitted.by_prompt.times(-1))
+
+
+def _topics(
+    panel: Layer,
+    ballots: Ballots,
+    design: Design,
+    overall: Scores,
+    scale: float,
+    is_corrected: bool,
+    run: Run,
+) -> Scores | None:
+    """Each item on each topic is an item of its own, with its overall score as its prior."""
+    n_topics, n_items = int(ballots.topic.max()) + 1, ballots.pairs.n_items
+    if not n_topics:
+        return None
+    ballots = ballots.take(ballots.topic[ballots.match] >= 0)
+    if not len(ballots.match):
+        return None
+    keys = np.maximum(ballots.topic, 0) * np.int64(len(ballots.pairs.ends)) + ballots.pair
+    _, firsts, pair = np.unique(keys, return_index=True, return_inverse=True)
+    ends = ballots.ends[firsts] + n_items * np.maximum(ballots.topic[firsts, None], 0)
+    pairs = Pairs(ends.astype(np.int32), n_topics * n_items)
+    ballots = replace(ballots, pairs=pairs, pair=pair.astype(np.int32))
+    centre = np.tile(panel.scores.mean, n_topics)
+    group = (np.arange(n_topics)[:, None] * (overall.group.max() + 1) + overall.group).ravel()
+    spread = _TOPICS / float(flattened(panel.luck)) ** 2
+    design = replace(design, pairs=pairs, centre=centre, spread=spread, luck=panel.luck)
+    fitted = fit_layer(ballots, design, group, "Ranking by topic", run, start=panel.judges)
+    own = fitted.layer.scores.times(scale)
+    mean = np.tile(overall.mean, n_topics) + own.mean - scale * centred(centre, group)
+    # What a topic borrows of the overall score comes with that score's error.
+    borrowed = 1.0 if is_corrected else fitted.kept
+    more = np.tile(overall.variance, n_topics) * borrowed**2
+    return Scores(
+        mean, own.uncertainty + (more if own.covariance is None else np.diag(more)), group
+    )

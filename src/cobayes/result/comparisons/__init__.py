@@ -1,0 +1,1 @@
+"""The result of comparisons: a `Leaderboard`, its tables and its answers."""
