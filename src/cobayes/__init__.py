@@ -40,15 +40,16 @@ if TYPE_CHECKING:
     from cobayes.relevance import score
     from cobayes.result.export import export
     from cobayes.result.interrater.study import agreement
+    from cobayes.result.loading import load
     from cobayes.result.model import Model
-    from cobayes.result.result import Result, load
+    from cobayes.result.result import Result
     from cobayes.simulation import simulate
 else:
     # Loaded on first use, so that `cobayes --help` waits for neither numba nor Polars.
     _HOMES = {
         "Model": "result.model",
         "Result": "result.result",
-        "load": "result.result",
+        "load": "result.loading",
         "export": "result.export",
         "agreement": "result.interrater.study",
         "evaluate": "evaluation",

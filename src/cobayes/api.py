@@ -16,9 +16,11 @@ from cobayes.io.store import Folder
 from cobayes.model.settings import settings_named
 from cobayes.pipeline.analysis import analyse
 from cobayes.pipeline.given import read_given
+from cobayes.result.applied import Applied
 from cobayes.result.audit import Audit
-from cobayes.result.model import Applied, Model
-from cobayes.result.result import Result, load
+from cobayes.result.loading import load, restored
+from cobayes.result.model import Model
+from cobayes.result.result import Result
 
 
 def fit(
@@ -40,6 +42,8 @@ def fit(
     labels: str | Sequence[object] | None = None,
     layout: str | Mapping[str, Any] | None = None,
     scale: str | None = None,
+    control: str | Iterable[str] = (),
+    by: str | None = None,
     model: str = "default",
     sweeps: int | None = None,
     abstain: Iterable[object] = (),
@@ -71,6 +75,9 @@ def fit(
     Text, vectors and many columns of numbers in `items` are evidence too, unless `content` is
     false. `embeddings` adds a sentence model: a folder, or a name to download from Hugging Face.
 
+    Rows of `left, right, winner` are comparisons, and give `result.ranking`. `control` names
+    columns such as "length" that are to be kept out of the scores, and `by` one of topics.
+
     `cluster` is a Dask client, a scheduler's address or "local"; its workers then hold the votes.
     Votes in a Dask data frame use the current client, or else a local cluster.
     """
@@ -82,7 +89,9 @@ def fit(
         raise InputError("nothing to judge; give a table of votes, or --claims, or --items")
     no_votes = tuple(map(str, [abstain] if isinstance(abstain, str) else abstain))
     true = None if true is None else str(true)
+    controls = tuple(filter(None, control.split(",") if isinstance(control, str) else control))
     options = Options(model, sweeps, no_votes, true, derive, scale=scale, content=content)
+    options = replace(options, control=controls, by=by)
     if embeddings is not None:
         from cobayes.io.sentences import fetch
 
@@ -96,8 +105,17 @@ def fit(
         item=item, assessor=assessor, label=label, split=split, labels=labels, layout=layout,
     )  # fmt: skip
     progress("Reading", 0, 1)
-    # The inputs get no name here, so that very many raw votes can be freed once encoded.
-    return Result.of(analyse(read_given(backend, votes, given), options, backend, progress))
+    read = [read_given(backend, votes, given)]
+    if read[0].are_comparisons:
+        from cobayes.result.comparisons.leaderboard import Leaderboard
+
+        return Leaderboard.fitted(read[0], options, backend, progress)
+    if controls or by:
+        raise InputError(
+            f"--{'by' if by else 'control'} is for comparisons, and these votes are not"
+        )
+    # The inputs keep no name here, so that very many raw votes can be freed once encoded.
+    return Result.of(analyse(read.pop(), options, backend, progress))
 
 
 def update(
@@ -162,6 +180,6 @@ def apply(
 def undo(folder: Folder) -> Result:
     """Take back the last fit or update of `folder`, and return the result that it holds again."""
     with store.opened(folder):
-        result = Result.restored(store.load_previous(folder), folder).with_arrivals(folder)
+        result = restored(store.load_previous(folder), folder).with_arrivals(folder)
         result.write(folder, undoable=False)
     return result

@@ -11,6 +11,9 @@ TRIPLE = ("subject", "relation", "object")
 CONFIDENCE = "confidence"
 """A column of the votes: how sure each is, from 0 to 1."""
 
+COMPARISONS = "comparisons"
+"""The scale of votes that have the columns `left` and `right`."""
+
 BATCH = "batch"
 """A column: 0 stands for the fit, and 1, 2... for the updates and audits after it."""
 
@@ -28,6 +31,8 @@ class Options:
     scale: str | None = None  # left to the data
     content: bool = True
     embeddings: str | None = None  # a sentence model's name, or the full path of its folder
+    control: tuple[str, ...] = ()  # these two are for comparisons
+    by: str | None = None
 
 
 @dataclass(frozen=True)
@@ -76,6 +81,11 @@ class Inputs:
     @property
     def tables(self) -> dict[str, pl.DataFrame]:
         return {name: t for name, t in vars(self).items() if isinstance(t, pl.DataFrame)}
+
+    @property
+    def are_comparisons(self) -> bool:
+        first = pl.scan_parquet(self.parts[0].path, glob=False) if self.parts else self.votes
+        return first is not None and {"left", "right"} <= set(first.collect_schema())
 
     def holds_the_same(self, other: "Inputs") -> bool:
         ours, theirs = self.tables, other.tables

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 from cobayes.data import Dataset
 from cobayes.inputs import Inputs, Options
-from cobayes.model.shard import Shards
+from cobayes.model.shard import Shard, Shards
 
 FEW_VOTES = 200_000
 """So many votes can be fetched for a table from wherever they are."""
@@ -29,3 +29,6 @@ class Backend(Protocol):
     def merge(self, old: Inputs, new: Inputs) -> Inputs: ...
 
     def encode(self, inputs: Inputs, options: Options) -> Encoded: ...
+
+    def spread(self, shard: Shard) -> Shards:
+        """Votes that this process has encoded, where they are to be swept."""

@@ -34,3 +34,6 @@ class Local:
         dataset = encode_soft(inputs, abstain=options.abstain, true=options.true)
         inputs = set_aside(inputs)
         return Encoded(inputs, dataset, Shard(dataset.votes, dataset.known), not inputs.parts)
+
+    def spread(self, shard: Shard) -> Shard:
+        return shard

@@ -13,7 +13,7 @@ from cobayes.cli.terminal import AsJson, progress_bar
 
 commands = typer.Typer()
 
-_GRAPHS = "Knowledge graphs"
+_GRAPHS, _COMPARISONS = "Knowledge graphs", "Comparisons"
 
 
 @commands.command()
@@ -30,6 +30,18 @@ def fit(
     ] = None,
     scale: Annotated[
         str | None, Option(help="classes, ordinal or numeric. By default the data decide.")
+    ] = None,
+    control: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="Keep NAME_left and NAME_right, such as length, out of the scores. Repeatable.",
+            rich_help_panel=_COMPARISONS,
+        ),
+    ] = None,
+    by: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="Also rank on each topic.", rich_help_panel=_COMPARISONS),
     ] = None,
     model: Annotated[
         str, Option(help="default, or one of the paper's: NULL, User, ALL, MB2 and so on.")
@@ -86,6 +98,7 @@ def fit(
             claims=claims, graph=graph, rules=rules, aliases=aliases, derive=derive, true=true,
             item=item, assessor=assessor, label=label, split=split, labels=labels, layout=layout,
             abstain=abstain or (), scale=scale, model=model, sweeps=sweeps,
+            control=",".join(control or ()), by=by,
             content=content, embeddings=embeddings, cluster=cluster, progress=progress,
         )  # fmt: skip
         progress("Writing", 0, 1)

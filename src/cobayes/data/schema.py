@@ -14,6 +14,7 @@ from cobayes.data.classes import Classes, label_key, numbers_of
 from cobayes.data.distinct import distinct, distinct_texts
 from cobayes.data.encoding import NO_VOTES, no_usable_votes
 from cobayes.data.features import Column
+from cobayes.data.names import NameIndex
 from cobayes.data.scale import Scale
 from cobayes.data.soft import as_one
 from cobayes.data.statements import NAMING, has_triples, name_items
@@ -72,16 +73,8 @@ class Schema:
         return {None: MISSING}
 
     @cached_property
-    def _assessors(self) -> dict[str, int]:
-        """By name, and by all that is left of a name without its accidents of typing."""
-        keys = [label_key(name) for name in self.assessors]
-        times = Counter(keys)
-        loose = {key: row for row, key in enumerate(keys) if times[key] == 1}
-        return loose | {name: row for row, name in enumerate(self.assessors)}
-
-    def _row(self, assessor: str) -> int:
-        known = self._assessors
-        return known[assessor] if assessor in known else known.get(label_key(assessor), -1)
+    def _assessors(self) -> NameIndex:
+        return NameIndex(self.assessors)
 
     def features(self, columns: tuple[Column, ...], table: pl.DataFrame) -> list[Feature]:
         return [column.encode(table[column.name]) for column in columns if column.name in table]
@@ -101,7 +94,7 @@ class Schema:
         item = item[: len(votes)]
         # The urn of guesses is approximate, so votes must come in one order in any batch.
         assessor, spelled = distinct_texts(votes["assessor"])
-        voters = sorted({(self._row(text), text) for text in spelled if text is not None})
+        voters = sorted({(self._assessors.row(text), text) for text in spelled if text is not None})
         place = {text: code for code, (_, text) in enumerate(voters)}
         assessor = np.array([place.get(text or "", MISSING) for text in spelled], np.int32)[
             assessor
@@ -128,7 +121,7 @@ class Schema:
             table = tables.with_probabilities(columns, self._classes, self.labels, source)
             items = _beside(items, table, named["items"], source)
         if inputs.anonymous or self.assessors == ("",):
-            standing.assessor[:], voters = 0, [(self._row(""), "")]
+            standing.assessor[:], voters = 0, [(self._assessors.row(""), "")]
         elif inputs.assessors is not None:
             assessors = pl.DataFrame({"assessor": [text for _, text in voters]})
             table = inputs.assessors.drop("assessor")

@@ -30,6 +30,7 @@ def evaluate(result: Any, gold: Source) -> dict[str, Any]:
     Gold with `item, label` gives accuracy, log loss in bits, calibration error and ROC AUC, on
     the items that were not given as known answers. Gold that only lists true `subject, relation,
     object` rows gives the measures of claims. Relevance scores give the WSDM Cup's measures.
+    Comparisons take `item, score` or true verdicts.
     Ratings also give the RMSE, Spearman's correlation and how often the intervals hold.
     """
     if rdf_suffix(gold):
@@ -39,9 +40,13 @@ def evaluate(result: Any, gold: Source) -> dict[str, Any]:
         )
     name, known = source_name(result), None
     if is_path(result) and journal.is_behind(result):
-        from cobayes.result.result import load
+        from cobayes.result.loading import load
 
         result = load(result)
+    if tables := _of_comparisons(result):
+        from cobayes.evaluation.comparisons import evaluate_comparisons
+
+        return evaluate_comparisons(*tables, gold, name if is_path(result) else "the result")
     if is_path(result) and Path(result).is_dir():
         items, saved = store.load_table(result, "items"), store.load_table(result, "inputs/known")
         known = saved if saved.width else None
@@ -76,6 +81,22 @@ def evaluate(result: Any, gold: Source) -> dict[str, Any]:
         return evaluate_labels(*given)
     on_levels = levels.names and all(levels.find(answer) is not None for answer in answers)
     return (evaluate_labels(*given) if on_levels else {}) | evaluate_values(*given)
+
+
+def _of_comparisons(result: Any) -> tuple[pl.DataFrame, pl.DataFrame] | None:
+    """The ranking and the verdicts. A single table gives one of them, and the other is empty."""
+    if is_path(result) and Path(result).is_dir():
+        ranking = store.load_table(result, "ranking")
+        return (ranking, store.load_table(result, "items")) if len(ranking) else None
+    if isinstance(getattr(result, "inputs", None), Inputs):
+        return (result.ranking, result.items) if len(result.ranking) else None
+    try:
+        table = read_table(result)
+    except InputError:
+        return None
+    if "rank_low" in table:
+        return table, pl.DataFrame()
+    return (pl.DataFrame(), table) if {"left", "right", "p_tie"} <= set(table.columns) else None
 
 
 def _may_deny(cells: pl.Series) -> bool:

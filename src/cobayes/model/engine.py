@@ -129,13 +129,13 @@ def infer(
     progress("Looking for echoes", 0, 1)
     trusted = np.zeros(len(shards.cast), np.bool_) if problem.trusted is None else problem.trusted
     alike = ClassVotes.start(shards, settings, trusted), np.zeros(len(shards.per_item), np.int32)
-    stage = _settle(problem, *alike, "Weighing votes", sweeps, progress)
+    stage = settle(problem, *alike, "Weighing votes", sweeps, progress)
     stage = plain = replace(stage, crowd=stage.crowd.reviewed())
     trust = None
     if plain.crowd.extended:
         trust = Trust.of(plain.crowd, int(np.count_nonzero(shards.per_item)))
     if richer := _with_features(problem, plain):
-        stage = _settle(problem, *richer, "Learning who knows what", sweeps, progress)
+        stage = settle(problem, *richer, "Learning who knows what", sweeps, progress)
         gain = stage.statistics.counts.fit[0] - plain.statistics.counts.fit[0]
         if (
             settings.columns == "chosen"
@@ -144,7 +144,7 @@ def infer(
         ):
             simpler = _with_features(replace(problem, item_features=[]), plain)
             simpler = simpler or (plain.crowd, plain.profile)
-            stage = _settle(problem, *simpler, "Weighing votes", sweeps, progress)
+            stage = settle(problem, *simpler, "Weighing votes", sweeps, progress)
     given = problem.context.class_prior
     fit = Fit(
         stage.crowd.reviewed(), problem.tuning, trust, None, given, {}, stage.sweeps, stage.change
@@ -189,7 +189,7 @@ def rate(
     bare = replace(problem, context=Context(known))
     # An assessor who had learned from a sampled answer would make its item look too easy.
     profile = start.profile(criterion, problem.sampled)
-    stage = _settle(bare, start, profile, "Weighing ratings", sweeps, progress)
+    stage = settle(bare, start, profile, "Weighing ratings", sweeps, progress)
     evidence = Evidence(*shards.marked("evidence").T)
     shifts = learn_shifts(stage.crowd, evidence, criterion, problem.item_features)
     ratings = Ratings(stage.crowd, *shifts, None, stage.sweeps)
@@ -233,7 +233,7 @@ def _items(context: Context, crowd: Observation, profile: Ints) -> Items:
     return Items(profile, softmax(context.scores(context.prior(crowd.prior))) + 1e-100)
 
 
-def _settle(
+def settle(
     problem: Problem, crowd: Crowd, profile: Ints, name: str, sweeps: int | None, progress: Progress
 ) -> _Stage[Crowd]:
     shards, context = problem.shards, problem.context

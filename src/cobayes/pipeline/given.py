@@ -10,6 +10,7 @@ from cobayes.backends import Backend
 from cobayes.backends.sources import Sources, listed, read_sources
 from cobayes.compute import refuse_fork
 from cobayes.data.sampling import with_sample_known
+from cobayes.errors import InputError
 from cobayes.inputs import Inputs
 from cobayes.io.read.formats import is_path
 
@@ -34,3 +35,8 @@ def read_given(
     sources = [source for role in _TABLES for source in listed(given.get(role))] + listed(votes)
     files = tuple(os.path.realpath(source) for source in sources if is_path(source))
     return with_sample_known(replace(inputs, files=files), batch)
+
+
+def refuse_comparisons(inputs: Inputs, why: str) -> None:
+    if inputs.are_comparisons:
+        raise InputError(f"{why}, and these votes are comparisons; `cobayes fit` ranks them")

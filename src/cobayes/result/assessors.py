@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from cobayes.compute import Floats
+from cobayes.model.echoes import Echoes
 from cobayes.model.expertise import Vectors, Weights, sum_by
 from cobayes.model.logodds import sigmoid
 from cobayes.model.observe.classes import ClassVotes
@@ -156,9 +157,12 @@ def active_traits(analysis: Analysis) -> list[int]:
 
 
 def echoes_table(analysis: Analysis) -> pl.DataFrame | None:
-    """The pairs behind `echo_group`, each once."""
     echoes = (analysis.rated[0] if analysis.is_numeric else analysis.fit).crowd.echoes
-    ids = analysis.dataset.assessors["assessor"]
+    return echo_pairs(echoes, analysis.dataset.assessors["assessor"])
+
+
+def echo_pairs(echoes: Echoes, ids: pl.Series) -> pl.DataFrame | None:
+    """The pairs behind `echo_group`, each once."""
     if not len(echoes.assessor):
         return None
     first, second = np.sort([echoes.assessor, echoes.partner], axis=0)

@@ -8,9 +8,9 @@ from cobayes.result.result import Result
 
 
 def load(folder: Folder) -> Result:
-    """The result that was saved in `folder`."""
+    """The result that was saved in `folder`, with all that has arrived there since."""
     refuse_fork()
-    return restored(store.load(folder), folder)
+    return restored(store.load(folder), folder).with_arrivals(folder)
 
 
 def restored(saved: store.SavedState, folder: Folder) -> Result:

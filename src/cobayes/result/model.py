@@ -16,32 +16,25 @@ from cobayes.inputs import Inputs
 from cobayes.io import store
 from cobayes.io.store import Folder
 from cobayes.model.engine import Fit, Problem, judge, rerate, value, with_levels
-from cobayes.model.saving import Arrays, pack, saved, unpack
+from cobayes.model.saving import saved, unpack
 from cobayes.model.shard import Shard
 from cobayes.model.terms.context import Context
 from cobayes.model.values import Ratings
 from cobayes.model.votes import UNKNOWN
 from cobayes.pipeline.analysis import Analysis, State, context_of, reader_of
-from cobayes.pipeline.given import read_given
+from cobayes.pipeline.given import read_given, refuse_comparisons
 from cobayes.pipeline.scaling import criteria_of
+from cobayes.result.applied import Applied, Saveable
 from cobayes.result.drift import FEWEST_ITEMS, Habits, drift
-from cobayes.result.frames import Frame
 from cobayes.result.items import judged_table
 from cobayes.result.ratings.drift import beyond, value_drift
 
 _TIDY = ["assessor", "item", "label"]
 
 
-class Applied(Frame):
-    """A frame with the columns of `Result.items`, in the order in which the items appear."""
-
-    drift: tuple[str, ...]  # how the batch differs from what the model was fitted to
-    dropped: dict[str, int]  # reason -> votes
-
-
 @saved
 @dataclass(frozen=True, repr=False)
-class Model:
+class Model(Saveable):
     """It holds no vote and no id: its parameters go by names, and by the hashes of any content."""
 
     schema: Schema
@@ -84,15 +77,6 @@ class Model:
             warnings.warn(" ".join(remarks), DriftWarning, stacklevel=2)
         return Applied.of(table, drift=tuple(remarks), dropped=dict(batch.dropped))
 
-    def save(self, folder: Folder) -> None:
-        """Write the model alone, for `Model.load` and `cobayes apply`."""
-        arrays: Arrays = {}
-        state = store.SavedState(Inputs(), {"model": pack(self, arrays, "model")}, arrays)
-        with store.locked(folder):
-            if store.holds(folder) not in (None, "model"):
-                raise InputError(f"{folder}: holds a {store.holds(folder)}; name another folder")
-            store.save(folder, state, lambda views: None)
-
     @classmethod
     def load(cls, folder: Folder) -> "Model":
         """The model that was saved in `folder`, alone or as part of a result."""
@@ -102,6 +86,8 @@ class Model:
                 f"{folder}: holds no model. If an earlier release saved this result, "
                 "`cobayes update` with no file fits and saves one"
             )
+        if options["model"]["kind"] != cls.__name__:
+            import cobayes.result.comparisons.model  # noqa: F401  (for `unpack` to know it)
         model: Model = unpack(options["model"], arrays)
         return model
 
@@ -153,7 +139,9 @@ class Model:
         if _is_tidy(votes) and assessors is None and (items is None or _has_ids(items)):
             return Inputs(votes, items)  # type: ignore[arg-type]
         given = {"items": items, "assessors": assessors}
-        return read_given(Local(), votes, given, Inputs(layout=self.layout))
+        inputs = read_given(Local(), votes, given, Inputs(layout=self.layout))
+        refuse_comparisons(inputs, "the model is of labels or ratings")
+        return inputs
 
     def _lacking(self, batch: Batch) -> list[str]:
         """What the fit had and the batch has not."""

@@ -14,7 +14,7 @@ import polars as pl
 
 from cobayes.backends import Backend, choose
 from cobayes.backends.sources import Sources
-from cobayes.compute import Progress, refuse_fork, silent
+from cobayes.compute import Progress, silent
 from cobayes.data.classes import Classes
 from cobayes.data.merging import fingerprint
 from cobayes.data.text import as_text
@@ -47,20 +47,25 @@ if TYPE_CHECKING:
     from cobayes.result.ask.questions import Questions
     from cobayes.result.estimate import Estimate
 
+_OF_COMPARISONS = "ranking", "topics"
+
 
 class Result:
     """Tables are Polars frames, made on first use. One that does not apply is empty."""
 
+    _shown: tuple[str, ...] = tuple(TABLES)  # the tables that are written for people
+    _kept: tuple[str, ...] = (*GROUNDS, *KEPT)  # and those that are only saved
+
     def __init__(self, inputs: Inputs, options: Options, history: tuple[str, ...]) -> None:
         """`history` names the fit, and then each update or audit."""
-        self.inputs, self.options, self.history = inputs, options, history
+        self.inputs, self.options, self.history = inputs, options, history or (uuid.uuid4().hex,)
         self._tables: dict[str, pl.DataFrame] = {}
         self._state: State | None = None
         self._folder: str | None = None  # where it, or a result that it grew from, was last
 
     @classmethod
     def of(cls, analysis: Analysis, history: tuple[str, ...] = ()) -> "Result":
-        result = cls(analysis.inputs, analysis.options, history or (uuid.uuid4().hex,))
+        result = cls(analysis.inputs, analysis.options, history)
         result.analysis, result._state = analysis, analysis.state
         if not analysis.backend.lasts:
             result._complete()
@@ -70,14 +75,14 @@ class Result:
     def restored(cls, saved: store.SavedState, folder: Folder) -> "Result":
         if "fit" not in saved.options:
             raise InputError(f"{folder}: holds no fit; give a folder that `cobayes fit` wrote")
-        options = saved.options["fit"] | {"abstain": tuple(saved.options["fit"]["abstain"])}
+        options: Any = {
+            k: tuple(v) if isinstance(v, list) else v for k, v in saved.options["fit"].items()
+        }
         result = cls(saved.inputs, Options(**options), saved.history)
         result._tables, result.summary = dict(saved.tables), saved.options["summary"]
         result._folder = os.path.realpath(folder)
         if "model" in saved.options:
-            result.model = model = unpack(saved.options["model"], saved.arrays)
-            beliefs = unpack(saved.options["beliefs"], saved.arrays)
-            result._state = State(model.schema, model.fit, model.ratings, *beliefs)
+            result._restore(*(unpack(saved.options[k], saved.arrays) for k in ("model", "beliefs")))
         return result
 
     @cached_property
@@ -97,7 +102,7 @@ class Result:
         if name in GROUNDS and name not in self._tables:
             self._tables |= grounds(self.analysis, self.items)
         elif name not in self._tables:
-            table = (TABLES | KEPT)[name](self.analysis)
+            table = (TABLES | KEPT)[name](self.analysis) if name not in _OF_COMPARISONS else None
             self._tables[name] = pl.DataFrame() if table is None else table
         return self._tables[name]
 
@@ -105,6 +110,16 @@ class Result:
     def items(self) -> pl.DataFrame:
         """Each item's label, confidence and probability of each class; for ratings, its value."""
         return self.table("items")
+
+    @property
+    def ranking(self) -> pl.DataFrame:
+        """For comparisons: each item's score and rank with their intervals, the best first."""
+        return self.table("ranking")
+
+    @property
+    def topics(self) -> pl.DataFrame:
+        """The same on each topic, if comparisons were fitted `by` one."""
+        return self.table("topics")
 
     @property
     def assessors(self) -> pl.DataFrame:
@@ -257,13 +272,9 @@ class Result:
         This result remembers the draw, and so does a folder that it is then saved in.
         """
         audit, draws = draw(self.analysis, self.summary, n, error_rate, seed, len(self.history))
-        if len(draws):
-            self._complete()
-            self.history += (fingerprint(Inputs(draws=draws)),)
-            draws = draws if self.inputs.draws is None else pl.concat([self.inputs.draws, draws])
-            self.inputs = replace(self.inputs, draws=draws)
-            kept = replace(self.analysis.inputs, draws=draws)
-            self.analysis = replace(self.analysis, inputs=kept)
+        self._remember(draws)
+        kept = replace(self.analysis.inputs, draws=self.inputs.draws)
+        self.analysis = replace(self.analysis, inputs=kept)
         return audit
 
     def update(
@@ -302,6 +313,20 @@ class Result:
         new = read_given(backend, votes, given, self.inputs, batch)
         many = isinstance(withdraw, Iterable) and not isinstance(withdraw, str)
         gone = list(withdraw) if many else [withdraw]  # type: ignore[call-overload]
+        if (
+            new.parts or new.votes is not None
+        ) and new.are_comparisons != self.inputs.are_comparisons:
+            raise InputError(
+                "comparisons and votes on single items cannot be in one result; fit them apart"
+            )
+        result = self._updated(new, gone, backend, progress)
+        result._folder = self._folder
+        return result
+
+    def _updated(
+        self, new: Inputs, gone: list[object], backend: Backend, progress: Progress
+    ) -> "Result":
+        batch = len(self.history)
         if self._state and not (gone or new.parts or new.tables):
             raise InputError("nothing to add; give votes, items, assessors, answers or claims")
         merged = backend.merge(withdrawn(self.inputs, gone) if gone else self.inputs, new)
@@ -313,9 +338,7 @@ class Result:
             analysis = top_up(self.analysis, merged, batch)
         if analysis is None:
             analysis = self._refit(merged, backend, progress)
-        result = Result.of(analysis, (*self.history, fingerprint(new, gone)))
-        result._folder = self._folder
-        return result
+        return Result.of(analysis, (*self.history, fingerprint(new, gone)))
 
     def with_arrivals(self, folder: Folder) -> "Result":
         """This result, with all that has arrived in `folder` through `cobayes serve`."""
@@ -354,13 +377,12 @@ class Result:
     def write(self, folder: Folder, format: str | None = None, *, undoable: bool | None) -> None:
         """`save` without its checks. `undoable` is as for `store.save`."""
         options = replace(self.options, format=format or self.options.format)
-        tables = {name: self.table(name) for name in TABLES}
-        kept = tables | {name: self.table(name) for name in (*GROUNDS, *KEPT)}
+        tables = {name: self.table(name) for name in self._shown}
+        kept = tables | {name: self.table(name) for name in self._kept}
         arrays: Arrays = {}
         saved = {"fit": asdict(options), "summary": self.summary}
-        if self._state:
+        if beliefs := self._believed():
             saved["model"] = pack(self.model, arrays, "model")
-            beliefs = self._state.posterior, self._state.values, self._state.unseen
             saved["beliefs"] = pack(beliefs, arrays, "beliefs")
         with ThreadPoolExecutor(1) as pool:
             page = pool.submit(self._page, os.fspath(folder))  # Python's work, while Polars writes
@@ -378,6 +400,25 @@ class Result:
         was = self._state.schema.scale if self._state else None
         return analyse(merged, self.options, backend, progress, earlier, was)
 
+    def _believed(self) -> tuple[Any, ...] | None:
+        """What is saved beside the model, for `_restore`."""
+        state = self._state
+        return (state.posterior, state.values, state.unseen) if state else None
+
+    def _restore(self, model: Any, beliefs: Any) -> None:
+        self.model, self._state = model, State(model.schema, model.fit, model.ratings, *beliefs)
+
+    def _remember(self, draws: pl.DataFrame) -> None:
+        if len(draws):
+            self._complete()
+            self.history += (fingerprint(Inputs(draws=draws)),)
+            draws = draws if self.inputs.draws is None else pl.concat([self.inputs.draws, draws])
+            self.inputs = replace(self.inputs, draws=draws)
+
+    def _overview(self) -> tuple[list[tuple[str, str]], pl.DataFrame]:
+        """The summary's lines and the main table."""
+        return summary_lines(self.summary, None), self.items
+
     def _earlier_items(self) -> pl.Series:
         if "analysis" in vars(self):
             return self.analysis.dataset.items["item"]
@@ -385,7 +426,7 @@ class Result:
 
     def _complete(self) -> None:
         """Work out now all that needs the analysis."""
-        for name in (*TABLES, *KEPT, *GROUNDS):
+        for name in (*self._shown, *self._kept):
             self.table(name)
         _ = self.summary, self.model
 
@@ -403,12 +444,13 @@ class Result:
         return f"<Result: {', '.join(counts)}>"
 
     def _repr_html_(self) -> str:
+        lines, table = self._overview()
         rows = (
             f'<tr><th style="text-align:left">{heading}</th>'
             f'<td style="text-align:left">{html.escape(text)}</td></tr>'
-            for heading, text in summary_lines(self.summary, None)
+            for heading, text in lines
         )
-        return f"<table>{''.join(rows)}</table>{self.items.head(5)._repr_html_()}"
+        return f"<table>{''.join(rows)}</table>{table.head(5)._repr_html_()}"
 
 
 def check_replacing(folder: Folder, history: Sequence[str], replace: bool) -> tuple[str, ...]:
@@ -434,9 +476,3 @@ def check_arrivals(fitted: Result, current: Result, folder: Folder) -> None:
             f"{folder}: holds votes that arrived through `cobayes serve`, and they do not suit "
             "this fit. List their classes too with --labels, or name another folder"
         )
-
-
-def load(folder: Folder) -> Result:
-    """The result that was saved in `folder`, with all that has arrived there since."""
-    refuse_fork()
-    return Result.restored(store.load(folder), folder).with_arrivals(folder)

@@ -16,9 +16,10 @@ from cobayes.result.agreement import alpha_figures
 from cobayes.result.assessors import active_traits
 from cobayes.result.error_rate import SETTLED, describe_errors, error_rates, span
 from cobayes.result.ratings.figures import describe_values, value_figures
+from cobayes.result.words import counted as _count
+from cobayes.result.words import some_names as _names
 
-_UNSETTLED = 0.01  # a change in the last sweep that is worth a warning
-_MOST_NAMES = 6
+UNSETTLED = 0.01  # a change in the last sweep that is worth a warning
 
 
 def summarise(analysis: Analysis, items: pl.DataFrame, assessors: pl.DataFrame) -> dict[str, Any]:
@@ -95,7 +96,7 @@ def _notes(analysis: Analysis) -> list[str]:
         notes = [note for note in notes if not note.startswith(UNVOTED)]
     if analysis.shards.per_item.max() == 1 and (analysis.dataset.known == UNKNOWN).all():
         notes.append("No item has two votes, so nobody could be checked: add votes or an audit.")
-    if fit and fit.change > _UNSETTLED and not analysis.options.sweeps:
+    if fit and fit.change > UNSETTLED and not analysis.options.sweeps:
         notes.append(f"The fit had not settled after {fit.sweeps} sweeps; raise --sweeps.")
     if fit and fit.terms.get("classifier", {}).get("novelty", 1) < 0.1:
         notes.append(
@@ -201,12 +202,3 @@ def _next(summary: dict[str, Any], folder: str | None) -> str:
         return f"measure the errors, and correct the confidence: {call}"
     call = f"cobayes next {where} -n 50 --expert" if folder else "result.next(50, expert=True)"
     return f"settle the most doubtful items: {call}"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def _names(names: list[str]) -> str:
-    more = len(names) - _MOST_NAMES
-    return ", ".join(names[:_MOST_NAMES]) + (f" and {more:,} more" if more > 0 else "")

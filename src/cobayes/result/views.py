@@ -33,7 +33,7 @@ def write_views(
     format: str,
 ) -> None:
     for name, table in tables.items():
-        main = name in ("items", "assessors")
+        main = name in ("ranking", "items", "assessors")
         if not (main or len(table)):
             continue
         if format == "parquet" or (len(table) > _LONG and not main):

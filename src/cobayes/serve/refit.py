@@ -6,7 +6,8 @@ import sys
 from cobayes.errors import InputError
 from cobayes.io import store
 from cobayes.io.store import Folder
-from cobayes.result.result import Result, load
+from cobayes.result.loading import load
+from cobayes.result.result import Result
 
 REFUSED = 2
 """The exit status after an `InputError`, whose message is then the output."""

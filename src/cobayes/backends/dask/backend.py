@@ -2,14 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
 
 from cobayes.backends.backend import Encoded
 from cobayes.backends.dask.connection import Cluster
-from cobayes.backends.dask.encoding import encode_parts
+from cobayes.backends.dask.encoding import encode_parts, n_shards
 from cobayes.backends.dask.reading import all_in_parts
+from cobayes.backends.dask.shards import RemoteShards
 from cobayes.backends.local import Local
 from cobayes.data import merge
 from cobayes.inputs import Inputs, Options
+from cobayes.model.shard import Shard
 
 
 class Dask:
@@ -44,3 +49,11 @@ class Dask:
         return Encoded(
             replace(inputs, parts=spread.parts[: len(inputs.parts)]), dataset, shards, False
         )
+
+    def spread(self, shard: Shard) -> RemoteShards:
+        starts = shard.votes.starts
+        cuts = np.unique(
+            np.searchsorted(starts, np.linspace(0, starts[-1], n_shards(starts[-1]) + 1))
+        )
+        parts = (shard.take(np.arange(*ends)) for ends in pairwise(cuts))
+        return RemoteShards(self.cluster, [self.cluster.send((part, None)) for part in parts], cuts)

@@ -47,8 +47,7 @@ def encode_parts(
     """As `encode` for `inputs.parts`, but `Dataset.votes` is empty and the shards hold them."""
     name, types = source(inputs, "votes"), column_types(inputs.parts)
     rows = sum(part.rows for part in inputs.parts)
-    # The number of shards depends on the votes alone, so that the workers' changes no digit.
-    count = max(_FEWEST_SHARDS, -(-rows // pieces.PIECE_ROWS))
+    count = n_shards(rows)
     buckets, names, assessors, spellings = _survey(cluster, inputs.parts, types, count, name)
 
     counts, dropped = count_labels(spellings.items(), frozenset(map(label_key, abstain)))
@@ -93,6 +92,11 @@ def encode_parts(
     return replace(
         dataset, votes=none, voted=shards.per_item > 0, dropped=dict(sorted(dropped.items()))
     ), shards
+
+
+def n_shards(n_votes: int) -> int:
+    """It depends on the votes alone, so that the number of workers changes no digit."""
+    return max(_FEWEST_SHARDS, -(-n_votes // pieces.PIECE_ROWS))
 
 
 def _survey(

@@ -19,11 +19,12 @@ from cobayes.io import store
 from cobayes.io.read.formats import is_path
 from cobayes.io.read.layout import Layout
 from cobayes.io.store.parts import gathered
-from cobayes.pipeline.given import read_given
+from cobayes.pipeline.given import read_given, refuse_comparisons
 from cobayes.result.explanation import printable
 from cobayes.result.interrater.ballots import coded, criteria
 from cobayes.result.interrater.panel import Panel, Row
-from cobayes.result.result import Result, load
+from cobayes.result.loading import load
+from cobayes.result.result import Result
 
 
 @dataclass(frozen=True, repr=False)
@@ -121,6 +122,7 @@ def agreement(
         inputs, no_votes = _relabelled(saved.inputs, labels), saved.options.abstain + no_votes
     else:
         inputs = read_given(Local(), votes, reading | {"labels": labels, "abstain": no_votes})
+    refuse_comparisons(inputs, "agreement is of labels or ratings")
     dataset = coded(inputs, no_votes)
     assessors = None if inputs.anonymous else dataset.assessors["assessor"].cast(pl.String)
     order = () if "options" in inputs.layout else inputs.layout.get("labels", ())
