@@ -14,6 +14,7 @@ from cobayes.serve.desk import Desk
 from cobayes.serve.guard import Guard, refused
 from cobayes.serve.limits import Refusal
 from cobayes.serve.routes import owner, programs, voting
+from cobayes.serve.routes.bodies import Route, fault
 
 _PAGES = Path(__file__).parent / "pages"
 _SHARED = Path(__file__).parents[1] / "result" / "report" / "templates"
@@ -33,12 +34,13 @@ def application(campaign: Campaign, owners_token: str) -> ASGIApp:
     # FastAPI's own pages about the API load their code from elsewhere.
     app = FastAPI(
         title="cobayes", description=_ABOUT, version="1", docs_url=None, redoc_url=None,
-        redirect_slashes=False,
+        redirect_slashes=False, telemetry={"tracing": False, "metrics": False, "logs": False},
         exception_handlers=dict.fromkeys((Refusal, InputError, RequestValidationError), _refuse),
     )  # fmt: skip
     desk = Desk(campaign)
-    programs.add(app.router, desk)
+    app.router.route_class = Route
     voting.add(app.router, desk)
+    programs.add(app.router, desk)
     owner.add(app.router, campaign)
     _add_pages(app)
     describe = app.openapi
@@ -72,9 +74,5 @@ def _add_pages(app: FastAPI) -> None:
 
 async def _refuse(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
-        first = error.errors()[0]
-        steps = [f"row {step + 1}" if isinstance(step, int) else step for step in first["loc"][1:]]
-        is_json = first["type"] != "json_invalid"
-        where = ", ".join(step for step in steps[:3] if "-" not in step) if is_json else ""
-        return refused(Refusal(422, f"{where or 'The body'!s:.200}: {first['msg']}."))
+        return refused(Refusal(422, fault(error.errors()[0])))
     return refused(error if isinstance(error, Refusal) else Refusal(422, str(error)))

@@ -1,5 +1,6 @@
 """Items' rows as they stand now: the last fit, and the frozen model on what has come since."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,8 @@ from cobayes.serve.snapshot import Snapshot, Vote
 
 Row = dict[str, Any]
 
+_TIE, _TINY = 1e-6, 1e-30
+
 
 class Standing(NamedTuple):
     """What is on the disk about one item."""
@@ -25,51 +28,62 @@ class Standing(NamedTuple):
     behind: int  # arrivals that the last fit lacks
 
 
-def current_row(snapshot: Snapshot, now: Standing) -> Row:
+def current_rows(snapshot: Snapshot, standings: list[Standing]) -> list[Row]:
+    """Empty for an item that the result does not have."""
+    moved = [each for each in standings if each.behind]
+    after = _judged(snapshot, {each.item: each.votes for each in moved})
+    before = _judged(snapshot, {each.item: snapshot.votes(each.item) for each in moved})
+    return [
+        _moved(snapshot, each, before[each.item], after[each.item])
+        if each.behind
+        else snapshot.row(each.item)
+        for each in standings
+    ]
+
+
+def _moved(snapshot: Snapshot, now: Standing, before: Row, after: Row) -> Row:
     """Claims, rules and the like are in the fit alone, so its odds are moved and not replaced."""
-    items, code = snapshot.result.items, snapshot.codes.get(now.item, snapshot.code(now.item))
-    saved = {} if code is None else items.row(code, named=True)
-    if not now.behind:
-        return saved
-    row = dict.fromkeys(items.columns) | saved | {"votes": len(now.votes), "known": False}
-    if not saved:
-        row["item"] = retype(pl.Series([now.item]), items.schema["item"])[0]
-    classes = snapshot.result.summary["classes"]
+    items, saved = snapshot.result.items, snapshot.row(now.item)
+    row = {name: after.get(name, saved.get(name)) for name in items.columns}
+    row["item"] = saved["item"] if saved else retype(pl.Series([now.item]), items["item"].dtype)[0]
+    if now.answer is not None:
+        row |= {"known": True} | _values(snapshot, now.answer)
+    if not (classes := snapshot.result.summary["classes"]):
+        return row
     columns = [f"p_{name}" for name in classes]
-    judged = _judged(snapshot, now.item, now.votes)
-    row |= {name: judged[name] for name in row.keys() & judged.keys() - {"item", "votes"}}
-    odds = np.array([judged[name] for name in columns])
-    if saved and not saved["known"] and classes:
-        before = _judged(snapshot, now.item, snapshot.votes(now.item))
-        odds *= [saved[name] / max(before[name], 1e-300) for name in columns]
+    odds = np.array([after[name] for name in columns])
     if now.answer is not None:
         odds = np.arange(len(classes)) == Classes(tuple(classes)).find(now.answer)
-        row |= {"known": True} | _values(snapshot, now.answer)
-    if classes:
-        p = odds / odds.sum()
-        leaders = np.flatnonzero(p >= p.max() - 1e-6)
-        row |= dict(zip(columns, p.tolist(), strict=True))
-        label = snapshot.dataset.labels[int(leaders[0])]
-        row |= {"label": label, "confidence": float(p.max()), "tie": len(leaders) > 1}
-    return row
+    elif saved and not saved["known"]:
+        odds *= [(saved[name] + _TINY) / (before[name] + _TINY) for name in columns]
+    p = odds / odds.sum()
+    leaders = np.flatnonzero(p >= p.max() - _TIE)
+    label = snapshot.dataset.labels[int(leaders[0])]
+    verdict = {"label": label, "confidence": float(p.max()), "tie": len(leaders) > 1}
+    return row | verdict | dict(zip(columns, p.tolist(), strict=True))
 
 
-def _judged(snapshot: Snapshot, item: str, votes: dict[str, Vote]) -> Row:
-    model, code = snapshot.result.model, snapshot.code(item)
-    cast = list(votes.values()) or [Vote(None)]  # type: ignore[arg-type]
-    names = {"assessor": list(votes) or ["?"], "label": [vote.label for vote in cast]}
-    table = pl.DataFrame(
-        {"item": [item] * len(cast)} | names, schema_overrides={"label": pl.String}
-    )
-    if any(vote.confidence is not None for vote in cast):
-        table = table.with_columns(pl.Series(CONFIDENCE, [v.confidence for v in cast], pl.Float64))
-    described = None if code is None else snapshot.dataset.items[code]
-    if described is not None:
-        described = described.with_columns(item=pl.lit(item))
-    batch = model.schema.encode(Inputs(table, described))
-    shard = Shard(batch.votes, np.full(1, UNKNOWN, np.int32))
-    state = model.judge(batch, shard)
-    return judged_table(batch.items, state, shard.per_item, shard.known).row(0, named=True)
+def _judged(snapshot: Snapshot, votes: dict[str, dict[str, Vote]]) -> dict[str, Row]:
+    """By item, from its votes and its columns alone."""
+    if not votes:
+        return {}
+    nobody = {"?": (None, None)}  # keeps an item without votes in the batch
+    rows = [(item, who, *vote) for item in votes for who, vote in (votes[item] or nobody).items()]
+    codes = {item: code for item in votes if (code := snapshot.code(item)) is not None}
+    described = snapshot.dataset.items[list(codes.values())]
+    described = described.with_columns(pl.Series("item", list(codes), pl.String))
+    model = snapshot.result.model
+    batch = model.schema.encode(Inputs(votes_table(rows), described if codes else None))
+    shard = Shard(batch.votes, np.full(len(batch.items), UNKNOWN, np.int32))
+    table = judged_table(batch.items, model.judge(batch, shard), shard.per_item, shard.known)
+    return dict(zip(votes, table.to_dicts(), strict=True))
+
+
+def votes_table(rows: Sequence[tuple[object, ...]]) -> pl.DataFrame:
+    """From rows of item, assessor, label and confidence."""
+    types = dict.fromkeys(("item", "assessor", "label"), pl.String) | {CONFIDENCE: pl.Float64}
+    table = pl.DataFrame(rows, types, orient="row")
+    return table if table[CONFIDENCE].count() else table.drop(CONFIDENCE)
 
 
 def _values(snapshot: Snapshot, answer: str) -> Row:

@@ -17,7 +17,7 @@ from cobayes.io.journal import Arrival
 from cobayes.io.store import Folder
 from cobayes.io.store.manifest import read_manifest
 from cobayes.result.result import Result
-from cobayes.serve.beliefs import Row, Standing, current_row
+from cobayes.serve.beliefs import Row, Standing, current_rows
 from cobayes.serve.database import Database
 from cobayes.serve.forms import Labels
 from cobayes.serve.limits import Refusal
@@ -26,8 +26,8 @@ from cobayes.serve.routing import Plan, Router
 from cobayes.serve.snapshot import Snapshot, Vote
 
 _POLL = 0.25  # seconds between looks at the folder
-_RETRY = 5.0  # seconds after a fit that failed
-_SMALL = 50_000  # rows, up to which a fit is quicker than starting a process for it
+_LONGEST_REST = 5.0  # seconds between fits
+_SMALL = 2_000_000  # bytes of input, up to which a fit is quicker than starting a process for it
 _LATEST = "SELECT * FROM arrivals WHERE subject = ? AND assessor = ? AND kind = ? ORDER BY seq DESC"
 
 _log = logging.getLogger(__name__)
@@ -60,7 +60,8 @@ class Campaign:
             start = time.monotonic()
             with suppress(Refusal):
                 await self.settle()
-            await asyncio.sleep(max(time.monotonic() - start, _RETRY if self.error else _POLL))
+            took = _LONGEST_REST if self.error else time.monotonic() - start
+            await asyncio.sleep(min(max(took, _POLL), _LONGEST_REST))
 
     async def settle(self, audit: int = 0) -> None:
         """Wait for a fit that has all that has arrived. `audit` is as for `refit`."""
@@ -88,13 +89,15 @@ class Campaign:
             self.router.present() or self._expected(),
             max(plan.taken.values(), default=0),
         )
-        rows = behind + sum(map(len, self.snapshot.result.inputs.tables.values()))
+        inputs = self.snapshot.result.inputs
+        size = 40 * behind + sum(table.estimated_size() for table in inputs.tables.values())
+        is_large = size > _SMALL or bool(inputs.parts)
 
         def work() -> tuple[int, Plan]:
-            if rows > _SMALL and (behind or audit):
+            if is_large and (behind or audit):
                 _refit_apart(self.folder, audit)
             with store.opened(self.folder):
-                saved = store.load(self.folder) if rows > _SMALL else None
+                saved = store.load(self.folder) if is_large else None
                 result = Result.restored(saved, self.folder) if saved else refit(self.folder, audit)
                 generation = read_manifest(self.folder).generation
             return generation, Plan(Snapshot(result, self._ends), people, pace)
@@ -117,7 +120,9 @@ class Campaign:
         return db.execute(f"{_LATEST} LIMIT 1", (item, assessor, kind)).fetchone()
 
     def label_by(self, db: sqlite3.Connection, assessor: str, item: str) -> str | None:
-        last = self.latest(db, "vote", item, assessor)
+        return self._label(self.latest(db, "vote", item, assessor), assessor, item)
+
+    def _label(self, last: Any, assessor: str, item: str) -> str | None:
         is_new = last and last["seq"] > self.through
         return last["label"] if is_new else self.snapshot.label_by(assessor, item)
 
@@ -131,7 +136,8 @@ class Campaign:
         """Enter those that are news, and say whether any were."""
         is_news = False
         for item, label in labels:
-            last, had = self.latest(db, "vote", item, assessor), self.label_by(db, assessor, item)
+            last = self.latest(db, "vote", item, assessor)
+            had = self._label(last, assessor, item)
             said = (last["label"], last["confidence"]) if last else (None, None)
             if said != (label, None if label is None else confidence) or (label and not had):
                 gain = (label is not None) - (had is not None)
@@ -168,14 +174,12 @@ class Campaign:
         items = list(items)
         snapshot, standings = self.snapshot, [self.standing(item) for item in items]
         if not any(each.behind for each in standings):
-            return [current_row(snapshot, each) for each in standings]
+            return current_rows(snapshot, standings)
         if snapshot.result.summary["votes"]:  # or there is no model to speak of
             with suppress(InputError):
-                return await asyncio.to_thread(
-                    lambda: [current_row(snapshot, s) for s in standings]
-                )
+                return await asyncio.to_thread(current_rows, snapshot, standings)
         await self.settle()
-        return [current_row(self.snapshot, Standing(item, {}, None, 0)) for item in items]
+        return current_rows(self.snapshot, [Standing(item, {}, None, 0) for item in items])
 
 
 def enter(db: sqlite3.Connection, arrival: Arrival, gain: int = 0) -> None:

@@ -5,6 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+import polars.selectors as cs
+
 from cobayes.inputs import TRIPLE
 
 IMAGE_TYPES = {
@@ -13,6 +16,7 @@ IMAGE_TYPES = {
 }  # fmt: skip
 """No SVG, which can hold scripts."""
 
+_MOST_NUMBERS = 12  # columns
 _ADDRESS = re.compile(r"https?://[^\s?#]+(?=[?#]\S*$|$)", re.IGNORECASE)
 _PICTURED = re.compile(r"image|img|photo|picture|thumbnail", re.IGNORECASE)
 _ANSWER = r"(?:answer|response|output|completion|summary|translation|text|image|sentence|option)"
@@ -20,6 +24,13 @@ _SIDE = re.compile(rf"{_ANSWER}[ _-]?([ab12])|(?:.+[ _-])?(left|right)(?:[ _-].+
 _MAKER = re.compile(r"(?:model|system)[ _-]?(?:[ab12]|left|right)", re.IGNORECASE)
 
 Part = dict[str, str]
+
+
+def for_people(columns: list[pl.Series]) -> pl.DataFrame:
+    """Without the numbers that only a model can read, such as embeddings."""
+    numbers = [cells.name for cells in columns if cells.dtype.is_numeric()]
+    table = pl.DataFrame(columns).drop(numbers if len(numbers) > _MOST_NUMBERS else ())
+    return table.drop(cs.list(cs.numeric()), cs.array())
 
 
 def image_file(folder: Path | None, name: str) -> Path | None:

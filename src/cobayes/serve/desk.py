@@ -61,8 +61,8 @@ class Desk:
         return subjects, None if subjects else "wait" if is_busy else "done"
 
     def id(self, name: str, subject: str) -> str:
-        key = json.dumps([name, subject]).encode()
-        return hashlib.blake2b(key, key=self._salt, digest_size=12).hexdigest()
+        both = f"{name}\0{subject}".encode()
+        return hashlib.blake2b(both, key=self._salt, digest_size=12).hexdigest()
 
     def question(self, name: str, subject: str) -> Json:
         id, form = self.id(name, subject), self.campaign.snapshot.form
@@ -75,18 +75,29 @@ class Desk:
         return str(found[0])
 
     def enter(
-        self, db: sqlite3.Connection, name: str, id: str, answer: object, sure: float | None = None
+        self,
+        db: sqlite3.Connection,
+        name: str,
+        subject: str,
+        answer: object,
+        sure: float | None = None,
     ) -> bool:
         """Enter an answer, or None for "don't know", and say whether it was news."""
         if self._person(db, name)["paused"]:
             raise Refusal(403, "The owner has paused your link.")
-        labels = self.campaign.snapshot.form.labels(self.subject(db, name, id), answer)
+        labels = self.campaign.snapshot.form.labels(subject, answer)
         is_news = self.campaign.vote(db, name, labels, sure)
-        self._set(db, name, id, _SKIPPED if labels[0][1] is None else json.dumps(answer))
+        said = _SKIPPED if labels[0][1] is None else json.dumps(answer)
+        self._set(db, name, self.id(name, subject), said)
         return is_news
 
     async def answer(self, name: str, id: str, answer: object) -> Json:
-        await self.campaign.database.write(lambda db: self.enter(db, name, id, answer))
+        def change(db: sqlite3.Connection) -> str:
+            subject = self.subject(db, name, id)
+            self.enter(db, name, subject, answer)
+            return subject
+
+        self.campaign.router.answered(name, await self.campaign.database.write(change))
         return self.next(name)
 
     async def take_back(self, name: str, id: str) -> Json:
@@ -95,7 +106,7 @@ class Desk:
             if said is not None:
                 if self._person(db, name)["last"] != id:
                     raise Refusal(409, "Only your last answer can be taken back.")
-                self.enter(db, name, id, None)
+                self.enter(db, name, subject, None)
                 self._set(db, name, id, None)
             return subject, said
 

@@ -67,6 +67,8 @@ class Form:
         return [(subject, self.label(answer))]
 
     def label(self, answer: object) -> str:
+        if answer in self.options:
+            return str(answer)
         code = self._classes.find(answer) if isinstance(answer, str | int | float) else None
         if code is None:
             raise Refusal(422, f"{answer!r:.80} is no label here; give one of {self._classes}.")

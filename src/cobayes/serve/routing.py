@@ -1,7 +1,7 @@
 """Who is asked what: the plan of `next`, handed out one question at a time and reserved."""
 
 import time
-from collections import Counter, defaultdict, deque
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 
@@ -25,7 +25,7 @@ class Plan:
     def __init__(self, snapshot: Snapshot, people: Sequence[str], pace: int) -> None:
         """`pace` is the most questions that one of the `people` took from the last plan."""
         self.snapshot = snapshot
-        self.queues: dict[str, deque[str]] = {}
+        self.queues: dict[str, dict[str, None]] = {}  # each in order
         self.taken = Counter[str]()
         subjects = snapshot.form.subjects(snapshot.ids.gather(snapshot.order))
         first = subjects.is_first_distinct()
@@ -54,11 +54,11 @@ class Plan:
         subjects = snapshot.form.subjects(as_text(questions["item"]))
         table = pl.DataFrame([as_text(questions["assessor"]), subjects]).unique(maintain_order=True)
         planned = dict(table.group_by("assessor").agg("item").iter_rows())
-        self.queues |= {name: deque(planned.get(name, ())) for name in people}
+        self.queues |= {name: dict.fromkeys(planned.get(name, ())) for name in people}
         return questions.advice
 
     def planned(self, person: str) -> Iterator[str]:
-        yield from list(self.queues.get(person, ()))
+        return iter(list(self.queues.get(person, ())))
 
     def others(self, person: str) -> Iterator[str]:
         if person not in self._barred:
@@ -71,8 +71,7 @@ class Plan:
 
     def strike(self, person: str, subject: str) -> None:
         """Never offer it to them again."""
-        if subject in self.queues.get(person, ()):
-            self.queues[person].remove(subject)
+        self.queues.get(person, {}).pop(subject, None)
         if person in self._barred and (place := self._place_of(subject)) is not None:
             self._barred[person] = np.append(self._barred[person], place)
 
@@ -134,6 +133,10 @@ class Router:
         self._held[person].pop(subject, None)
         if self._holders.get(subject) == person:
             del self._holders[subject]
+
+    def answered(self, person: str, subject: str) -> None:
+        self.release(person, subject)
+        self.plan.strike(person, subject)
 
     def dismiss(self, person: str) -> None:
         """Free all that they hold."""

@@ -11,6 +11,7 @@ from cobayes.data.text import as_text
 from cobayes.pipeline.arrivals import ARRIVAL
 from cobayes.result.ask.tasks import blind_columns
 from cobayes.result.result import Result
+from cobayes.serve.content import for_people
 from cobayes.serve.forms import Form
 
 _STEP = 10_000  # ids at a time, so that other threads get their turn
@@ -37,7 +38,7 @@ class Snapshot:
         self.known = dataset.known >= 0
         self.order: Ints = np.argsort(-self._doubt(), kind="stable")  # the least sure first
         hints = [*result.summary["classes"], *self.form.options]
-        self.shown = pl.DataFrame(blind_columns(dataset.items, hints))
+        self.shown = for_people(blind_columns(dataset.items, hints))
         votes = result.inputs.votes
         self.arrived = votes[ARRIVAL].count() if votes is not None and ARRIVAL in votes else 0
 
@@ -45,6 +46,10 @@ class Snapshot:
         """Derived statements have none: they take no votes."""
         code = self.codes.get(self.dataset.codebook.items.aliases.get(item, item))
         return code if code is not None and code < len(self.known) else None
+
+    def row(self, item: str) -> dict[str, Any]:
+        code = self.codes.get(item, self.code(item))
+        return {} if code is None else self.result.items.row(code, named=True)
 
     def votes(self, item: str) -> dict[str, Vote]:
         """By assessor. Votes without a name get one that no caller can have."""

@@ -1,9 +1,11 @@
 """What requests may hold, and how replies are written."""
 
 import unicodedata
-from typing import Annotated, Any, TypeVar
+from collections.abc import Callable, Coroutine, Mapping
+from typing import Annotated, Any, TypeVar, get_type_hints
 
-from fastapi import Body
+from fastapi import Request
+from fastapi.routing import APIRoute
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -14,13 +16,18 @@ from pydantic import (
     StrictFloat,
     StrictInt,
     StringConstraints,
+    TypeAdapter,
+    ValidationError,
 )
 from pydantic_core import to_json
 from starlette.responses import Response
 
 from cobayes.serve import limits
+from cobayes.serve.limits import Refusal
 
 Row = TypeVar("Row")
+
+_NO_FIELDS = "body", "query", "path", "constrained-str"
 
 
 def _spelled(value: object) -> object:
@@ -31,7 +38,7 @@ def _spelled(value: object) -> object:
 
 
 def _printable(text: str) -> str:
-    if any(character < " " for character in text if character not in "\t\n\r"):
+    if not text.isprintable() and any(c < " " and c not in "\t\n\r" for c in text):
         raise ValueError("holds a control character")
     return text
 
@@ -48,13 +55,41 @@ Count = Annotated[int, Field(ge=1, le=10**9, strict=True)]
 Cells = Annotated[
     dict[Id, Text | StrictBool | StrictInt | StrictFloat | None], Field(max_length=limits.COLUMNS)
 ]
-Rows = Annotated[list[Row], Body(max_length=limits.ROWS)]
+Rows = Annotated[list[Row], Field(max_length=limits.ROWS, fail_fast=True)]
 
 
 class Strict(BaseModel):
     """A misspelled field is refused, and not dropped."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class Route(APIRoute):
+    """For a route that takes just the request and a `body`, this skips a third of a vote's cost."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        types = get_type_hints(self.endpoint, include_extras=True)
+        if types.keys() - self.param_convertors.keys() != {"request", "body", "return"}:
+            return super().get_route_handler()
+        parse = TypeAdapter(types["body"]).validate_json
+
+        async def handle(request: Request) -> Response:
+            try:
+                body = parse(await request.body())
+            except ValidationError as error:
+                raise Refusal(422, fault(error.errors(include_url=False)[0])) from None
+            reply: Response = await self.endpoint(request, body=body, **request.path_params)
+            return reply
+
+        return handle
+
+
+def fault(error: Mapping[str, Any]) -> str:
+    """One of pydantic's errors as a sentence."""
+    steps = [] if error["type"] == "json_invalid" else error["loc"]
+    named = (f"row {step + 1}" if isinstance(step, int) else step for step in steps)
+    where = ", ".join(step for step in named if step not in _NO_FIELDS)
+    return f"{where or 'The body':.200}: {error['msg']}."
 
 
 class Reply(Response):

@@ -16,6 +16,7 @@ from cobayes.errors import DriftWarning
 from cobayes.io.journal import Arrival
 from cobayes.pipeline.arrivals import with_table
 from cobayes.serve import limits, people, review
+from cobayes.serve.beliefs import votes_table
 from cobayes.serve.campaign import enter
 from cobayes.serve.desk import Desk
 from cobayes.serve.limits import Refusal
@@ -51,8 +52,8 @@ class Wish(Strict):
 
 
 class Batch(Strict):
-    votes: list[Vote] = Field(min_length=1, max_length=limits.ROWS)
-    items: list[Cells] = Field([], max_length=limits.ROWS)
+    votes: Rows[Vote]
+    items: Rows[Cells] = Field([])
 
 
 def add(api: APIRouter, desk: Desk) -> None:
@@ -105,13 +106,13 @@ def add(api: APIRouter, desk: Desk) -> None:
         return await once(request, len(rows), change)
 
     @api.post("/api/votes", tags=["Programs"])
-    async def post_votes(request: Request, votes: Rows[Vote]) -> Reply:
+    async def post_votes(request: Request, body: Rows[Vote]) -> Reply:
         """All are on the disk once this answers, or none is.
 
         An assessor's last vote on an item counts. A voter's token votes only as that voter, and
         only on what they were asked.
         """
-        cast = {(_assessor(request, vote.assessor), vote.item): vote for vote in votes}
+        cast = {(_assessor(request, vote.assessor), vote.item): vote for vote in body}
 
         def change(db: sqlite3.Connection) -> int:
             form, news = campaign.snapshot.form, 0
@@ -119,18 +120,19 @@ def add(api: APIRouter, desk: Desk) -> None:
                 if request.user == people.OWNER:
                     news += campaign.vote(db, name, form.labels(item, vote.label), vote.confidence)
                 else:
-                    news += desk.enter(db, name, item, vote.label, vote.confidence)
+                    subject = desk.subject(db, name, item)
+                    news += desk.enter(db, name, subject, vote.label, vote.confidence)
             return news
 
-        return await once(request, len(votes), change)
+        return await once(request, len(body), change)
 
     @api.post("/api/next", tags=["Programs"])
-    async def reserve_questions(request: Request, wish: Wish) -> Reply:
+    async def reserve_questions(request: Request, body: Wish) -> Reply:
         """The `n` most worth asking that assessor, with those that they hold already.
 
         To a voter's token, `item` is a stand-in that says nothing of the item.
         """
-        name, plan, n = _assessor(request, wish.assessor), campaign.router.plan, wish.n
+        name, plan, n = _assessor(request, body.assessor), campaign.router.plan, body.n
         is_owner = request.user == people.OWNER
         n = min(n, (limits.OWNER if is_owner else limits.VOTER).questions)
         if is_owner and len(plan.queues.get(name, ())) < n and name in plan.snapshot.assessor_codes:
@@ -150,24 +152,24 @@ def add(api: APIRouter, desk: Desk) -> None:
         return await reserve_questions(request, wish)
 
     @api.post("/api/answers", tags=["Programs"])
-    async def post_known_answers(request: Request, answers: Rows[Known]) -> Reply:
+    async def post_known_answers(request: Request, body: Rows[Known]) -> Reply:
         """Certain answers, picked in any way."""
 
         def change(db: sqlite3.Connection) -> int:
-            last = {answer.item: answer.label for answer in answers}
+            last = {answer.item: answer.label for answer in body}
             return sum(review.decide(campaign, db, *each, "review") for each in last.items())
 
-        return await once(request, len(answers), change)
+        return await once(request, len(body), change)
 
     @api.post("/api/claims", tags=["Programs"])
-    async def post_claims(request: Request, claims: Rows[Claim]) -> Reply:
+    async def post_claims(request: Request, body: Rows[Claim]) -> Reply:
         """What sources assert. Claims count from the next full fit on."""
-        return await add_table(request, "claims", [c.model_dump(exclude_none=True) for c in claims])
+        return await add_table(request, "claims", [c.model_dump(exclude_none=True) for c in body])
 
     @api.post("/api/items", tags=["Programs"])
-    async def post_items(request: Request, items: Rows[Cells]) -> Reply:
+    async def post_items(request: Request, body: Rows[Cells]) -> Reply:
         """Rows of `item` and any other columns, which add items or replace their cells."""
-        return await add_table(request, "items", items)
+        return await add_table(request, "items", body)
 
     @api.get("/api/explanations/{item:path}", tags=["Programs"])
     async def an_explanation(item: Id) -> Reply:
@@ -180,22 +182,18 @@ def add(api: APIRouter, desk: Desk) -> None:
         return Reply(await campaign.row(item))
 
     @api.post("/api/apply", tags=["Programs"])
-    async def apply_the_model(request: Request, batch: Batch) -> Reply:
+    async def apply_the_model(request: Request, body: Batch) -> Reply:
         """Judges the items in these votes, and stores nothing."""
         if not campaign.snapshot.result.summary["votes"]:
             await campaign.settle()
         snapshot = campaign.snapshot
         rows = [
             (item, _assessor(request, vote.assessor), label, vote.confidence)
-            for vote in batch.votes
+            for vote in body.votes
             for item, label in snapshot.form.labels(vote.item, vote.label)
         ]
-        types = dict.fromkeys(("item", "assessor", "label"), pl.String) | {"confidence": pl.Float64}
-        votes = pl.DataFrame(rows, types, orient="row")
-        votes = votes if votes["confidence"].count() else votes.drop("confidence")
-        items = (
-            pl.DataFrame(_as_text(batch.items), infer_schema_length=None) if batch.items else None
-        )
+        votes = votes_table(rows)
+        items = pl.DataFrame(_as_text(body.items), infer_schema_length=None) if body.items else None
         with warnings.catch_warnings(action="ignore", category=DriftWarning):
             table = await asyncio.to_thread(snapshot.result.model.apply, votes, items=items)
         return Reply({"items": table.to_dicts(), "drift": table.drift})

@@ -19,9 +19,9 @@ def add(api: APIRouter, desk: Desk) -> None:
     campaign = desk.campaign
 
     @api.put("/api/me/answers/{id}", tags=["Voting"])
-    async def answer_a_question(request: Request, id: Id, answer: Answer) -> Reply:
+    async def answer_a_question(request: Request, id: str, body: Answer) -> Reply:
         """A null label is "don't know". The reply has your next question."""
-        return Reply(await desk.answer(request.user, id, answer.label))
+        return Reply(await desk.answer(request.user, id, body.label))
 
     @api.post("/api/me/next", tags=["Voting"])
     async def your_next_question(request: Request) -> Reply:
