@@ -24,18 +24,15 @@ from cobayes.model.terms.context import Context
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 FAMILIES = {"valence": "emotion", "truth6": "truth100"}  # sets that share items or workers
-START = {"shared_noise": 1.0, "shared_range": 0.4, "exact": 0.7}
+START = {"shared_noise": 1.0, "shared_range": 0.4, "breadth": 0.35}
+SAMPLES = 12  # on which the priors of a sample's line are fitted
 STAGES = {
-    "nrmse": {
-        "leniency_votes": (2, 5, 15),
-        "range_votes": (2, 5, 15),
-        "noise_votes": (5, 20, 60),
-    },
+    "nrmse": {"range_votes": (2, 5, 15), "noise_votes": (5, 20, 60), "tail": (8, 16)},
     "surprise": {
         "shared_noise": (0.6, 0.8, 1.0, 1.2, 1.4),
         "shared_range": (0.1, 0.2, 0.3, 0.4, 0.6),
     },
-    "log_loss": {"exact": (0.4, 0.5, 0.6, 0.7, 0.8, 0.9)},
+    "levels": {"breadth": (0.2, 0.25, 0.3, 0.35, 0.4, 0.5)},
     "sampled": {
         "line_offset": (0.08, 0.15, 0.3, 0.6),
         "line_slope": (0.1, 0.2, 0.4, 0.8),
@@ -56,8 +53,10 @@ class Panel:
         self.item, self.truth = item[item >= 0], self.gold["label"].to_numpy()[item >= 0]
         self.classes = None
         if not analysis.is_numeric:
-            posterior = cobayes.fit(self.votes, scale="classes").analysis.posterior
-            self.classes = np.log(posterior.probabilities[self.item])
+            plain = cobayes.fit(self.votes, scale="classes").analysis
+            sharp = plain.shards.marked("likelihood") * plain.fit.crowd.prior**home.TUNING.prior
+            doubted = plain.posterior.probabilities
+            self.classes = np.log(sharp[self.item]), np.log(doubted[self.item])
 
     @cache  # noqa: B019
     def rated(self, *votes):
@@ -71,7 +70,7 @@ class Panel:
         return ratings, guess.evidence._make(part[self.item] for part in guess.evidence)
 
     @cache  # noqa: B019
-    def scores(self, tuning):
+    def scores(self, tuning, sampling=False):
         ratings, evidence = self.rated(*(getattr(tuning, name) for name in STAGES["nrmse"]))
         crowd, criterion = replace(ratings.crowd, tuning=tuning), 0 * self.item
         ratings, truth = replace(ratings, crowd=crowd), self.truth
@@ -79,7 +78,8 @@ class Panel:
         gaps = values.standardised(crowd, truth, criterion) - guess.mean
         scores = {"surprise": np.mean(gaps**2 / guess.var + np.log(guess.var)), "bias": gaps.mean()}
         if self.classes is not None:
-            logs = values.blend(self.classes, values.on_levels(guess, crowd, criterion), tuning)
+            levels = values.on_levels(guess, crowd, criterion)
+            logs = values.blend(*self.classes, levels, self.analysis.fit.trust, tuning)
             nearest = np.abs(truth[:, None] - crowd.places).argmin(axis=1)
             scores["log_loss"] = -logs[np.arange(len(truth)), nearest].mean()
             guess = values.from_levels(guess, np.exp(logs), crowd, criterion)
@@ -89,9 +89,13 @@ class Panel:
             found = values.conclude(ratings, guess, criterion, answers, sampled)[1].value
             return np.sqrt(np.mean((found - truth)[~sampled] ** 2)) / truth.std()
 
-        part = np.arange(len(truth)) // self.n
-        sampled = np.mean([nrmse(part == first) for first in range(3)])
-        return scores | {"nrmse": nrmse(part < 0), "sampled": sampled}
+        draws = (np.random.default_rng(seed).permutation(len(truth)) for seed in range(SAMPLES))
+        plain = nrmse(np.zeros(len(truth), bool))
+        return scores | {
+            "nrmse": plain,
+            "levels": scores.get("log_loss", 0) + plain,  # an ordinal fit gives both
+            "sampled": np.mean([nrmse(draw < self.n) for draw in draws]) if sampling else None,
+        }
 
 
 @cache
@@ -118,7 +122,8 @@ def fitted(panels):
             for point in product(*grid.values())
         ]
         judges = panels + simulated() * (score == "nrmse")  # they share no errors to learn from
-        tuning = min(trials, key=lambda t: sum(p.scores(t).get(score, 0) for p in judges))
+        losses = [[p.scores(t, score == "sampled").get(score, 0) for p in judges] for t in trials]
+        tuning = trials[np.sum(losses, axis=1).argmin()]
     bias = np.sqrt(np.mean([panel.scores(tuning)["bias"] ** 2 for panel in panels]))
     return replace(tuning, mean_margin=round(float(values.student(len(panels)) * bias), 2))
 
@@ -145,12 +150,8 @@ def scored(panel):
     plain = cobayes.evaluate(result, gold)
     sampled = cobayes.evaluate(cobayes.fit(panel.votes, sample=gold[: panel.n]), gold)
     spam, typos = (
-        cobayes.evaluate(cobayes.fit(votes, scale=scale), gold)["nrmse"] - plain["nrmse"]
-        for votes, scale in zip(
-            spoiled(panel.votes, np.random.default_rng(0)),
-            (result.summary["scale"], None),
-            strict=True,
-        )
+        cobayes.evaluate(cobayes.fit(votes), gold)["nrmse"] - plain["nrmse"]
+        for votes in spoiled(panel.votes, np.random.default_rng(0))
     )
     return {
         "set": panel.name,

@@ -71,12 +71,12 @@ def test_samples_of_a_judge_are_one_soft_vote():
     assert result.model.apply(samples.filter(item=7))["votes"].item() == 3
 
 
-def test_samples_of_a_score_give_the_one_nearest_to_their_mean():
+def test_samples_of_a_score_give_their_mean():
     item = np.repeat(np.arange(40), 3)
     votes = pl.DataFrame(
         {"item": item, "assessor": "j", "label": item + np.tile([0.5, 2.5, 9], 40)}
     )
-    assert cobayes.fit(votes).votes["label"].to_list() == [j + 2.5 for j in range(40)]
+    assert cobayes.fit(votes).votes["label"].to_list() == [j + 4 for j in range(40)]
 
 
 def test_a_changed_vote_is_still_a_change():

@@ -1,12 +1,13 @@
 """Soft votes: the samples of one judge as one vote, and how sure each vote is."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import polars as pl
 
-from cobayes.compute import Ints
+from cobayes.compute import Floats, Ints
 from cobayes.data.classes import label_key, spellings
 from cobayes.data.dataset import Dataset
 from cobayes.data.encoding import encode
@@ -15,31 +16,28 @@ from cobayes.data.tables import class_codes
 from cobayes.data.tally import UPDATE, with_confidence
 from cobayes.data.text import as_numbers, as_text
 from cobayes.errors import InputError
-from cobayes.inputs import CONFIDENCE, Inputs
+from cobayes.inputs import CONFIDENCE, Inputs, Options
 from cobayes.io.read.layout import FILE
 from cobayes.io.read.sheet import listed
 
 _FEWEST_ITEMS = 10  # with repeated votes, and half of all theirs, for a judge who is sampled
-_MOST_LEVELS = 10  # more numbers than that seldom repeat, and so have no mode
+_DIGITS = 6  # of a mean
 
 
-def encode_soft(inputs: Inputs, *, abstain: Sequence[str], true: object) -> Dataset:
+def encode_soft(inputs: Inputs, options: Options) -> Dataset:
     """`encode`, heeding samples and confidences."""
-    votes, encoded = inputs.votes, partial(encode, abstain=abstain, true=true)
+    votes, encoded = inputs.votes, partial(encode, abstain=options.abstain, true=options.true)
     if votes is None or inputs.anonymous:
         return encoded(inputs)
     try:  # few inputs have samples, and the encoder is quickest to show that
         dataset = encoded(inputs)
-        repeats = sum(dataset.dropped.get(reason, 0) for reason in ("repeated", "conflicting"))
-        judges = samplers(votes) if repeats >= _FEWEST_ITEMS else ()
+        judges = samplers([repeats(votes)]) if may_have_samples(dataset.dropped) else ()
     except InputError:  # perhaps no vote stands until they are merged
-        if not (judges := samplers(votes)):
+        if not (judges := samplers([repeats(votes)])):
             raise
     if judges:
-        votes = as_one(votes, judges, abstain)
-        note = f"The repeated votes of {listed(judges)} are read as samples: one soft vote an item."
-        merged = replace(inputs, votes=votes, notes=(*inputs.notes, note))
-        dataset = replace(encoded(merged), samplers=judges)
+        votes = as_one(votes, judges, options.abstain, options.scale == "numeric")
+        dataset = with_samplers(encoded(replace(inputs, votes=votes)), judges)
     if CONFIDENCE not in votes:
         return dataset
     tables = {role: getattr(inputs, role) for role in ("items", "known", "claims")}
@@ -50,46 +48,82 @@ def encode_soft(inputs: Inputs, *, abstain: Sequence[str], true: object) -> Data
     return replace(dataset, votes=with_confidence(dataset.votes, votes, codes))
 
 
-def samplers(votes: pl.DataFrame) -> tuple[str, ...]:
-    """Those who answer most items several times, and not always alike.
+def may_have_samples(dropped: Mapping[str, int]) -> bool:
+    return dropped.get("repeated", 0) + dropped.get("conflicting", 0) >= _FEWEST_ITEMS
+
+
+def repeats(votes: pl.DataFrame) -> pl.DataFrame:
+    """Each assessor's items: all, those answered several times, and those not always alike."""
+    pairs = votes.group_by(_occasion(votes)).agg(pl.len(), varied=pl.col("label").n_unique() > 1)
+    return pairs.group_by(as_text(pairs["assessor"]).alias("judge")).agg(
+        pl.col("varied").sum(),
+        items=pl.len(),
+        repeated=(pl.col("len") >= (3 if "time" in votes else 2)).sum(),
+    )
+
+
+def samplers(parts: Iterable[pl.DataFrame]) -> tuple[str, ...]:
+    """From the `repeats` on different items: those who answer most several times, not always alike.
 
     A person changes a few votes, or goes over them once more at a later time.
     """
-    repeated = pl.col("len") >= (3 if "time" in votes else 2)
-    pairs = votes.group_by(_occasion(votes)).agg(pl.len(), varied=pl.col("label").n_unique() > 1)
-    habits = pairs.group_by(as_text(pairs["assessor"]).alias("judge")).agg(
-        sampled=(repeated.sum() >= _FEWEST_ITEMS)
-        & (repeated.mean() >= 0.5)
-        & pl.col("varied").any()
-    )
-    return tuple(habits.filter("sampled")["judge"].drop_nulls().sort())
+    least = pl.max_horizontal(pl.col("items") / 2, _FEWEST_ITEMS)
+    habits = pl.concat(parts).group_by("judge").sum()
+    habits = habits.filter(pl.col("repeated") >= least, pl.col("varied") > 0)
+    return tuple(habits["judge"].drop_nulls().sort())
 
 
-def as_one(votes: pl.DataFrame, judges: Sequence[str], abstain: Iterable[str]) -> pl.DataFrame:
-    """For each of the `judges`' items their usual label, as sure as the share that gave it.
+def with_samplers(dataset: Dataset, judges: tuple[str, ...]) -> Dataset:
+    note = f"The repeated votes of {listed(judges)} are read as samples: one soft vote an item."
+    return replace(dataset, samplers=judges, notes=(*dataset.notes, note))
 
-    Of numbers that are equally usual, the one nearest to the mean. Words that tie still conflict.
+
+def as_one(
+    votes: pl.DataFrame,
+    judges: Sequence[str],
+    abstain: Iterable[str],
+    average: bool,
+    labels: Iterable[str] | None = None,
+) -> pl.DataFrame:
+    """One vote for each of the `judges`' items. `labels` are all that occur, if `votes` are a part.
+
+    It is their usual label, as sure as the share that gave it. Of levels that are equally usual it
+    is the nearest to the mean, while words that tie still conflict. To `average` gives the
+    mean, the surer the less the samples scatter.
     """
     no_votes = set(map(label_key, abstain))
     keys = {text: label_key(text) for text in spellings(votes["label"])}
     keys = {text: key for text, key in keys.items() if key not in no_votes}
+    every = set(keys.values() if labels is None else map(label_key, labels)) - no_votes
+    scale = as_numbers(pl.Series([*every], dtype=pl.String)).drop_nulls().to_numpy()
     key = as_text(votes["label"]).replace_strict(keys, default=None, return_dtype=pl.String)
     theirs = as_text(votes["assessor"]).is_in(list(judges)).fill_null(False) & key.is_not_null()
-    numbers, occasion = as_numbers(key), _occasion(votes)
-    samples = votes.with_columns(key=key, number=numbers).filter(theirs)
-    share = pl.len().over(*occasion, "key") / pl.len().over(occasion)
-    samples = samples.with_columns(share.alias(CONFIDENCE))
-    is_numeric = numbers.count() == key.count()
-    if not (is_numeric and len(keys) > _MOST_LEVELS):
-        samples = samples.filter(pl.col(CONFIDENCE) == pl.col(CONFIDENCE).max().over(occasion))
-    if is_numeric and len(keys) > 2:
-        gap = (pl.col("number") - pl.col("number").mean().over(occasion)).abs().round(9)
-        samples = samples.filter(gap == gap.min().over(occasion))
-        samples = samples.sort("number").unique(occasion, keep="first")
+    occasion, number = _occasion(votes), pl.col("number")
+    samples = votes.with_columns(key=key, number=as_numbers(key)).filter(theirs)
     if "time" in votes:
         samples = samples.with_columns(pl.col("time").max().over(occasion))
-    samples = samples.unique([*occasion, "key"]).drop("key", "number")
-    return pl.concat([votes.filter(~theirs), samples], how="diagonal")
+    if average and len(scale) > 1:
+        samples = _means(samples.drop_nulls("number"), occasion, scale)
+    else:
+        share = pl.len().over(*occasion, "key") / pl.len().over(occasion)
+        gap = (number - number.mean().over(occasion)).abs().round(9)
+        samples = samples.with_columns(share.alias(CONFIDENCE), gap=gap)
+        samples = samples.filter(pl.col(CONFIDENCE) == pl.col(CONFIDENCE).max().over(occasion))
+        if len(scale) == len(every) > 2:
+            samples = samples.sort("gap", "number").unique(occasion, keep="first")
+        samples = samples.unique([*occasion, "key"]).drop("gap")
+    return pl.concat([votes.filter(~theirs), samples.drop("key", "number")], how="diagonal_relaxed")
+
+
+def _means(samples: pl.DataFrame, occasion: list[str], scale: Floats) -> pl.DataFrame:
+    number, spread = pl.col("number"), float(np.ptp(np.quantile(scale, [0.1, 0.9]))) or 1.0
+    typed = samples["label"].dtype
+    samples = samples.with_columns(
+        (1 / (1 + number.std().over(occasion) / spread)).alias(CONFIDENCE),
+        label=number.mean().over(occasion).round_sig_figs(_DIGITS),
+    )
+    samples = samples.unique(occasion)
+    return samples if typed.is_numeric() else samples.with_columns(as_text(samples["label"]))
 
 
 def _occasion(votes: pl.DataFrame) -> list[str]:

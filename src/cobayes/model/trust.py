@@ -63,6 +63,7 @@ class Trust:
     lean: float  # the variance of its mean leaning toward some labels, from how its members differ
     lure: float  # the evident dependence of its guesses
     usual_know: float
+    expert_know: float = 0.5  # the chance of knowing, of those who cast the votes that were known
 
     @classmethod
     def of(cls, crowd: ClassVotes, n_items: int) -> "Trust":
@@ -76,7 +77,8 @@ class Trust:
         lean = max(weight @ (leaning - 1 / np.maximum(n_votes, 1)), 0) * (weight @ weight)
         coverage = min(n_votes @ n_votes / n_votes.sum() / n_items, 1)
         lure = max(crowd.dependence - 2 * crowd.dependence_sd, 0)
-        return cls(float(lean * coverage), float(lure * coverage), crowd.usual_know)
+        expert_know = float(weight @ crowd.know)
+        return cls(float(lean * coverage), float(lure * coverage), crowd.usual_know, expert_know)
 
     def doubt(self, tuning: Tuning) -> float:
         return 1 + tuning.lean * self.lean + tuning.lure * self.lure

@@ -11,31 +11,20 @@ import numpy as np
 
 from cobayes.compute import Bools, Floats, Ints
 from cobayes.model.content import Foretold
-from cobayes.model.features import Feature, pool_rare
-from cobayes.model.logodds import sigmoid
+from cobayes.model.features import Feature
+from cobayes.model.logodds import sigmoid, softmax
 from cobayes.model.observe.ratings import Evidence, RatedVotes
 from cobayes.model.saving import saved
-from cobayes.model.selection import LEAST_GAIN, best_variance
+from cobayes.model.shifts import Shift, learn_shifts, shifted
+from cobayes.model.trust import Trust
 from cobayes.model.tuning import Tuning
 
 Z = 1.96
 _TRUSTED_NOISE = 0.1  # of the usual variance of a vote
 _LEAST_LEFT = 0.1  # of the items' variance, whatever their features explain
 _PRIOR_ANSWERS = 2.0  # that the variance without a sample is worth
+_NEVER = 1e-9
 _LOGISTIC = np.pi / np.sqrt(3)  # its standard deviation
-
-
-@saved
-@dataclass(frozen=True)
-class Shift:
-    """How far the values on each level of an item column lie from the mean, standardised."""
-
-    name: str
-    levels: tuple[str, ...]
-    size: Floats  # [level]
-
-    def on(self, feature: Feature) -> Floats:
-        return np.append(self.size, 0.0)[feature.among(self.levels)]
 
 
 @saved
@@ -71,6 +60,11 @@ class Values:
     blind: Floats  # the value without its own answer
     said: Floats  # the votes alone, not pulled toward the mean, and so fit to be averaged
     said_sd: Floats  # by chance alone
+    rated: Floats | None = None  # by the crowd, whatever answers show: what its votes go by
+
+    @property
+    def by_crowd(self) -> Floats:
+        return self.value if self.rated is None else self.rated
 
 
 class Guess(NamedTuple):
@@ -87,31 +81,20 @@ class Guess(NamedTuple):
         return np.column_stack([np.ones(len(self.mean)), self.mean, *gaps])
 
 
-def learn_shifts(
+def item_shifts(
     crowd: RatedVotes, evidence: Evidence, criterion: Ints, features: list[Feature]
 ) -> tuple[tuple[Shift, ...], Floats]:
-    """The columns whose levels differ in value, each given those before; and `Ratings.left`."""
-    mean, var = crowd.mean[criterion], crowd.var[criterion]
-    shifts, total, damping = [], np.zeros(len(mean)), 1 + var * evidence.precision
-    for feature in map(pool_rare, features):
-        pull = (evidence.shift - evidence.precision * (mean + total)) / damping
-        slope, information = (
-            np.bincount(feature.codes, x, len(feature.levels))
-            for x in (pull, evidence.precision / damping)
-        )
-        gain, spread = best_variance(slope, information)
-        if gain > LEAST_GAIN:
-            shifts.append(Shift(feature.name, feature.levels, slope / (information + 1 / spread)))
-            total += shifts[-1].on(feature)
+    """The columns whose levels differ in value, and `Ratings.left`."""
+    pull = evidence.shift - evidence.precision * crowd.mean[criterion]
+    shifts = learn_shifts(features, pull, evidence.precision, crowd.var[criterion])
+    total = shifted(np.zeros(len(pull)), shifts, features)
     explained = np.bincount(criterion, total**2) / np.bincount(criterion).clip(1)
-    return tuple(shifts), np.maximum(crowd.var - explained, _LEAST_LEFT * crowd.var)
+    return shifts, np.maximum(crowd.var - explained, _LEAST_LEFT * crowd.var)
 
 
 def expected(ratings: Ratings, criterion: Ints, features: list[Feature]) -> Floats:
     """[item] the standardised value before any vote."""
-    given = {feature.name: feature for feature in features}
-    shifts = (shift.on(given[shift.name]) for shift in ratings.shifts if shift.name in given)
-    return sum(shifts, ratings.crowd.mean[criterion])
+    return shifted(ratings.crowd.mean[criterion], ratings.shifts, features)
 
 
 def by_crowd(ratings: Ratings, evidence: Evidence, criterion: Ints, prior: Floats) -> Guess:
@@ -145,9 +128,17 @@ def on_levels(guess: Guess, crowd: RatedVotes, criterion: Ints) -> Floats:
     return np.diff(below, axis=0, prepend=0, append=1)[np.argsort(order)].T
 
 
-def blend(classes: Floats, levels: Floats, tuning: Tuning) -> Floats:
-    """[item, label] log-probabilities, from those of the model of classes and `on_levels`."""
-    return np.asarray(np.log(tuning.exact * np.exp(classes) + (1 - tuning.exact) * levels))
+def blend(sharp: Floats, doubted: Floats, levels: Floats, trust: Trust, tuning: Tuning) -> Floats:
+    """[item, label] log-probabilities on an ordinal scale.
+
+    The model of classes, `sharp` in its logarithms, holds as far as its knowers know and the crowd
+    is above doubt. Else there is the broad view that it shares, once `doubted`, with `on_levels`.
+    """
+    if tuning.breadth is None:  # a model saved in format 2
+        return np.asarray(np.log(tuning.exact * np.exp(doubted) + (1 - tuning.exact) * levels))
+    exact = min(trust.expert_know / np.sqrt(trust.doubt(tuning)), tuning.exact)
+    broad = softmax(tuning.breadth * (doubted + np.log(levels + _NEVER)))
+    return np.asarray(np.log(exact * softmax(sharp) + (1 - exact) * broad))
 
 
 def from_levels(guess: Guess, beliefs: Floats, crowd: RatedVotes, criterion: Ints) -> Guess:
@@ -191,6 +182,7 @@ def conclude(
         blind,
         centre + spread * said,
         spread * np.sqrt(chance),
+        centre + spread * guess.rated,
     )
 
 

@@ -10,6 +10,7 @@ from cobayes.errors import InputError
 from cobayes.model.observe.classes.prediction import confusion, knowing, predict_votes
 from cobayes.pipeline.analysis import Analysis
 from cobayes.result.assessors import knows
+from cobayes.result.ratings.tables import predicted_votes
 
 
 def find(vocabulary: Vocabulary, ids: pl.Series) -> Ints:
@@ -42,16 +43,22 @@ def confusion_table(analysis: Analysis, ids: pl.Series) -> pl.DataFrame:
 
 
 def predictions_table(analysis: Analysis, pairs: pl.DataFrame) -> pl.DataFrame:
-    """For each `item, assessor`: the likeliest vote, the chance of knowing and of each label."""
-    dataset, crowd = analysis.dataset, analysis.fit.crowd
+    """For each `item, assessor`: the likeliest vote, the chance of knowing and of each label.
+
+    For numbers: the `value` to expect, with a 95% range.
+    """
+    dataset = analysis.dataset
     items = find(dataset.codebook.items, pairs["item"])
     assessors = find_assessors(analysis, pairs["assessor"])
+    ids = dataset.items["item"].gather(items), dataset.assessors["assessor"].gather(assessors)
+    if analysis.is_numeric:
+        return pl.DataFrame([*ids, *predicted_votes(analysis, items, assessors)])
+    crowd = analysis.fit.crowd
     know = knowing(crowd, assessors, analysis.posterior.profile[items])
     chances = predict_votes(crowd, analysis.posterior.probabilities[items], assessors, know)
     return pl.DataFrame(
         [
-            dataset.items["item"].gather(items),
-            dataset.assessors["assessor"].gather(assessors),
+            *ids,
             dataset.labels.gather(np.argmax(chances, axis=1)).alias("label"),
             pl.Series("knows", know),
             *map(pl.Series, dataset.probability_columns, chances.T),

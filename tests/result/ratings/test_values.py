@@ -49,7 +49,8 @@ def test_a_sweep_finds_the_mode_of_the_exact_posterior(scores):
     evidence, (a, b, noise) = Evidence(*analysis.shards.marked("evidence").T), crowd.raters
     y = (crowd.places[votes.label].reshape(300, -1) - crowd.units.centre) / crowd.units.spread
     t = np.linspace(-4, 4, 1601)[:, None, None]
-    density = -4.5 * np.log1p((y - a - b * t) ** 2 / noise / 8).sum(axis=2)
+    tail = crowd.tuning.tail
+    density = -(tail + 1) / 2 * np.log1p((y - a - b * t) ** 2 / noise / tail).sum(axis=2)
     mode = t.ravel()[(density - (t[:, 0] - crowd.mean) ** 2 / crowd.var / 2).argmax(axis=0)]
     found = (evidence.shift + crowd.mean / crowd.var) / (evidence.precision + 1 / crowd.var)
     assert found == pytest.approx(mode, abs=0.02)
@@ -219,7 +220,7 @@ def test_an_audit_becomes_a_sample(scores):
     [
         (lambda votes: cobayes.fit(votes).confusion(), "needs classes"),
         (lambda votes: cobayes.fit(votes, scale="numeric", model="User"), "is for classes"),
-        (lambda votes: cobayes.export(cobayes.fit(votes)), "writes labels"),
+        (lambda votes: cobayes.export(cobayes.fit(votes), min=0.9), "votes are numbers"),
         (lambda votes: cobayes.fit(votes, scale="stars"), "choose classes"),
         (lambda votes: cobayes.fit(votes).audit(error_rate=0.1), "is for labels"),
     ],

@@ -1,7 +1,7 @@
 """`next` for numeric votes: the questions that would take most from the values' variance."""
 
 import heapq
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -10,31 +10,36 @@ import polars as pl
 from cobayes.backends.sources import listed
 from cobayes.compute import Floats, Ints
 from cobayes.data.text import as_text
-from cobayes.errors import InputError
 from cobayes.io.read import Source
 from cobayes.io.read.formats import is_path
 from cobayes.model.values import chance_var
 from cobayes.pipeline.analysis import Analysis
-from cobayes.result.ask.advice import Advice
+from cobayes.result.ask.advice import WORTH, Advice, advise
 from cobayes.result.ask.planning import Staff
-from cobayes.result.ask.questions import Questions, _codes, _staff
+from cobayes.result.ask.questions import Questions, _codes, _staff, check_wishes
 
-_FUTILE = 0.01  # of an interval's width, which a worthwhile question takes off
+_CHECKED, _AMPLE = 0.25, 1000  # items with two votes, as a share or a count, to judge assessors by
 
 
 @dataclass(frozen=True)
 class ValueAdvice(Advice):
-    """`errors` and `corrected` are variances, in units of the votes' own."""
+    """`errors` and `corrected` are variances, where 1 is that of an item without votes."""
 
     narrowing: float  # of the intervals of the items asked about
 
     def __str__(self) -> str:
-        if not self.questions:
+        if not self.questions or self.too_early:
             return super().__str__()
-        effect = f"should narrow the intervals of its items by about {self.narrowing:.0%}"
-        if self.stop:
-            return f"Stop: this batch {effect}. What is left is error that all share: audit it."
-        return f"Worth asking: this batch {effect}, at a cost of {self.cost:,.4g}."
+        effect = (
+            f"should narrow the intervals of its items by about {self.narrowing:.0%}, "
+            f"at a cost of {self.cost:,.4g}"
+        )
+        if self.worthwhile == self.questions:
+            return f"Worth asking: this batch {effect}."
+        return (
+            f"{self.verdict}, if knowing an unrated item's value is worth {self.worth:g}. "
+            f"The whole batch {effect}."
+        )
 
 
 def next_ratings(
@@ -48,36 +53,29 @@ def next_ratings(
     worth: float | None,
 ) -> Questions:
     """As `next_questions`, but `gain` is the share of the item's variance that would go."""
-    if min(n, capacity or 1) < 1 or n % 1 or capacity == 0:
-        raise InputError("n and --capacity count questions; give whole numbers, 1 or more")
-    if worth is not None:
-        raise InputError("--worth prices a corrected label, and numbers have none; leave it out")
-    if expert and not (assessor is None and pairs is None and capacity is None):
-        raise InputError("an expert is no assessor; leave out --assessor, --pairs and --capacity")
+    check_wishes(n, assessor, pairs, capacity, expert, worth)
     (ratings, values), dataset = analysis.rated, analysis.dataset
     var: Floats = (values.sd / ratings.crowd.units.spread[values.criterion]) ** 2
     ids: pl.Series = dataset.assessors["assessor"]
+    cost: Floats
     if expert:
         item: Ints = np.argsort(-var, kind="stable")[: min(int(n), np.count_nonzero(var))]
-        asked, gone, cost = (
-            pl.repeat(None, len(item), dtype=pl.String, eager=True),
-            var[item],
-            len(item),
-        )
+        asked, gone = pl.repeat(None, len(item), dtype=pl.String, eager=True), var[item]
+        cost, usual = np.ones(len(item)), 1.0
     else:
         staff = _staff(analysis, assessor, capacity)
         allowed = None if pairs is None else _codes(analysis, pairs)
         item, who, gone = _plan(analysis, int(n), var, staff, allowed)
-        asked, cost = ids.gather(who), staff.cost[who].sum()
+        asked, cost, usual = ids.gather(who), staff.cost[who], float(np.median(staff.cost))
 
     left = 1 - (np.bincount(item, gone, len(var)) / var.clip(1e-300))[np.unique(item)]
     narrowing = float(1 - np.sqrt(left.clip(0)).mean()) if len(item) else 0.0
-    worthwhile = len(item) * (narrowing > _FUTILE)
-    removed = float(gone.sum())
-    advice = ValueAdvice(
-        questions=len(item), cost=float(cost), errors=float(var.sum()), corrected=removed,
-        at_best=removed, worth=0.0, worthwhile=worthwhile, too_early=False, narrowing=narrowing,
-    )  # fmt: skip
+    whole = ratings.crowd.var[values.criterion]
+    checked = (analysis.shards.per_item > 1) | (values.sd == 0)
+    early = not expert and checked.sum() < min(_CHECKED * len(var), _AMPLE)
+    removed, worth = gone / whole[item], WORTH * usual if worth is None else worth
+    plain = advise((removed, removed), cost, float((var / whole).sum()), worth, bool(early))
+    advice = ValueAdvice(**asdict(plain), narrowing=narrowing)
     items = dataset.items[item]
     table = pl.DataFrame({"item": items["item"], "assessor": asked, "gain": gone / var[item]})
     files = tuple(filter(is_path, (*analysis.inputs.files, *listed(pairs))))

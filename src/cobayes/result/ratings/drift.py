@@ -39,6 +39,7 @@ def value_drift(crowd: RatedVotes, batch: Batch, values: Values, schema: Schema)
     item = np.repeat(np.arange(votes.n_items), votes.per_item)
     of_vote, who, checked = criterion[item], votes.assessor, votes.per_item[item] > 1
     leniency, slope, noise = (part[of_vote, who] for part in crowd.raters)
+    noise = noise / crowd.firmness(votes)
     gap = standardised(crowd, crowd.places[votes.label], of_vote) - leniency - slope * t[item]
     yield from strangers(np.bincount(who, minlength=len(batch.rows)), batch.rows)
     n, moved, variance, squares = (

@@ -79,6 +79,7 @@ def _steps(analysis: Analysis, code: int) -> Iterator[Step]:
     precision = shard.marked("evidence")[0, 1] + 1 / ratings.left[c]
     changes = spread * weight * slope * (said - slope * prior) / noise / precision
     lenient = spread * (leniency + (slope - 1) * crowd.mean[c])
+    firm = crowd.firmness(shard.votes)
     names = as_text(dataset.assessors["assessor"].gather(who)).fill_null("a vote")
     for n, (name, vote) in enumerate(
         zip(names, as_text(dataset.labels.gather(label)), strict=True)
@@ -91,7 +92,9 @@ def _steps(analysis: Analysis, code: int) -> Iterator[Step]:
         why += f" the rest, give or take {figure(margin)}."
         why += " Seems to guess." * bool(crowd.guessing[who[n]] > 0.9)
         why += " Shares a voice with an echo." * bool(voice < 1)
-        why += " An outlier, so it counts for less." * bool(weight[n] < _FAR * voice)
+        why += " An outlier, so it counts for less." * bool(weight[n] < _FAR * voice * firm[n])
+        why += " Less sure than usual." * bool(firm[n] < _FAR)
+        why += " Surer than usual." * bool(firm[n] > 1 / _FAR)
         yield "vote", name, vote, float(changes[n]), why
 
 

@@ -23,15 +23,19 @@ def value_figures(analysis: Analysis, items: pl.DataFrame) -> dict[str, Any]:
         rows.append(
             {
                 "criterion": name,
-                "margin": float(np.median(half[is_open])) if is_open.any() else 0.0,
+                "margin": _rounded(np.median(half[is_open])) if is_open.any() else 0.0,
                 "sample": len(seen),
-                "sample_rmse": float(np.sqrt(np.mean(seen**2))) if len(seen) else None,
+                "sample_rmse": _rounded(np.sqrt(np.mean(seen**2))) if len(seen) else None,
             }
         )
     vouched = (sample.stratum >= 0) | (values.sd == 0)
     enough = vouched.all() and min(row["sample"] for row in rows) >= _FEWEST_ANSWERS
     basis = "sample" if enough else "sample and panels" if sample.answered.any() else "panels"
     return {"values": rows, "value_basis": basis if values.sd.any() else "known answers"}
+
+
+def _rounded(number: float) -> float:
+    return float(f"{number:.6g}")
 
 
 def describe_values(summary: dict[str, Any]) -> str:

@@ -8,14 +8,15 @@ from cobayes.data.criteria import CRITERION
 from cobayes.data.schema import Schema
 from cobayes.inputs import TRIPLE
 from cobayes.model.observe.ratings import RatedVotes
-from cobayes.model.values import Values, interval
+from cobayes.model.values import Values, Z, chance_var, interval, student
 from cobayes.model.votes import UNKNOWN
 from cobayes.pipeline.analysis import Analysis
 
+VALUES = "value", "value_low", "value_high"
+
 
 def value_columns(schema: Schema, crowd: RatedVotes, values: Values) -> list[pl.Series]:
-    names = "value", "value_low", "value_high"
-    columns = list(map(pl.Series, names, (values.value, *interval(values, crowd))))
+    columns = list(map(pl.Series, VALUES, (values.value, *interval(values, crowd))))
     if schema.criteria:
         columns.append(pl.Series(CRITERION, schema.criteria).gather(values.criterion))
     return columns
@@ -57,17 +58,16 @@ def knows(crowd: RatedVotes) -> Floats:
 
 
 def votes_table(analysis: Analysis) -> pl.DataFrame | None:
-    """Each vote beside what its assessor would usually say of an item of that value."""
+    """Each vote beside what its assessor would usually say of that item."""
     if not analysis.at_hand:
         return None
-    (ratings, values), dataset = analysis.rated, analysis.dataset
-    votes, (leniency, slope, noise) = dataset.votes, ratings.crowd.raters
+    dataset, votes = analysis.dataset, analysis.dataset.votes
     item = np.repeat(np.arange(votes.n_items, dtype=np.uint32), votes.per_item)
-    centre, spread = (part[:, None] for part in ratings.crowd.units[:2])
-    rater = values.criterion[item] * np.int64(votes.n_assessors) + votes.assessor
-    offset = centre * (1 - slope) + spread * leniency
-    usual = offset.take(rater) + slope.take(rater) * values.value[item]
-    surprise = (ratings.crowd.places[votes.label] - usual) / (spread * np.sqrt(noise)).take(rater)
+    usual, noise, _ = _usual_votes(analysis, item, votes.assessor)
+    crowd = analysis.rated[0].crowd
+    surprise = (crowd.places[votes.label] - usual) / noise
+    if crowd.sureness:
+        surprise *= np.sqrt(crowd.firmness(votes))
     return pl.DataFrame(
         {
             "item": dataset.items["item"].gather(item),
@@ -77,3 +77,27 @@ def votes_table(analysis: Analysis) -> pl.DataFrame | None:
             "surprise": surprise.astype(np.float32),
         }
     )
+
+
+def predicted_votes(analysis: Analysis, item: Ints, assessor: Ints) -> list[pl.Series]:
+    """The vote to expect, and the range that holds 95% of such votes."""
+    ratings, values = analysis.rated
+    (usual, noise, slope), crowd = _usual_votes(analysis, item, assessor), ratings.crowd
+    _, spread, low, high = (part[values.criterion[item]] for part in crowd.units)
+    doubt = slope * spread * np.sqrt(chance_var(ratings, values)[item])
+    if crowd.sureness:  # the vote may be a sure one or not
+        noise *= np.exp(crowd.sureness.slope[assessor] ** 2 / 4)
+    margin = np.hypot(student(crowd.tuning.tail) * noise, Z * doubt)
+    ends = ((usual + side * margin).clip(low, high) for side in (0, -1, 1))
+    return list(map(pl.Series, VALUES, ends))
+
+
+def _usual_votes(analysis: Analysis, item: Ints, assessor: Ints) -> tuple[Floats, Floats, Floats]:
+    """For each pair the vote to expect, with its assessor's noise and range."""
+    ratings, values = analysis.rated
+    leniency, slope, noise = ratings.crowd.raters
+    centre, spread = (part[:, None] for part in ratings.crowd.units[:2])
+    rater = values.criterion[item] * np.int64(slope.shape[1]) + assessor
+    offset, theirs = centre * (1 - slope) + spread * leniency, slope.take(rater)
+    usual = offset.take(rater) + theirs * values.by_crowd[item]
+    return usual, (spread * np.sqrt(noise)).take(rater), theirs

@@ -4,26 +4,29 @@
 on its own. Values are on the scale of those who know, whose mean leniency is 0 and range 1.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from cobayes.compute import Bools, Floats, Ints, kernel
+from cobayes.compute import Bools, Floats, Ints
 from cobayes.model.echoes import Echoes, Voices, find_echoes, share_voices
+from cobayes.model.features import Feature
 from cobayes.model.logodds import sigmoid
 from cobayes.model.meetings import count_meetings
 from cobayes.model.observe import Items, Statistics
+from cobayes.model.observe.classes.sureness import Sureness
+from cobayes.model.observe.ratings.kernel import Heard, Sums, rate
 from cobayes.model.saving import saved
 from cobayes.model.shard import Shards, sample_items
+from cobayes.model.shifts import Shift, learn_shifts, shifted
 from cobayes.model.tuning import Tuning
-from cobayes.model.votes import UNKNOWN, Votes
+from cobayes.model.votes import Votes
 
-_TAIL = 8.0  # degrees of freedom
-_ROUNDS, _STILL = 12, 0.02  # of weighing one item's votes, and the move that ends them
-_GROSS = 0.2  # the weight of a vote that is six times its assessor's noise away
 _LEAST_VAR = 1e-4  # of the votes' own
-_PRIOR_ITEMS = 2.0
+_PRIOR_ITEMS, _PRIOR_RATERS = 2.0, 5.0
+_FEWEST_VOTES = 1.0  # that the crowd is worth to an assessor's habit
 _SURVEY_VOTES, _BINS = 300_000, 5  # for the units, and for echoes
 _END_VOTES = 5  # on the lowest or highest value, which show that the scale ends there
 _GUESSERS, _SKILL_VAR = 0.1, 0.06  # their share, and the variance of the rest's Fisher's z
@@ -61,28 +64,20 @@ class Raters(NamedTuple):
     noise: Floats  # a variance
 
 
-class Heard(NamedTuple):
-    """The marks of a sweep. No item's own known answer is in them."""
+@saved
+class Groups(NamedTuple):
+    """How the habits differ between the levels of the assessors' columns."""
 
-    evidence: Floats  # [item, 5] as in `Evidence`
-    weight: Floats  # [vote] its voice, less if it is an outlier
+    leniency: tuple[Shift, ...] = ()
+    noise: tuple[Shift, ...] = ()  # in its logarithm
 
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys(shift.name for shifts in self for shift in shifts))
 
-class Evidence(NamedTuple):
-    """Each [item], standardised."""
-
-    shift: Floats  # the crowd's likelihood of the value: its mean times its precision
-    precision: Floats
-    plain: Floats  # the crowd's mean vote, without outliers
-    anchor: Floats  # the mean of the trusted votes
-    anchors: Floats  # their number
-
-
-class Sums(NamedTuple):
-    own: Floats  # [criterion, assessor, 7] votes, then weighted: 1, t, t², y, y·t, y²
-    rest: Floats  # [criterion, assessor, 6] the same six, t being the others' verdict
-    items: Floats  # [criterion, 3] 1, t, t²
-    change: Floats
+    def on(self, features: Sequence[Feature], size: int) -> Floats:
+        """[2, assessor]"""
+        return np.array([shifted(np.zeros(size), shifts, features) for shifts in self])
 
 
 @saved
@@ -104,6 +99,10 @@ class RatedVotes:
     echoes: Echoes
     voices: Voices
     tuning: Tuning
+    alike: Floats | None = None  # [3, criterion] the votes that it takes to show each own habit
+    sureness: Sureness | None = None  # its slopes are in the logarithm of a vote's precision
+    groups: Groups = field(default_factory=Groups)
+    usual: Floats | None = None  # [2, assessor] by `groups`, while they are being learned
 
     @classmethod
     def start(
@@ -124,6 +123,7 @@ class RatedVotes:
         return cls(
             places, units, Raters(none, none + 1, none + 0.5), 0 * half, half, half,
             none, none[0], echoes, echoes.voices(trusted), tuning,
+            sureness=None if votes.confidence is None else Sureness.start(votes),
         )  # fmt: skip
 
     @staticmethod
@@ -131,9 +131,10 @@ class RatedVotes:
         """[item] twice its criterion, and 1 more if its known answer must teach nothing."""
         return (2 * criterion + (0 if held_out is None else held_out)).astype(np.int32)
 
-    def for_assessors(self, rows: Ints) -> "RatedVotes":
-        """For the assessors at `rows`. A row of -1 is a newcomer, who is taken to be average."""
-        usual = np.zeros(1), np.ones(1), self.noise[:, None]
+    def for_assessors(self, rows: Ints, features: Sequence[Feature] = ()) -> "RatedVotes":
+        """For the assessors at `rows`. A row of -1 is a newcomer, who starts from `features`."""
+        lean, noisier = self.groups.on(features, len(rows))
+        usual = lean, np.ones(1), self.noise[:, None] * np.exp(noisier)
         return replace(
             self,
             raters=Raters._make(
@@ -144,7 +145,27 @@ class RatedVotes:
             guessing=np.where(rows < 0, _GUESSERS, self.guessing[rows]),
             echoes=self.echoes.among(rows, len(self.guessing)),
             voices=self.voices.among(rows),
+            sureness=self.sureness and self.sureness.among(rows),
+            usual=None,
         )
+
+    def with_features(self, statistics: Statistics, features: list[Feature]) -> "RatedVotes | None":
+        """Each assessor shrunk toward those like them, if any of the `features` tells habits."""
+        n, w, t, tt, y, yt, yy = np.moveaxis(statistics.counts.own, 2, 0)
+        (a, b, noise), m, pool = self.raters, self.mean[:, None], self.noise[:, None]
+        errors = yy - 2 * (a * y + b * yt - a * b * t) + a**2 * w + b**2 * tt
+        gaps = (y - b * (t - m * w) - m * w) / noise
+        votes = n.sum(axis=0)
+        usual = (errors / pool).sum() / max(votes.sum(), 1)
+        noisier = ((errors / pool).sum(axis=0) / usual - votes) / 2
+        leaning = self.noise.mean() / self.tuning.leniency_votes
+        groups = Groups(
+            learn_shifts(features, gaps.sum(axis=0), (w / noise).sum(axis=0), leaning),
+            learn_shifts(features, noisier, votes / 2, 2 / self.tuning.noise_votes),
+        )
+        if not groups.names:
+            return None
+        return replace(self, groups=groups, usual=groups.on(features, len(votes)))
 
     @property
     def prior(self) -> Floats:
@@ -168,6 +189,13 @@ class RatedVotes:
     def unmarked(self, votes: Votes) -> Heard:
         return Heard(np.zeros((votes.n_items, 5)), np.zeros(len(votes.label)))
 
+    def firmness(self, votes: Votes) -> Floats:
+        """[vote] what its confidence multiplies its precision by."""
+        if not self.sureness or votes.confidence is None:
+            return np.ones(len(votes.label))
+        z = self.sureness.standardised(votes.assessor, votes.confidence)
+        return np.asarray(np.exp(self.sureness.slope[votes.assessor] * z), float)
+
     def sweep(self, votes: Votes, known: Ints, items: Items, marks: Heard) -> Statistics:
         voice, shape = np.ones(len(votes.label), np.float32), self.cast.shape
         if (self.voices.mean < 1).any():
@@ -175,18 +203,25 @@ class RatedVotes:
         sums = Sums._make(
             np.zeros(size) for size in ((*shape, 7), (*shape, 6), (shape[0], 3), (1,))
         )
-        _rate(
+        sure = self.firmness(votes) if self.sureness else np.empty(0)
+        to_sure = np.zeros((2, len(sure)))
+        rate(
             votes.starts, votes.assessor, votes.label, known, items.profile, voice,
-            self.places, self.units.centre, self.units.spread, self.mean, self.var, *self.raters,
-            *marks, *sums,
+            sure, self.tuning.tail, self.places, self.units.centre, self.units.spread,
+            self.mean, self.var, *self.raters, *marks, *sums, to_sure,
         )  # fmt: skip
-        return Statistics(sums)
+        if not self.sureness:
+            return Statistics(sums)
+        return Statistics(sums, to_sureness=self.sureness.messages(votes, *to_sure))
 
     def learn(
         self, statistics: Statistics, sweep: int, shards: Shards, items: Items
     ) -> "RatedVotes":
-        """Each assessor's line by ridge regression, then all on the scale of those who know."""
-        sums, tuning, pool = statistics.counts, self.tuning, self.noise[:, None]
+        """Each assessor's line by ridge regression, then all on the scale of those who know.
+
+        How far each habit is shrunk is learned too, from how much the assessors differ in it.
+        """
+        sums = statistics.counts
         n, w, t, tt, y, yt, yy = np.moveaxis(sums.own, 2, 0)
         size, total, squares = sums.items.T
         mean = total / (size + 1e-9)
@@ -194,15 +229,28 @@ class RatedVotes:
 
         m = mean[:, None]  # lines pivot on the mean item, where leniency is measured
         t, tt, yt = t - m * w, tt - 2 * m * t + m**2 * w, yt - m * y
-        level, slope = tuning.leniency_votes, tuning.range_votes * var[:, None]
+        tuning, (lean, noisier) = self.tuning, (0.0, 0.0) if self.usual is None else self.usual
+        start = np.array([tuning.leniency_votes, tuning.range_votes, tuning.noise_votes])[:, None]
+        level, slope, steady = (start if self.alike is None else self.alike)[..., None]
+        slope, usual = slope * var[:, None], y + level * (m + lean)
         determinant = (w + level) * (tt + slope) - t**2
-        a = ((y + level * m) * (tt + slope) - (yt + slope) * t) / determinant
-        b = ((yt + slope) * (w + level) - (y + level * m) * t) / determinant
+        a = (usual * (tt + slope) - (yt + slope) * t) / determinant
+        b = ((yt + slope) * (w + level) - usual * t) / determinant
         errors = yy - 2 * (a * y + b * yt - a * b * t) + a**2 * w + b**2 * tt
         crowd = ~self.trusted
-        pool = ((errors @ crowd + _PRIOR_ITEMS * self.noise) / (n @ crowd + _PRIOR_ITEMS))[:, None]
-        noise = (errors + tuning.noise_votes * pool) / (n + tuning.noise_votes)
-        new = replace(self, raters=Raters(a, b, noise.clip(_LEAST_VAR)), var=var)
+        total = errors / np.exp(noisier) @ crowd + _PRIOR_ITEMS * self.noise
+        pool = (total / (n @ crowd + _PRIOR_ITEMS))[:, None] * np.exp(noisier)
+        noise = ((errors + steady * pool) / (n + steady)).clip(_LEAST_VAR)
+        new = replace(self, raters=Raters(a, b, noise), var=var)
+        apart = (
+            ((a - m - lean) ** 2 + noise * (tt + slope) / determinant) / pool,
+            ((b - 1) ** 2 + noise * (w + level) / determinant) * var[:, None] / pool,
+            np.log(noise / pool) ** 2 / 2 + 1 / (n + steady),
+        )
+        seen = (n > 0) & crowd
+        alike = (seen.sum(axis=1) + _PRIOR_RATERS) / (
+            (np.array(apart) * seen).sum(axis=2) + _PRIOR_RATERS / start
+        )
 
         say = n * self.voices.mean * np.sqrt(new.knows) + 1e-9
         say /= say.sum(axis=1, keepdims=True)
@@ -216,6 +264,8 @@ class RatedVotes:
             noise=(say * new.raters.noise).sum(axis=1),
             cast=n.copy(),
             guessing=_guessing(sums.rest),
+            alike=alike.clip(_FEWEST_VOTES),
+            sureness=self.sureness and self.sureness.learn(statistics.to_sureness),
         )
 
 
@@ -230,71 +280,3 @@ def _guessing(sums: Floats) -> Floats:
     nil, skilled = 1 / trials, 1 / trials + _SKILL_VAR + (usual / 3) ** 2
     odds = (np.log(skilled / nil) - z.clip(0) ** 2 / nil + (z.clip(0) - usual) ** 2 / skilled) / 2
     return sigmoid(odds + np.log(_GUESSERS / (1 - _GUESSERS)))
-
-
-@kernel
-def _rate(
-    starts: Ints, assessors: Ints, labels: Ints, known: Ints, profile: Ints, voice: Floats,
-    places: Floats, centre: Floats, spread: Floats, mean: Floats, var: Floats,
-    leniency: Floats, slope: Floats, noise: Floats,
-    evidence: Floats, weight: Floats, own: Floats, rest: Floats, items: Floats, change: Floats,
-) -> None:  # fmt: skip
-    """Write `evidence` and `weight`, and add to the last four. A voice of 0 is a trusted one."""
-    for j in range(len(starts) - 1):
-        c, teaches = profile[j] // 2, known[j] != UNKNOWN and profile[j] % 2 == 0
-        middle, unit, p0 = centre[c], 1 / spread[c], 1 / var[c]
-        t = shift = precision = plain = heard = anchor = anchors = 0.0
-        for step in range(_ROUNDS):
-            shift = precision = plain = heard = anchor = anchors = 0.0
-            for v in range(starts[j], starts[j + 1]):
-                m, y = assessors[v], (places[labels[v]] - middle) * unit
-                b, said, sharp = slope[c, m], y - leniency[c, m], 1 / noise[c, m]
-                w = (_TAIL + 1) / (_TAIL + (said - b * t) ** 2 * sharp) if step else 1.0
-                weight[v] = w = w * voice[v]
-                shift += w * b * said * sharp
-                precision += w * b * b * sharp
-                plain += w * y
-                heard += w
-                anchor += y * (voice[v] == 0)
-                anchors += voice[v] == 0
-            last, t = t, (shift + p0 * mean[c]) / (precision + p0)
-            if step and abs(t - last) < _STILL:
-                break
-        change[0] += abs(t - (evidence[j, 0] + p0 * mean[c]) / (evidence[j, 1] + p0))
-        evidence[j, 0], evidence[j, 1] = shift, precision
-        evidence[j, 2] = plain / heard if heard else mean[c]
-        evidence[j, 3], evidence[j, 4] = anchor / max(anchors, 1.0), anchors
-        if starts[j] == starts[j + 1]:
-            continue
-
-        doubt, pinned = 1 / (precision + p0), teaches or anchors > 0
-        items[c, 0] += 1
-        items[c, 1] += t
-        items[c, 2] += t * t + doubt
-        if teaches:
-            t, doubt = (places[known[j]] - middle) * unit, 0.0
-        elif anchors:
-            t, doubt = anchor / anchors, 0.0
-        for v in range(starts[j], starts[j + 1]):
-            m, y = assessors[v], (places[labels[v]] - middle) * unit
-            b, said, sharp = slope[c, m], y - leniency[c, m], 1 / noise[c, m]
-            w = (_TAIL + 1) / (_TAIL + ((said - b * t) ** 2 + b * b * doubt) * sharp)
-            own[c, m, 0] += 1
-            _add(own, c, m, 1, w, t, doubt, y)
-            if pinned or starts[j + 1] - starts[j] > 1:
-                pull = weight[v] * b * sharp
-                others = (shift - pull * said + p0 * mean[c]) / (precision - pull * b + p0)
-                # Only gross outliers are left out, or a guesser's lucky votes would count most.
-                _add(rest, c, m, 0, 1.0 * (w > _GROSS), t if pinned else others, 0.0, y)
-
-
-@kernel
-def _add(
-    sums: Floats, c: int, m: int, first: int, w: float, t: float, doubt: float, y: float
-) -> None:
-    sums[c, m, first] += w
-    sums[c, m, first + 1] += w * t
-    sums[c, m, first + 2] += w * (t * t + doubt)
-    sums[c, m, first + 3] += w * y
-    sums[c, m, first + 4] += w * y * t
-    sums[c, m, first + 5] += w * y * y
