@@ -21,6 +21,7 @@ from cobayes.io.read.layout import FILE
 from cobayes.io.read.sheet import listed
 
 _FEWEST_ITEMS = 10  # with repeated votes, and half of all theirs, for a judge who is sampled
+_ROW = "row"
 _DIGITS = 6  # of a mean
 
 
@@ -98,8 +99,9 @@ def as_one(
     scale = as_numbers(pl.Series([*every], dtype=pl.String)).drop_nulls().to_numpy()
     key = as_text(votes["label"]).replace_strict(keys, default=None, return_dtype=pl.String)
     theirs = as_text(votes["assessor"]).is_in(list(judges)).fill_null(False) & key.is_not_null()
-    occasion, number = _occasion(votes), pl.col("number")
+    occasion, number, votes = _occasion(votes), pl.col("number"), votes.with_row_index(_ROW)
     samples = votes.with_columns(key=key, number=as_numbers(key)).filter(theirs)
+    samples = samples.with_columns(pl.col(_ROW).min().over(occasion))
     if "time" in votes:
         samples = samples.with_columns(pl.col("time").max().over(occasion))
     if average and len(scale) > 1:
@@ -112,7 +114,8 @@ def as_one(
         if len(scale) == len(every) > 2:
             samples = samples.sort("gap", "number").unique(occasion, keep="first")
         samples = samples.unique([*occasion, "key"]).drop("gap")
-    return pl.concat([votes.filter(~theirs), samples.drop("key", "number")], how="diagonal_relaxed")
+    merged = [votes.filter(~theirs), samples.drop("key", "number")]
+    return pl.concat(merged, how="diagonal_relaxed").sort(_ROW).drop(_ROW)
 
 
 def _means(samples: pl.DataFrame, occasion: list[str], scale: Floats) -> pl.DataFrame:
