@@ -31,7 +31,7 @@ class Local:
                 "use --cluster, or set COBAYES_CLUSTER to a scheduler's address or to local"
             )
         inputs = gathered(inputs) if inputs.parts else inputs
-        dataset = encode_soft(inputs, abstain=options.abstain, true=options.true)
+        dataset = encode_soft(inputs, options)
         inputs = set_aside(inputs)
         return Encoded(inputs, dataset, Shard(dataset.votes, dataset.known), not inputs.parts)
 

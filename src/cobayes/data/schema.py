@@ -83,7 +83,9 @@ class Schema:
         """The votes and features of `inputs`; if `unvoted`, also of the items without a vote."""
         votes = NO_VOTES if inputs.votes is None else inputs.votes
         given, name = inputs.items, tables.source(inputs, "votes")
-        votes = as_one(votes, self.samplers, self.abstain) if self.samplers else votes
+        if self.samplers:
+            average = self.scale.kind == "numeric"
+            votes = as_one(votes, self.samplers, self.abstain, average, self.classes)
         ids, triples = {"votes": votes, "items": given}, None
         if has_triples(votes) or (given is not None and has_triples(given)):
             naming = name_items({role: table for role, table in ids.items() if table is not None})

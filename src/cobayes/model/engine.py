@@ -31,7 +31,7 @@ from cobayes.model.values import (
     conclude,
     expected,
     from_levels,
-    learn_shifts,
+    item_shifts,
     on_levels,
     with_trusted,
 )
@@ -190,8 +190,10 @@ def rate(
     # An assessor who had learned from a sampled answer would make its item look too easy.
     profile = start.profile(criterion, problem.sampled)
     stage = settle(bare, start, profile, "Weighing ratings", sweeps, progress)
+    if richer := stage.crowd.with_features(stage.statistics, problem.assessor_features):
+        stage = settle(bare, richer, profile, "Weighing ratings", sweeps, progress)
     evidence = Evidence(*shards.marked("evidence").T)
-    shifts = learn_shifts(stage.crowd, evidence, criterion, problem.item_features)
+    shifts = item_shifts(stage.crowd, evidence, criterion, problem.item_features)
     ratings = Ratings(stage.crowd, *shifts, None, stage.sweeps)
     prior = expected(ratings, criterion, problem.item_features)
     return ratings, by_crowd(ratings, evidence, criterion, prior)
@@ -295,8 +297,10 @@ def _conclude(problem: Problem, fit: Fit, profile: Ints) -> tuple[Fit, Posterior
     def tempered(rows: slice) -> Floats:
         assert trust
         pooled = trust.pool(readings(rows), fit.tuning)
-        levels = problem.levels
-        return pooled if levels is None else blend(pooled, levels[rows], fit.tuning)
+        if problem.levels is None:
+            return pooled
+        sharp = np.log(likelihood[rows]) + fit.tuning.prior * doubted
+        return blend(sharp, pooled, problem.levels[rows], trust, fit.tuning)
 
     def corrected(rows: slice) -> Floats:
         assert fit.correction

@@ -41,14 +41,14 @@ class Tuning:
     claims_uses: float
     claims_level_doubt: float
     claims_scale_doubt: float
-    # Ratings. The votes that it takes to tell an assessor's own habit from the crowd's:
+    # Ratings. The votes that tell an own habit from the crowd's, until the crowd shows it:
     leniency_votes: float
     range_votes: float
     noise_votes: float
     shared_noise: float  # the error that all raters share, per unit of their noise
     shared_range: float  # and per unit of the items' spread
     mean_margin: float  # how far a mean of many values may be off, in standardised votes
-    exact: float  # on an ordinal scale, the weight of the model of classes beside that of values
+    exact: float  # on an ordinal scale, the most that the model of classes counts
     # How far a sample may move each kind of weight in `values.Line`.
     line_offset: float
     line_slope: float
@@ -56,6 +56,8 @@ class Tuning:
     # The weight of content before any vote, and its decay as for a classifier.
     content_weight: float = 1.0
     content_decay: float = 0.25
+    tail: float = 8.0  # the degrees of freedom of a rating's error
+    breadth: float | None = None  # on an ordinal scale, the power of the broad view in `blend`
 
 
 TUNING = Tuning(**json.loads((files(__package__) / "tuning.json").read_bytes()))

@@ -116,6 +116,10 @@ def analyse(
     if earlier:
         inputs = with_batch(inputs, earlier[0], dataset.items["item"], earlier[1])
     scale = scale_of(inputs, options, dataset, shards, was)
+    if dataset.samplers and scale.kind == "numeric" and not options.scale:  # average the samples
+        numeric = replace(options, scale=scale.kind)
+        inputs, dataset, shards, at_hand = backend.encode(inputs, numeric)
+        scale = replace(scale_of(inputs, numeric, dataset, shards, was), reason=scale.reason)
     dataset, shards, scale, off, answers = on_scale(inputs, dataset, shards, scale)
     dataset = replace(dataset, notes=dataset.notes + change_of(was, scale))
     sample = sample_of(inputs, dataset)
@@ -218,7 +222,8 @@ def analyse(
 
 def restore(inputs: Inputs, options: Options, backend: Backend, state: State) -> Analysis:
     """The analysis that `state` was saved from."""
-    inputs, dataset, shards, at_hand = backend.encode(inputs, options)
+    decided = replace(options, scale=state.schema.scale.kind)
+    inputs, dataset, shards, at_hand = backend.encode(inputs, decided)
     dataset, shards = on_levels(dataset, shards, state.schema.labels, state.schema.abstain)
     return Analysis(inputs, dataset, shards, at_hand, options, backend, state)
 

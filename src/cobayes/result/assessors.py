@@ -8,6 +8,7 @@ from cobayes.model.echoes import Echoes
 from cobayes.model.expertise import Vectors, Weights, sum_by
 from cobayes.model.logodds import sigmoid
 from cobayes.model.observe.classes import ClassVotes
+from cobayes.model.observe.classes.sureness import Sureness
 from cobayes.model.observe.ratings import RatedVotes
 from cobayes.model.track_record import TrackRecord, track_record
 from cobayes.pipeline.analysis import Analysis
@@ -27,11 +28,24 @@ def assessors_table(analysis: Analysis) -> pl.DataFrame:
     return table.clear() if analysis.inputs.anonymous else table
 
 
+def sureness_of(analysis: Analysis) -> Sureness | None:
+    """None if no vote says how sure it is."""
+    if analysis.dataset.votes.confidence is None:
+        return None
+    return (analysis.rated[0] if analysis.is_numeric else analysis.fit).crowd.sureness
+
+
+def _confidence_weight(analysis: Analysis) -> list[pl.Series]:
+    sureness = sureness_of(analysis)
+    return [pl.Series("confidence_weight", sureness.slope)] if sureness else []
+
+
 def _of_numbers(analysis: Analysis) -> pl.DataFrame:
     crowd = analysis.rated[0].crowd
     return analysis.dataset.assessors.select("assessor").with_columns(
         pl.Series("votes", crowd.cast.sum(axis=0).astype(np.int64)),
         *_standing(crowd, crowd.guessing, rated.knows(crowd)),
+        *_confidence_weight(analysis),
     )
 
 
@@ -50,7 +64,7 @@ def _of_classes(analysis: Analysis) -> pl.DataFrame:
     dataset, shards = analysis.dataset, analysis.shards
     crowd, cast, n_votes = analysis.fit.crowd, shards.cast, shards.cast.sum(axis=1)
     record = _record(analysis)
-    guessing, is_soft = record.guessing, dataset.votes.confidence is not None
+    guessing = record.guessing
     if analysis.state.ratings:  # one who misses the very level may still follow the values
         guessing = np.minimum(guessing, analysis.state.ratings.crowd.guessing)
     habits = (cast / np.maximum(n_votes, 1)[:, None]).T
@@ -60,7 +74,7 @@ def _of_classes(analysis: Analysis) -> pl.DataFrame:
         pl.Series("accuracy_low", record.low),
         pl.Series("accuracy_high", record.high),
         *_standing(crowd, guessing, knows(analysis)),
-        *[pl.Series("confidence_weight", crowd.sureness.slope)] * is_soft,
+        *_confidence_weight(analysis),
         *map(pl.Series, (f"says_{name[2:]}" for name in dataset.probability_columns), habits),
     )
 

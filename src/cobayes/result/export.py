@@ -46,7 +46,7 @@ def export(
     names that the graph lacks go under `base`, and `prefixes` adds to those that were declared.
 
     Labels are the columns of `items`, then `label`, `confidence` and `p_<label>`, for the items
-    whose confidence is at least `min`. A tie has no `label`.
+    whose confidence is at least `min`. A tie has no `label`. Ratings add their `value`.
     """
     return exported(result, output, min, base, prefixes or {}).table
 
@@ -63,8 +63,8 @@ def exported(
         raise InputError(f"the threshold is {least:g}; give a probability from 0 to 1")
     result = result if isinstance(result, Result) else load(result)
     refuse_comparisons(result.inputs, "export writes labels")
-    if result.summary["scale"] == "numeric":
-        raise InputError("export writes labels, and the votes are numbers; use the table items")
+    if least is not None and "confidence" not in result.items:
+        raise InputError("--min is a label's probability, and the votes are numbers; leave it out")
     if output is not None:
         check_output(output, result.inputs.files)
     items, as_rdf = statements(result), bool(rdf_suffix(output))
@@ -128,16 +128,16 @@ def _write_graph(
 
 def _labels(result: Result, least: float) -> Export:
     items = result.items
-    rows = (items["confidence"] >= least).arg_true()
-    soft = [f"p_{name}" for name in result.summary["classes"]]
-    labels = items[rows].select(pl.when(~pl.col("tie")).then("label"), "confidence", *soft)
+    sure = pl.col("confidence").fill_null(1) if "label" in items else pl.repeat(1, pl.len())
+    rows = items.select((sure >= least).arg_true()).to_series()
+    verdict = [pl.when(~pl.col("tie")).then("label"), pl.col("confidence")] * ("label" in items)
+    labels = items[rows].select(*verdict, "^(p_.*|value(_low|_high)?|criterion)$")
     given = _given(items["item"].gather(rows), result.inputs.items)
     given = given.rename({name: f"given_{name}" for name in given.columns if name in labels})
-    figures = {
-        "items": len(rows),
-        "expected_to_be_wrong": round(float((1 - labels["confidence"]).sum())),
-        "below_the_threshold": len(items) - len(rows),
-    }
+    figures = {"items": len(rows)}
+    if verdict:
+        figures["expected_to_be_wrong"] = round(float((1 - labels["confidence"]).sum()))
+        figures["below_the_threshold"] = len(items) - len(rows)
     names = items[rows].select(name for name in NAMING if name in items)
     return Export(pl.DataFrame([*names, *given, *labels]), figures)
 

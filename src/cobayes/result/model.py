@@ -109,8 +109,8 @@ class Model(Saveable):
         )
         if ratings:
             assert batch.places is not None
-            crowd = replace(ratings.crowd.for_assessors(batch.rows), places=batch.places)
-            ratings = replace(ratings, crowd=crowd)
+            crowd = ratings.crowd.for_assessors(batch.rows, problem.assessor_features)
+            ratings = replace(ratings, crowd=replace(crowd, places=batch.places))
             _, criterion = criteria_of(self.layout, batch.items, schema.criteria)
             guess = rerate(problem, ratings, criterion)
             if ratings.content:

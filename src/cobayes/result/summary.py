@@ -13,7 +13,7 @@ from cobayes.data.text import as_text
 from cobayes.model.votes import UNKNOWN
 from cobayes.pipeline.analysis import Analysis, reader_of
 from cobayes.result.agreement import alpha_figures
-from cobayes.result.assessors import active_traits
+from cobayes.result.assessors import active_traits, sureness_of
 from cobayes.result.error_rate import SETTLED, describe_errors, error_rates, span
 from cobayes.result.ratings.figures import describe_values, value_figures
 from cobayes.result.words import counted as _count
@@ -84,7 +84,7 @@ def _of_numbers(analysis: Analysis) -> dict[str, Any]:
         "true_class": None,
         "sample": int(analysis.sample.answered.sum()),
         "item_columns": [shift.name for shift in analysis.rated[0].shifts],
-        "assessor_columns": [],
+        "assessor_columns": analysis.rated[0].crowd.groups.names,
         "traits": 0,
         "classifier_power": None,
     }
@@ -104,13 +104,9 @@ def _notes(analysis: Analysis) -> list[str]:
         )
     if fit and fit.terms.get("content") == {}:
         notes.append("The items' content does not foretell their votes, and is not used.")
-    if analysis.dataset.votes.confidence is not None:
-        heeded = np.count_nonzero(fit.crowd.sureness.heeded) if fit else 0
-        notes.append(
-            f"How sure the votes are has proved informative for {_count(int(heeded), 'assessor')}."
-            if fit
-            else "How sure the votes are is not used on a numeric scale."
-        )
+    if sureness := sureness_of(analysis):
+        heeded = _count(int(np.count_nonzero(sureness.heeded)), "assessor")
+        notes.append(f"How sure the votes are has proved informative for {heeded}.")
     if sample.set_aside:
         notes.append(
             f"{_count(sample.set_aside, 'answer')} of a draw count as known and not yet as a "

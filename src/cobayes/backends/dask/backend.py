@@ -40,9 +40,7 @@ class Dask:
         if inputs.anonymous or (inputs.votes is None and not inputs.parts):
             return Local().encode(inputs, options)
         spread = all_in_parts(self.cluster, inputs)
-        dataset, shards = encode_parts(
-            self.cluster, spread, abstain=options.abstain, true=options.true
-        )
+        dataset, shards = encode_parts(self.cluster, spread, options)
         # Votes that this process holds stay so, which lets `merge` know them when they come again.
         for part in spread.parts[len(inputs.parts) :]:
             part.path.unlink()

@@ -5,7 +5,6 @@ encodes the names, and a second shuffle sends the coded votes to the shard of th
 """
 
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 
@@ -27,32 +26,43 @@ from cobayes.data.classes import (
 )
 from cobayes.data.distinct import distinct
 from cobayes.data.encoding import no_usable_votes
+from cobayes.data.soft import as_one, may_have_samples, repeats, samplers, with_samplers
 from cobayes.data.statements import NAMING, name_items
 from cobayes.data.tables import source
-from cobayes.data.tally import UPDATE, tally
+from cobayes.data.tally import UPDATE, tally, with_confidence
 from cobayes.data.text import as_text, retype
 from cobayes.data.vocabulary import MISSING, Vocabulary
-from cobayes.inputs import CONFIDENCE, Inputs, Part
+from cobayes.inputs import CONFIDENCE, Inputs, Options, Part
 from cobayes.io.store.parts import column_types, read_part
 from cobayes.model.shard import Shard
 from cobayes.model.votes import Votes
 
 _FEWEST_SHARDS = 8
-_CODED = ("item", "assessor", "label")
+_CODED, _TYPED = ("item", "assessor", "label"), ("time", CONFIDENCE)
 
 
 def encode_parts(
-    cluster: Cluster, inputs: Inputs, *, abstain: Iterable[str], true: object
+    cluster: Cluster, inputs: Inputs, options: Options, judges: tuple[str, ...] = ()
 ) -> tuple[Dataset, RemoteShards]:
-    """As `encode` for `inputs.parts`, but `Dataset.votes` is empty and the shards hold them."""
+    """As `encode_soft` for `inputs.parts`, but `Dataset.votes` is empty and the shards hold them.
+
+    It comes round again with the `judges` whose repeated votes turn out to be samples.
+    """
     name, types = source(inputs, "votes"), column_types(inputs.parts)
+    abstain, true = options.abstain, options.true
     rows = sum(part.rows for part in inputs.parts)
     count = n_shards(rows)
-    buckets, names, assessors, spellings = _survey(cluster, inputs.parts, types, count, name)
+    buckets = _buckets(cluster, inputs.parts, types, count)
+    names, assessors, spellings = _survey(cluster, buckets, name)
+    if judges:
+        average, labels = options.scale == "numeric", [*filter(None, spellings)]
+        merge = partial(as_one, judges=judges, abstain=abstain, average=average, labels=labels)
+        buckets = [cluster.submit(merge, bucket) for bucket in buckets]
+        names, assessors, spellings = _survey(cluster, buckets, name)
+        rows = spellings.total()
 
     counts, dropped = count_labels(spellings.items(), frozenset(map(label_key, abstain)))
     voted, notes = voted_classes(counts, name)
-    notes += ["A cluster does not use how sure the votes are."] * (CONFIDENCE in types)
     named = pl.concat(names)
     stand_in = _stand_in(named.drop("rows"), assessors, list(voted.names), types)
     given = replace(inputs, votes=stand_in, dropped={}, notes=(*inputs.notes, *notes))
@@ -63,11 +73,11 @@ def encode_parts(
     ids = name_items({role: table for role, table in tables.items() if table is not None}).items
     items = codebook.items.find(ids["votes"].head(len(named)))
     cuts = _cuts(items, named["rows"].to_numpy(), len(dataset.items), count)
-    labels = {text: codebook.classes.find(text) for text in counts}
+    classes = {text: codebook.classes.find(text) for text in counts}
     vocabulary = cluster.send(codebook.assessors)
     own_items = np.split(items, np.cumsum([len(table) for table in names])[:-1])
     coded = [
-        cluster.submit(partial(_code, own, labels, cuts), bucket, vocabulary)
+        cluster.submit(partial(_code, own, classes, cuts), bucket, vocabulary)
         for own, bucket in zip(own_items, buckets, strict=True)
     ]
     tallies = [
@@ -82,6 +92,11 @@ def encode_parts(
     standing = int(shards.per_item.sum())
     dropped["no item or assessor"] = rows - usable - dropped.total()
     dropped.update(conflicting=conflicting, repeated=usable - conflicting - standing)
+    if not judges and may_have_samples(dropped):
+        found = [cluster.submit(repeats, b) for b in _buckets(cluster, inputs.parts, types, count)]
+        if judges := samplers(cluster.gather(found)):
+            dataset, shards = encode_parts(cluster, inputs, options, judges)
+            return with_samplers(dataset, judges), shards
     if not standing and inputs.items is None and inputs.claims is None:
         raise no_usable_votes(dropped, name)
     dropped += Counter(inputs.dropped) + Counter(
@@ -89,6 +104,8 @@ def encode_parts(
     )
     starts = np.zeros(len(dataset.items) + 1, np.int64)
     none = Votes(starts, np.empty(0, np.int32), np.empty(0, np.int32), *sizes)
+    if judges or CONFIDENCE in types:
+        none = replace(none, confidence=np.empty(0, np.float32))
     return replace(
         dataset, votes=none, voted=shards.per_item > 0, dropped=dict(sorted(dropped.items()))
     ), shards
@@ -99,16 +116,22 @@ def n_shards(n_votes: int) -> int:
     return max(_FEWEST_SHARDS, -(-n_votes // pieces.PIECE_ROWS))
 
 
-def _survey(
-    cluster: Cluster, parts: tuple[Part, ...], types: pl.Schema, count: int, name: str
-) -> tuple[list[Future], list[pl.DataFrame], pl.Series, Counter[str | None]]:
-    """Buckets of votes, each one's item names, all assessors, and the rows of each label."""
+def _buckets(
+    cluster: Cluster, parts: tuple[Part, ...], types: pl.Schema, count: int
+) -> list[Future]:
+    """Each has all the votes on its items."""
     load = partial(_load, types, parts[-1].update > 0, count)
-    buckets = shuffle(cluster, [cluster.submit(partial(load, p)) for p in parts], range(count))
+    return shuffle(cluster, [cluster.submit(partial(load, p)) for p in parts], range(count))
+
+
+def _survey(
+    cluster: Cluster, buckets: list[Future], name: str
+) -> tuple[list[pl.DataFrame], pl.Series, Counter[str | None]]:
+    """Each bucket's item names, all assessors, and the rows of each label."""
     names = [cluster.submit(_names, bucket) for bucket in buckets]
     words = [cluster.submit(partial(_words, name), bucket) for bucket in buckets]
     assessors, spellings = cluster.reduce(_all_words, words)
-    return buckets, cluster.gather(names), assessors, spellings
+    return cluster.gather(names), assessors, spellings
 
 
 def _stand_in(
@@ -136,7 +159,7 @@ def _load(types: pl.Schema, updated: bool, count: int, part: Part) -> pl.DataFra
     """A part with the same columns as every other, ids and labels as text."""
     votes = read_part(part)
     votes = votes.with_columns(pl.lit(None, t).alias(n) for n, t in types.items() if n not in votes)
-    votes = pl.DataFrame([votes[n] if n == "time" else as_text(votes[n]) for n in types])
+    votes = pl.DataFrame([votes[n] if n in _TYPED else as_text(votes[n]) for n in types])
     if updated:
         votes = votes.with_columns(pl.lit(part.update, pl.Int32).alias(UPDATE))
     return votes.with_columns((_naming(votes).hash_rows() % count).cast(pl.Int32).alias(TARGET))
@@ -189,9 +212,11 @@ def _tally(
 ) -> tuple[Shard, tuple[int, int]]:
     """The shard of the items from `first` on, with its usable and its conflicting rows."""
     item, assessor, label = (votes[name].to_numpy(writable=True) for name in _CODED)
-    tallied, usable = tally(votes, (item - int(first), assessor, label), (len(known), *sizes))
+    codes = item - int(first), assessor, label
+    tallied, usable = tally(votes, codes, (len(known), *sizes))
     standing, conflicting = tallied.without_conflicts()
     kept = Votes(standing.starts, standing.assessor, standing.label, *sizes)
+    kept = with_confidence(kept, votes, codes) if CONFIDENCE in votes else kept
     return Shard(kept, known), (usable, conflicting)
 
 

@@ -143,6 +143,9 @@ def _joined(shards: Sequence[Shard]) -> Shard:
         assessor=np.concatenate([shard.votes.assessor for shard in shards]),
         label=np.concatenate([shard.votes.label for shard in shards]),
     )
+    if votes.confidence is not None:
+        sure = [shard.votes.confidence for shard in shards if shard.votes.confidence is not None]
+        votes = replace(votes, confidence=np.concatenate(sure))
     marks = shards[0].marks
     marks = marks and marks._make(map(np.concatenate, zip(*(s.marks for s in shards), strict=True)))
     return Shard(votes, np.concatenate([shard.known for shard in shards]), marks)

@@ -36,6 +36,13 @@ class Advice:
         """Whether no question is worth asking any more."""
         return self.worthwhile == 0
 
+    @property
+    def verdict(self) -> str:
+        """On a batch that is not all worth asking."""
+        if self.stop:
+            return "Stop: more answers are no longer worth buying"
+        return f"Only the first {self.worthwhile:,} of {self.questions:,} are worth asking"
+
     def __str__(self) -> str:
         if not self.questions:
             return "Stop: the items are certain, or nobody with room is left to ask about them."
@@ -49,12 +56,8 @@ class Advice:
         )
         if self.worthwhile == self.questions:
             return f"Worth asking: this batch {effect}."
-        verdict = (
-            "Stop: more answers are no longer worth buying"
-            if self.stop
-            else f"Only the first {self.worthwhile:,} of {self.questions:,} are worth asking"
-        )
-        return f"{verdict}, if a corrected label is worth {self.worth:g}. The whole batch {effect}."
+        worth = f"if a corrected label is worth {self.worth:g}"
+        return f"{self.verdict}, {worth}. The whole batch {effect}."
 
 
 def corrections(

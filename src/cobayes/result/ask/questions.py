@@ -84,13 +84,7 @@ def next_questions(
     for someone who is always right. `worth` is what a corrected label is worth, in units of cost.
     `linked` has the `Stakes` of items that rules link, if any do.
     """
-    for name, value in (("n", n), ("capacity", capacity)):
-        if value is not None and not (value >= 1 and value % 1 == 0):
-            raise InputError(f"{name} is {value}; give a whole number, 1 or more")
-    if worth is not None and not 0 < worth < np.inf:
-        raise InputError(f"worth is {worth}; give a number above 0")
-    if expert and not (assessor is None and pairs is None and capacity is None):
-        raise InputError("an expert is no assessor; leave out --assessor, --pairs and --capacity")
+    check_wishes(n, assessor, pairs, capacity, expert, worth)
 
     dataset, beliefs = analysis.dataset, analysis.posterior.probabilities
     stakes = stakes_of(beliefs, None)
@@ -134,6 +128,18 @@ def next_questions(
         _layout=analysis.inputs.layout,
         _inputs=files,
     )
+
+
+def check_wishes(
+    n: int, assessor: object, pairs: object, capacity: int | None, expert: bool, worth: float | None
+) -> None:
+    for name, value in (("n", n), ("capacity", capacity)):
+        if value is not None and not (value >= 1 and value % 1 == 0):
+            raise InputError(f"{name} is {value}; give a whole number, 1 or more")
+    if worth is not None and not 0 < worth < np.inf:
+        raise InputError(f"worth is {worth}; give a number above 0")
+    if expert and not (assessor is None and pairs is None and capacity is None):
+        raise InputError("an expert is no assessor; leave out --assessor, --pairs and --capacity")
 
 
 def _usual_share(analysis: Analysis, stakes: Stakes) -> float:
