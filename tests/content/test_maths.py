@@ -57,7 +57,7 @@ def test_no_target_reaches_its_own_score_or_its_near_duplicates(reviews):
     moved = np.abs(after.blocks - before.blocks)[0].max(axis=1)
     assert (reader.folds[:50] == reader.folds[600:]).all()
     assert moved[[one, other, one + 600, other + 600]].max() < 0.03
-    assert read(reader, material).blocks == pytest.approx(before.blocks)
+    assert read(reader, material, np.ones(650, bool)).blocks == pytest.approx(before.blocks)
 
 
 def test_sketches_find_copies_and_ignore_a_shared_template(corpus):

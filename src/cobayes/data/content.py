@@ -1,5 +1,6 @@
 """Columns of the items as content: free text, many numbers, or a vector in each cell."""
 
+import re
 from typing import Literal
 
 import numpy as np
@@ -21,7 +22,7 @@ _WIDE = 50
 _LOOKED_AT = 1000  # cells, that tell what a column holds
 _PROSE = r"\p{L}\s+\S|\S\s+\p{L}|[\p{L}--\p{ascii}]{2}|^\p{L}+$"
 _DATE = r"^\W*(\p{L}{3,9}\W+){0,2}\d[\d\W]*(\p{L}{1,9}[\d\W]*){0,3}\d\d:\d\d.{0,20}$"
-_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+_NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 _VECTOR = rf"^[\s\[({{]*(?:{_NUMBER}[\s,;]+){{{_FEWEST_NUMBERS - 1},}}{_NUMBER}[\s,\])}}]*$"
 
 
@@ -31,9 +32,7 @@ def origins_of(items: pl.DataFrame) -> list[Origin]:
     for cells in items if len(items) >= FEWEST_ITEMS else ():
         if is_reserved(cells.name) or cells.name in TRIPLE or named_id(cells.name):
             continue
-        cells = cells.drop_nulls()
-        kind = _kind(cells.gather_every(1 + len(cells) // _LOOKED_AT)) if len(cells) else None
-        if kind == "numbers":
+        if (kind := _kind(cells)) == "numbers":
             numbers.append(cells.name)
         elif kind:
             found.append(Origin(kind, (cells.name,)))
@@ -48,6 +47,14 @@ def named(origin: Origin) -> str:
         "vectors": f"the vectors in {first}",
         "numbers": f"the numbers in {first} to {last}",
     }[origin.kind]
+
+
+def holds_vectors(cells: pl.Series) -> bool:
+    return _kind(cells) == "vectors"
+
+
+def is_vector(cell: str) -> bool:
+    return bool(re.match(_VECTOR, cell))
 
 
 def without_wide(items: pl.DataFrame, origins: list[Origin]) -> pl.DataFrame:
@@ -97,8 +104,9 @@ def numbers_of(items: pl.DataFrame, origin: Origin, width: int = 0) -> Floats:
 
 
 def _kind(cells: pl.Series) -> Literal["text", "numbers", "vectors"] | None:
-    """By some cells that are not null."""
-    dtype = cells.dtype
+    cells, dtype = cells.drop_nulls(), cells.dtype
+    if not len(cells := cells.gather_every(1 + len(cells) // _LOOKED_AT)):
+        return None
     if isinstance(dtype, (pl.List, pl.Array)) and dtype.inner.is_numeric():
         sizes = _as_lists(cells).list.len()
         usual = sizes.mode().sort()[-1]

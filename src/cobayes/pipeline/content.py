@@ -9,7 +9,7 @@ from cobayes.compute import Floats, Ints, Progress
 from cobayes.data.content import numbers_of, spaced, text_of
 from cobayes.inputs import Inputs, Options
 from cobayes.model.content import Origin, Reader, Spread
-from cobayes.model.content.reading import Material, Scores, read
+from cobayes.model.content.reading import Material, Scores, copies, read
 from cobayes.model.content.values import foretell, shifts_of
 from cobayes.model.content.words import Texts
 from cobayes.model.features import Feature
@@ -52,6 +52,10 @@ def material_for(reader: Reader, items: pl.DataFrame, kept: pl.DataFrame | None 
     return material
 
 
+def copies_of(items: pl.DataFrame, origins: list[Origin]) -> Ints:
+    return copies({origin: _content(items, origin) for origin in origins})
+
+
 def rate_with(
     material: Material, ratings: Ratings, guess: Guess, criterion: Ints, features: list[Feature]
 ) -> tuple[Ratings, Guess]:
@@ -69,7 +73,8 @@ def rerate_with(
 ) -> Guess:
     """As `rate_with`, learning nothing."""
     assert ratings.content
-    scores = read(ratings.content.reader, material_for(ratings.content.reader, items))
+    reader = ratings.content.reader
+    scores = read(reader, material_for(reader, items), guess.evidence.precision > 0)
     return _guess(ratings, guess, criterion, expected(ratings, criterion, features), scores)
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from cobayes.data.content import is_vector
 from cobayes.data.statements import has_triples
 from cobayes.data.text import as_text
 from cobayes.inputs import TRIPLE
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def features_of(result: "Result", codes: Sequence[int]) -> list[dict[str, str]]:
-    """For these rows of `result.items`, the cells that are not empty, as text."""
+    """For these rows of `result.items`, the cells that are neither empty nor vectors, as text."""
     items, given = result.items[codes], result.inputs.items
     parts = [items.select(TRIPLE).to_dicts()] if has_triples(items) else []
     if given is not None and has_triples(given) and has_triples(items):
@@ -27,10 +28,14 @@ def features_of(result: "Result", codes: Sequence[int]) -> list[dict[str, str]]:
             name: str(value)
             for part in parts
             for name, value in part[row].items()
-            if name != "item" and value is not None and str(value).lower() not in ("", "nan")
+            if name != "item" and value is not None and _is_worth_showing(str(value))
         }
         for row in range(len(codes))
     ]
+
+
+def _is_worth_showing(cell: str) -> bool:
+    return cell.lower() not in ("", "nan") and not is_vector(cell)
 
 
 def _look_up(items: pl.DataFrame, table: pl.DataFrame, key: Sequence[str]) -> list[dict[str, Any]]:

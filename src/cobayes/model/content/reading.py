@@ -41,40 +41,49 @@ def learn(material: Material, rows: Ints, targets: Floats) -> tuple[Reader, Scor
     folds = sum(fingerprints(each.sketches[rows]).astype(np.int64) >> 8 for each in coded)
     folds = (np.asarray(folds)[groups] % _FOLDS).astype(np.int8)
 
-    blocks, kept = [], []
+    blocks, kept, fold = [], [], np.full(len(coded[0].sketches), -1)
+    fold[rows] = folds
     for origin, each in zip(material, coded, strict=True):
         own = np.flatnonzero(each.sketches[rows].any(axis=1))
         if len(own) <= _EVIDENT**2:
             continue
         centred = targets[own] - targets[own].mean(axis=0)
         weights = each.ridge(rows[own], centred, folds[own], _FOLDS, _PENALTY)
-        foretold = _by_fold(each, weights)[rows[own], folds[own]]
+        block = Block(origin, each.coding, weights, each.sketches[rows])
+        foretold = scored(each, block, fold)[rows[own]]
         hits = np.einsum("jd,jd->j", foretold - foretold.mean(axis=0), centred)
         hits = np.bincount(groups[own], hits)
         if hits.sum() > _EVIDENT * np.sqrt(hits @ hits):
-            blocks.append(Block(origin, each.coding, weights, each.sketches[rows]))
+            blocks.append(block)
             kept.append(each)
     if not blocks:
         return None
     reader = Reader(tuple(blocks), directions, folds)
-    fold = _folds(reader, kept)
-    fold[rows] = folds
     return reader, _scores(reader, kept, fold)
 
 
-def read(reader: Reader, material: Material) -> Scores:
+def read(reader: Reader, material: Material, voted: Bools) -> Scores:
+    """An item that is not `voted` has nothing to confirm, and may learn from its duplicates."""
     coded = [_coded(material[block.origin], block.coding) for block in reader.blocks]
-    return _scores(reader, coded, _folds(reader, coded))
+    return _scores(reader, coded, _folds(reader, coded, voted))
 
 
-def copies(reader: Reader, material: Material) -> Ints:
-    """[item] the first of the items that it nearly repeats, which may be itself."""
-    return groups_of([_coded(material[b.origin], b.coding).sketches for b in reader.blocks])
+def copies(material: Material) -> Ints:
+    """[item] the same number for those that nearly repeat each other in all their content."""
+    groups = [groups_of([_coded(content, 1).sketches]) for content in material.values()]
+    return np.unique(np.column_stack(groups), axis=0, return_inverse=True)[1]
 
 
-def folds_of(reader: Reader, material: Material) -> Ints:
+def folds_of(reader: Reader, material: Material, voted: Bools) -> Ints:
     """[item] the fold whose regressions score it, or -1 for the mean of all."""
-    return _folds(reader, [_coded(material[b.origin], b.coding) for b in reader.blocks])
+    return _folds(reader, [_coded(material[b.origin], b.coding) for b in reader.blocks], voted)
+
+
+def scored(coded: Words | Numbers, block: Block, folds: Ints) -> Floats:
+    """[item, direction] each by the regression of its fold."""
+    size, n_folds, width = block.weights.shape
+    sums = coded.times(block.weights.reshape(size, n_folds * width)).reshape(-1, n_folds, width)
+    return np.where(folds[:, None] < 0, sums.mean(axis=1), sums[np.arange(len(folds)), folds])
 
 
 def _coded(content: Texts | Floats, coding: Lexicon | Spread | int) -> Words | Numbers:
@@ -84,25 +93,16 @@ def _coded(content: Texts | Floats, coding: Lexicon | Spread | int) -> Words | N
     return Numbers.of(content, coding if isinstance(coding, Spread) else None)
 
 
-def _folds(reader: Reader, coded: list[Words | Numbers]) -> Ints:
-    fold = np.full(len(coded[0].sketches), -1)
+def _folds(reader: Reader, coded: list[Words | Numbers], voted: Bools) -> Ints:
+    fold = np.full(len(voted), -1)
     for block, each in zip(reader.blocks, coded, strict=True):
-        original = originals(each.sketches, block.sketches)
-        fold = np.where((fold < 0) & (original >= 0), reader.folds[original], fold)
+        if len(rows := np.flatnonzero(voted & (fold < 0))):
+            original = originals(each.sketches[rows], block.sketches)
+            fold[rows] = np.where(original >= 0, reader.folds[original], -1)
     return fold
 
 
-def _by_fold(coded: Words | Numbers, weights: Floats) -> Floats:
-    """[item, fold, direction]"""
-    _, n_folds, width = weights.shape
-    return coded.times(weights.reshape(-1, n_folds * width)).reshape(-1, n_folds, width)
-
-
-def _scores(reader: Reader, coded: list[Words | Numbers], fold: Ints) -> Scores:
-    scores = []
-    for block, each in zip(reader.blocks, coded, strict=True):
-        all_folds = _by_fold(each, block.weights)
-        own = all_folds[np.arange(len(fold)), fold]
-        scores.append(np.where(fold[:, None] < 0, all_folds.mean(axis=1), own) @ reader.directions)
-    has_any = np.any([each.sketches.any(axis=1) for each in coded], axis=0)
-    return Scores(np.array(scores), has_any)
+def _scores(reader: Reader, coded: list[Words | Numbers], folds: Ints) -> Scores:
+    pairs = zip(coded, reader.blocks, strict=True)
+    scores = np.array([scored(each, block, folds) @ reader.directions for each, block in pairs])
+    return Scores(scores, np.any([each.sketches.any(axis=1) for each in coded], axis=0))

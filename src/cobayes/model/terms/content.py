@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cobayes.compute import Floats, Ints
+from cobayes.compute import Bools, Floats, Ints
 from cobayes.model.content import CONTENT, Reader
 from cobayes.model.content.reading import Material, Scores, learn, read
 from cobayes.model.evidence import CERTAIN
@@ -48,21 +48,24 @@ class Content:
     ) -> None:
         """`cast` is [assessor, label] votes."""
         self._material, self._cast, self._tuning = material, cast, tuning
-        self._scores = read(learned["reader"], material) if learned else None
-        self._is_due, self.learned = learned is None, learned or {}
+        self._is_due, self.learned = True, learned or {}
+        self._scores: Scores | None = None
 
     def update(self, beliefs: Beliefs) -> Floats | None:
         if beliefs.final and self._is_due:
             self._is_due = False
-            if found := self._learn(beliefs):
+            is_known = np.ptp(beliefs.votes, axis=1) >= CERTAIN
+            if self.learned:
+                voted = is_known | (beliefs.per_item > 0)
+                self._scores = read(self.learned["reader"], self._material, voted)
+            elif found := self._learn(beliefs, is_known):
                 reader, self._scores, weights = found
                 self.learned = {"reader": reader, **weights._asdict()}
         if not (beliefs.final and self._scores):
             return None
         weights, votes = weights_of(self.learned), beliefs.per_item[:, None]
-        ratio = by_content(weights, self._scores) / weights.usual
-        heeded = (1 - _FLOOR) * np.where(votes > 0, 1, weights.reach)
-        term = np.log(1 + heeded * (ratio - 1))
+        reach = np.where(votes > 0, 1, weights.reach)
+        term = np.log(by_content(weights, self._scores, reach) / weights.usual)
         weight = self._tuning.content_weight * fading(votes, self._tuning.content_decay)
         term *= np.where(votes > 0, weights.new * weight / weights.sharper ** (votes == 1), 1)
         if not beliefs.has_prior:  # the crowd's is fitted to explain votes, not to label items
@@ -71,8 +74,7 @@ class Content:
             term[beliefs.terms[Trusted.name].any(axis=1)] = 0
         return np.asarray(term * self._scores.read[:, None])
 
-    def _learn(self, beliefs: Beliefs) -> tuple[Reader, Scores, Weights] | None:
-        is_known = np.ptp(beliefs.votes, axis=1) >= CERTAIN
+    def _learn(self, beliefs: Beliefs, is_known: Bools) -> tuple[Reader, Scores, Weights] | None:
         rows: Ints = np.flatnonzero(is_known | (beliefs.per_item > 0))
         pooled = beliefs.prior + beliefs.votes + beliefs.terms.get(Trusted.name, 0)
         found = learn(self._material, rows, softmax(pooled[rows])) if len(rows) else None
@@ -114,9 +116,10 @@ def weights_of(learned: Learned) -> Weights:
     return Weights(*(learned[name] for name in Weights._fields))
 
 
-def by_content(weights: Weights, scores: Scores) -> Floats:
-    """[item, class] probabilities."""
-    return softmax(np.log(weights.shares) + np.einsum("s,sjt->jt", weights.powers, scores.blocks))
+def by_content(weights: Weights, scores: Scores, reach: Floats | float = 1.0) -> Floats:
+    """[item, class] probabilities, a share `reach` of the way from the usual ones."""
+    said = softmax(np.log(weights.shares) + np.einsum("s,sjt->jt", weights.powers, scores.blocks))
+    return np.asarray(weights.usual + (1 - _FLOOR) * reach * (said - weights.usual))
 
 
 def _habit(cast: Ints) -> float:

@@ -21,6 +21,7 @@ _LIGHT_LOAD = 20  # questions, which are not too many for anybody
 _OVERLAP, _TRIAL_VOTES = 0.6, 20  # the share of votes that should meet, or so many an assessor
 _MEETING = 3  # votes that an item for trials draws, about
 _TRIAL_WEIGHT = 2.5  # of its gains, for they also show who is good
+_REPEAT_WEIGHT = 0.5  # the same, for an answer to its near-duplicate tells of it too
 _SHORTLIST = 200_000  # items beyond `n` whose votes are fetched from a cluster
 
 
@@ -100,7 +101,8 @@ def _panel(
         own = entropy(beliefs.T)
         bits = stakes.bits * own / np.maximum(stakes.own, 1e-300)
         stakes = Stakes(bits / repetition(analysis, shards.per_item), own, stakes.pool)
-        weight[_trials(analysis, n, int(members.sum()), bits > 0)] = _TRIAL_WEIGHT
+        weight[repeats := _repeats(analysis, bits)] = _REPEAT_WEIGHT
+        weight[_trials(analysis, n, int(members.sum()), (bits > 0) & ~repeats)] = _TRIAL_WEIGHT
     if pairs is None:
         offers = offers_of_all(crowd, beliefs, posterior.profile, np.flatnonzero(members))
     else:
@@ -131,6 +133,15 @@ def _trials(analysis: Analysis, n: int, assessors: int, is_open: Bools) -> Bools
         thin = np.concatenate([np.flatnonzero(is_open & (per_item == v)) for v in (1, 0)])
         trials[thin[: int(lacking / _MEETING)]] = True
     return trials
+
+
+def _repeats(analysis: Analysis, bits: Floats) -> Bools:
+    """[item] whether a near-duplicate goes before it: a voted one, or else one more in doubt."""
+    repeats = np.full(len(bits), analysis.copies is not None)
+    if analysis.copies is not None:
+        order = np.lexsort([-bits, analysis.shards.per_item == 0])
+        repeats[order[np.unique(analysis.copies[order], return_index=True)[1]]] = False
+    return repeats
 
 
 def plan_for_stranger(n: int, stakes: Stakes, share: float) -> Batch:

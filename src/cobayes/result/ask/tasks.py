@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from cobayes.compute import Floats
+from cobayes.data.content import holds_vectors
 from cobayes.data.text import as_text
 from cobayes.errors import InputError
 from cobayes.io.read import names
@@ -95,9 +96,10 @@ def _shown(items: pl.DataFrame, layout: Mapping[str, Any]) -> list[pl.Series]:
 
 
 def blind_columns(items: pl.DataFrame, classes: Collection[str]) -> list[pl.Series]:
-    """The items' own columns, but for those that hint at the answer."""
+    """The items' own columns, but for vectors and those that hint at the answer."""
     keys = set(map(label_key, classes))
-    return [column for column in items.drop("item") if not _gives_away(column, keys)]
+    columns = (column for column in items.drop("item") if not holds_vectors(column))
+    return [column for column in columns if not _gives_away(column, keys)]
 
 
 def _gives_away(column: pl.Series, classes: set[str]) -> bool:

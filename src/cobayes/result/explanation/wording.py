@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
+from cobayes.compute import Ints
 from cobayes.result.features import features_of
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ _TERMS = {
         "Corrects for how far the votes proved trustworthy, and for how common each label proved.",
     ),
     "classifier": ("classifier", "classifier", "Its probabilities, as far as they proved useful."),
+    "content": ("content", "content", "What items like it proved to be."),
     "graph": (
         "graph",
         "graph: overall",
@@ -224,7 +226,25 @@ def remainders(result: "Result", rest: pl.DataFrame) -> pl.DataFrame:
         )
     ]
     worded = pl.DataFrame(words, dict.fromkeys(["kind", "name", "why"], pl.String), orient="row")
+    if len(rows := (rest["term"] == "content").arg_true()):
+        codes = rest["code"].gather(rows)
+        sides = result.table("terms").select("label", "runner_up")[codes]
+        found = pl.Series(content_clues(result, codes.to_numpy(), *sides.to_numpy().T))
+        why = found.zip_with(found != "", worded["why"].gather(rows))
+        worded = worded.with_columns(worded["why"].scatter(rows, why))
     return worded.hstack(rest.select("code", "term", "log_odds", vote=pl.lit(None, pl.String)))
+
+
+def content_clues(result: "Result", codes: Ints, label: Ints, rival: Ints) -> list[str]:
+    """What in each item's content speaks for `label`, and what for its `rival`."""
+    from cobayes.result.explanation.clues import clues
+
+    classes = result.summary["classes"]
+    contrasts = 1.0 * (label[:, None] == range(len(classes))) - (
+        rival[:, None] == range(len(classes))
+    )
+    sides = [(classes[one], classes[other]) for one, other in zip(label, rival, strict=True)]
+    return clues(result.analysis, codes, contrasts, sides, result.items["label"])
 
 
 def _rest_of_votes(named: int, n_votes: int, weakens: bool, ordinal: bool) -> tuple[str, str, str]:
