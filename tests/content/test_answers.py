@@ -67,7 +67,7 @@ def test_the_explanation_of_a_value_has_the_content_and_no_remainder(reviews):
 
 @pytest.mark.parametrize("voted", [0, 1])
 def test_a_batch_takes_one_of_each_set_of_near_duplicates(corpus, voted):
-    texts = corpus(100)
+    texts = corpus(100, telling=0.1)
     items, votes = (
         pl.concat(table.with_columns(pl.col("item") + f"/{n}") for n in range(3))
         for table in (texts.items, texts.votes(2))

@@ -13,7 +13,7 @@ from cobayes.io import sentences
 MODEL = "Xenova/all-MiniLM-L6-v2"
 THINGS = {
     "animal": "dog cat horse cow sheep goat tiger lion wolf bear rabbit monkey zebra deer",
-    "vehicle": "car bus truck train tram taxi van tractor scooter jeep ferry limousine motorbike jet",
+    "vehicle": "car bus truck train tram taxi van tractor scooter jeep ferry limo moped jet",
 }
 
 

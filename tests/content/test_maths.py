@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from cobayes.model.content import Origin
-from cobayes.model.content.duplicates import MOST_COPIES, groups_of, originals
+from cobayes.model.content.duplicates import groups_of, originals
 from cobayes.model.content.numbers import Numbers
 from cobayes.model.content.reading import learn, read
 from cobayes.model.content.words import Words, _squares
@@ -71,8 +71,8 @@ def test_sketches_find_copies_and_ignore_a_shared_template(corpus):
 
 
 def test_equal_texts_are_one_group_however_many_and_empty_ones_are_none():
-    sketches = words_of(["the same thing"] * 3 * MOST_COPIES + ["", " "]).sketches
-    assert groups_of([sketches]).tolist() == [0] * 3 * MOST_COPIES + [90, 91]
+    sketches = words_of(["the same thing"] * 90 + ["", " "]).sketches
+    assert groups_of([sketches]).tolist() == [0] * 90 + [90, 91]
 
 
 def test_rows_of_numbers_are_copies_only_if_very_close():

@@ -148,7 +148,9 @@ def test_ratings_gain_from_text_and_keep_honest_intervals(reviews, corpus):
 
 def test_a_fit_without_content_imports_none_of_it():
     code = (
-        "import sys, cobayes; cobayes.fit(cobayes.simulate(30, 5, 3).votes).summary;"
+        "import sys, cobayes, polars;"
+        "votes = polars.DataFrame({'item': 1, 'assessor': [1, 2], 'label': ['a', 'b']});"
+        "cobayes.fit(votes).summary;"
         "print([m for m in sys.modules if 'content.' in m or 'onnx' in m or 'sentences' in m])"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"

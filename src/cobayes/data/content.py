@@ -1,6 +1,5 @@
 """Columns of the items as content: free text, many numbers, or a vector in each cell."""
 
-import re
 from typing import Literal
 
 import numpy as np
@@ -11,19 +10,18 @@ from cobayes.data.features import MISSING_WORDS, is_reserved, named_id
 from cobayes.data.text import as_numbers
 from cobayes.errors import InputError
 from cobayes.inputs import TRIPLE
+from cobayes.io.vectors import as_vectors, holds_vectors
 from cobayes.model.content import Origin
 
 FEWEST_ITEMS = 20
 MOST_CHARACTERS = 20_000  # of a text; its start and its end are read
 MOST_NUMBERS = 8192  # of an item
 
-_FEWEST_NUMBERS = 8  # columns, or entries of a vector
+_FEWEST_NUMBERS = 8  # columns
 _WIDE = 50
 _LOOKED_AT = 1000  # cells, that tell what a column holds
 _PROSE = r"\p{L}\s+\S|\S\s+\p{L}|[\p{L}--\p{ascii}]{2}|^\p{L}+$"
 _DATE = r"^\W*(\p{L}{3,9}\W+){0,2}\d[\d\W]*(\p{L}{1,9}[\d\W]*){0,3}\d\d:\d\d.{0,20}$"
-_NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
-_VECTOR = rf"^[\s\[({{]*(?:{_NUMBER}[\s,;]+){{{_FEWEST_NUMBERS - 1},}}{_NUMBER}[\s,\])}}]*$"
 
 
 def origins_of(items: pl.DataFrame) -> list[Origin]:
@@ -49,14 +47,6 @@ def named(origin: Origin) -> str:
     }[origin.kind]
 
 
-def holds_vectors(cells: pl.Series) -> bool:
-    return _kind(cells) == "vectors"
-
-
-def is_vector(cell: str) -> bool:
-    return bool(re.match(_VECTOR, cell))
-
-
 def without_wide(items: pl.DataFrame, origins: list[Origin]) -> pl.DataFrame:
     """So many columns of numbers are a vector, of which no single one is a topic."""
     return items.drop(name for o in origins if len(o.columns) > _WIDE for name in o.columns)
@@ -65,8 +55,6 @@ def without_wide(items: pl.DataFrame, origins: list[Origin]) -> pl.DataFrame:
 def text_of(items: pl.DataFrame, origin: Origin) -> pl.Series:
     """[item] "" where there is none."""
     cells = _cells(items, origin.columns[0])
-    if cells.dtype == pl.List(pl.String):
-        cells = cells.list.join(" ")
     if cells.dtype.is_nested() or cells.dtype == pl.Object:
         raise InputError(f"the items' column {cells.name!r} must hold text, as it did in the fit")
     text, half = pl.lit(cells.cast(pl.String).fill_null("")), MOST_CHARACTERS // 2
@@ -89,7 +77,7 @@ def numbers_of(items: pl.DataFrame, origin: Origin, width: int = 0) -> Floats:
         columns = (as_numbers(_cells(items, name)).cast(pl.Float32) for name in origin.columns)
         return np.ascontiguousarray(pl.DataFrame(list(columns)).to_numpy())
     name = origin.columns[0]
-    vectors = _as_lists(_cells(items, name))
+    vectors = as_vectors(_cells(items, name))
     sizes = vectors.list.len().fill_null(0).to_numpy()
     width = width or int(np.bincount(sizes[sizes > 0], minlength=1).argmax())
     _check_width(width, f"the column {name!r}")
@@ -104,25 +92,19 @@ def numbers_of(items: pl.DataFrame, origin: Origin, width: int = 0) -> Floats:
 
 
 def _kind(cells: pl.Series) -> Literal["text", "numbers", "vectors"] | None:
+    if holds_vectors(cells):
+        return "vectors"
     cells, dtype = cells.drop_nulls(), cells.dtype
     if not len(cells := cells.gather_every(1 + len(cells) // _LOOKED_AT)):
         return None
-    if isinstance(dtype, (pl.List, pl.Array)) and dtype.inner.is_numeric():
-        sizes = _as_lists(cells).list.len()
-        usual = sizes.mode().sort()[-1]
-        return "vectors" if usual >= _FEWEST_NUMBERS and _mostly(sizes == usual) else None
     if dtype.is_numeric() or dtype == pl.Boolean:
         return "numbers"
-    if dtype == pl.List(pl.String):
-        cells = cells.list.join(" ")
-    elif dtype not in (pl.String, pl.Categorical):
+    if dtype not in (pl.String, pl.Categorical):
         return None
     cells = cells.cast(pl.String).str.strip_chars()
     cells = cells.filter(~cells.str.to_lowercase().is_in(["", *MISSING_WORDS]))
     if _mostly(as_numbers(cells).is_not_null()):
         return "numbers"
-    if _mostly(cells.str.contains(_VECTOR)):
-        return _kind(_as_lists(cells))
     is_prose = cells.str.contains(_PROSE) & ~cells.str.contains(_DATE)
     is_varied = cells.n_unique() >= max(FEWEST_ITEMS, len(cells) // 10)
     return "text" if is_varied and _mostly(is_prose, 0.5) else None
@@ -134,12 +116,6 @@ def _mostly(flags: pl.Series, share: float = 0.9) -> bool:
 
 def _cells(items: pl.DataFrame, name: str) -> pl.Series:
     return items.get_column(name, default=pl.Series(name, dtype=pl.String).clear(len(items)))
-
-
-def _as_lists(cells: pl.Series) -> pl.Series:
-    if not cells.dtype.is_nested():
-        cells = cells.cast(pl.String).str.extract_all(_NUMBER)
-    return cells.cast(pl.List(pl.Float32), strict=False)
 
 
 def _check_width(width: int, where: str) -> None:

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from cobayes.data.content import is_vector
 from cobayes.data.statements import has_triples
 from cobayes.data.text import as_text
 from cobayes.inputs import TRIPLE
+from cobayes.io.vectors import is_vector
 
 if TYPE_CHECKING:
     from cobayes.result.result import Result

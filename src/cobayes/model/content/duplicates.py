@@ -10,10 +10,15 @@ import numpy as np
 from cobayes.compute import Ints, kernel
 
 ENTRIES = 32  # uint16, in a sketch
-MOST_COPIES = 30  # what more items than this have in common is a pattern, and worth learning
 
+_MOST_COPIES = 30
 _ALIKE = 12  # entries that near-duplicates share, at the least
 _MIX = np.uint32(0x9E3779B1) ** np.arange(1, 1 + ENTRIES // 2, dtype=np.uint32)
+
+
+def most_copies(n_items: int) -> int:
+    """What more items than this have in common is a pattern, and worth learning."""
+    return max(2, min(_MOST_COPIES, n_items // 10))
 
 
 def fingerprints(sketches: Ints) -> Ints:
@@ -27,7 +32,7 @@ def groups_of(blocks: Sequence[Ints]) -> Ints:
     size = np.ones_like(first)
     for sketches in blocks:
         for way, (rows, matches) in enumerate(_matches(sketches, sketches)):
-            _join(rows, matches, first, size, way == 0, MOST_COPIES)
+            _join(rows, matches, first, size, way == 0, most_copies(len(first)))
     while not np.array_equal(first, first[first]):
         first = first[first]
     return first

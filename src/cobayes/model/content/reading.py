@@ -17,6 +17,7 @@ Material = Mapping[Origin, Texts | Floats]
 _FOLDS = 5
 _PENALTY = 3.0  # on features of unit length
 _MOST_DIRECTIONS = 100
+_FEWEST_GROUPS = 15  # of items that differ
 _EVIDENT = 4.0  # a z-score; folds teach each other, so chance gives it about once in 400
 
 
@@ -45,15 +46,15 @@ def learn(material: Material, rows: Ints, targets: Floats) -> tuple[Reader, Scor
     fold[rows] = folds
     for origin, each in zip(material, coded, strict=True):
         own = np.flatnonzero(each.sketches[rows].any(axis=1))
-        if len(own) <= _EVIDENT**2:
+        if len(own) < _FEWEST_GROUPS:
             continue
         centred = targets[own] - targets[own].mean(axis=0)
         weights = each.ridge(rows[own], centred, folds[own], _FOLDS, _PENALTY)
         block = Block(origin, each.coding, weights, each.sketches[rows])
         foretold = scored(each, block, fold)[rows[own]]
         hits = np.einsum("jd,jd->j", foretold - foretold.mean(axis=0), centred)
-        hits = np.bincount(groups[own], hits)
-        if hits.sum() > _EVIDENT * np.sqrt(hits @ hits):
+        hits = np.bincount(np.unique(groups[own], return_inverse=True)[1], hits)
+        if len(hits) >= _FEWEST_GROUPS and hits.mean() > _EVIDENT * hits.std() / np.sqrt(len(hits)):
             blocks.append(block)
             kept.append(each)
     if not blocks:

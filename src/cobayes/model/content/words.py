@@ -7,7 +7,7 @@ import numpy as np
 
 from cobayes.compute import Bools, Floats, Ints, kernel
 from cobayes.model.content import Lexicon
-from cobayes.model.content.duplicates import ENTRIES, MOST_COPIES
+from cobayes.model.content.duplicates import ENTRIES, most_copies
 
 _BITS = 21
 _SHORTEST, _LONGEST = 3, 5  # runs, in characters
@@ -54,7 +54,8 @@ class Words:
             lexicon = Lexicon(kept.astype(np.int32), table[kept], int(np.count_nonzero(sizes > 1)))
         table = np.zeros(1 << _BITS, np.int32)
         table[lexicon.buckets] = np.arange(1, 1 + len(lexicon.buckets), dtype=np.int32)
-        common = np.count_nonzero(lexicon.texts > max(MOST_COPIES, _COMMON * lexicon.n_texts))
+        most = max(most_copies(lexicon.n_texts), _COMMON * lexicon.n_texts)
+        common = np.count_nonzero(lexicon.texts > most)
         scale, sketches = np.empty(len(sizes)), np.zeros((len(sizes), ENTRIES), np.uint16)
         squares = _squares(np.append(1, lexicon.texts), lexicon.n_texts)
         _code(starts, buckets, table, squares, int(common), _ORDERS, scale, sketches)

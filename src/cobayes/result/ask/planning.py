@@ -21,7 +21,7 @@ _LIGHT_LOAD = 20  # questions, which are not too many for anybody
 _OVERLAP, _TRIAL_VOTES = 0.6, 20  # the share of votes that should meet, or so many an assessor
 _MEETING = 3  # votes that an item for trials draws, about
 _TRIAL_WEIGHT = 2.5  # of its gains, for they also show who is good
-_REPEAT_WEIGHT = 0.5  # the same, for an answer to its near-duplicate tells of it too
+_REPEAT_WEIGHT = 0.1  # the same, for an answer to its near-duplicate tells of it too
 _SHORTLIST = 200_000  # items beyond `n` whose votes are fetched from a cluster
 
 
@@ -136,10 +136,10 @@ def _trials(analysis: Analysis, n: int, assessors: int, is_open: Bools) -> Bools
 
 
 def _repeats(analysis: Analysis, bits: Floats) -> Bools:
-    """[item] whether a near-duplicate goes before it: a voted one, or else one more in doubt."""
+    """[item] whether a near-duplicate is more in doubt, and so has its turn first."""
     repeats = np.full(len(bits), analysis.copies is not None)
     if analysis.copies is not None:
-        order = np.lexsort([-bits, analysis.shards.per_item == 0])
+        order = np.argsort(-bits, kind="stable")
         repeats[order[np.unique(analysis.copies[order], return_index=True)[1]]] = False
     return repeats
 
