@@ -15,6 +15,7 @@ from cobayes.data.tally import UPDATE, moments
 from cobayes.data.text import as_text, retype
 from cobayes.inputs import BATCH, Inputs
 from cobayes.io.read.layout import FILE
+from cobayes.io.vectors import as_vectors
 
 
 def merge(old: Inputs, new: Inputs) -> Inputs:
@@ -73,6 +74,9 @@ def stacked(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
     """
     for name in set(old.columns) & set(new.columns):
         if old.schema[name] == new.schema[name]:
+            continue
+        if old.schema[name].is_nested() or new.schema[name].is_nested():
+            old, new = (table.with_columns(as_vectors(table[name])) for table in (old, new))
             continue
         if name == "time":
             old, new = (table.with_columns(moments(table[name])) for table in (old, new))

@@ -98,6 +98,15 @@ class Analysis:
     def sample(self) -> Sample:
         return sample_of(self.inputs, self.dataset)
 
+    @cached_property
+    def copies(self) -> Ints | None:
+        """[item] a number that near-duplicates share, if the items have content."""
+        if not (origins := origins_of(self.dataset.items) if self.options.content else []):
+            return None
+        from cobayes.pipeline.content import copies_of
+
+        return copies_of(self.dataset.items, origins)
+
 
 def analyse(
     inputs: Inputs,

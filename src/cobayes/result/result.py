@@ -147,6 +147,11 @@ class Result:
         return self.table("echoes")
 
     @property
+    def disputed(self) -> pl.DataFrame:
+        """Labels that the items' content speaks strongly against."""
+        return self.table("disputed")
+
+    @property
     def sources(self) -> pl.DataFrame:
         """The reliability of each source of claims."""
         return self.table("sources")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import polars as pl
 
-from cobayes.pipeline.analysis import Analysis
+from cobayes.pipeline.analysis import Analysis, reader_of
 from cobayes.result.assessors import assessors_table, echoes_table, expertise_table, traits_table
 from cobayes.result.items import items_table, votes_table
 
@@ -23,6 +23,14 @@ def _from_claims(name: str) -> Table:
     return table
 
 
+def _disputed(analysis: Analysis) -> pl.DataFrame | None:
+    if not reader_of(analysis.state.fit, None):
+        return None
+    from cobayes.result.disputed import disputed_table
+
+    return disputed_table(analysis)
+
+
 def _of_classes(table: Table) -> Table:
     return lambda analysis: None if analysis.is_numeric else table(analysis)
 
@@ -34,6 +42,7 @@ TABLES: dict[str, Table] = {
     "expertise": _of_classes(expertise_table),
     "traits": _of_classes(traits_table),
     "echoes": echoes_table,
+    "disputed": _disputed,
     "sources": _from_claims("sources"),
     "relations": _from_claims("relations"),
     "conflicts": lambda analysis: analysis.logic.conflicts() if analysis.logic else None,

@@ -13,6 +13,7 @@ from cobayes.io.read.layout import Columns, Layout
 from cobayes.io.read.numbers import parse_numbers, read_numbers
 from cobayes.io.read.sheet import Sheet, column, listed
 from cobayes.io.read.table import locate, locate_triple, open_sheet, standardise, whole
+from cobayes.io.vectors import as_vectors, holds_vectors
 from cobayes.io.write.spreadsheet import unguarded
 
 _IDS = ("item", "assessor", *TRIPLE)
@@ -162,6 +163,9 @@ def _feature(cells: pl.Series, sheet: Sheet) -> pl.Series:
     if cells.dtype.is_integer():
         return cells
     if cells.dtype.is_nested():
+        if holds_vectors(cells):
+            return as_vectors(cells)
+        cells = cells.arr.to_list() if cells.dtype == pl.Array else cells
         return cells.map_elements(lambda cell: ", ".join(map(str, cell)), return_dtype=pl.String)
     if not cells.dtype.is_numeric():
         cells = cells.cast(pl.String)

@@ -69,6 +69,13 @@ def _steps(analysis: Analysis, code: int) -> Iterator[Step]:
     centre, spread = crowd.units.centre[c], crowd.units.spread[c]
     prior = expected(ratings, criterion, schema.features(columns, dataset.items[code]))[0]
     yield "prior", "before any vote", None, centre + spread * prior, _like(columns)
+    left = ratings.left[c]
+    if ratings.content:
+        from cobayes.result.explanation.clues import value_clues
+
+        if found := value_clues(analysis, ratings.content, code):
+            prior, left = prior + found[0], left * (1 - ratings.content.explained[c])
+            yield "content", "content", None, spread * found[0], found[1]
 
     taken = analysis.shards.take(np.array([code]))
     shard = Shard(taken.votes, taken.known)
@@ -76,7 +83,7 @@ def _steps(analysis: Analysis, code: int) -> Iterator[Step]:
     who, label, weight = shard.votes.assessor, shard.votes.label, shard.marked("weight")
     leniency, slope, noise = (part[c, who] for part in crowd.raters)
     said = (crowd.places[label] - centre) / spread - leniency
-    precision = shard.marked("evidence")[0, 1] + 1 / ratings.left[c]
+    precision = shard.marked("evidence")[0, 1] + 1 / left
     changes = spread * weight * slope * (said - slope * prior) / noise / precision
     lenient = spread * (leniency + (slope - 1) * crowd.mean[c])
     firm = crowd.firmness(shard.votes)

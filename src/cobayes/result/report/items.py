@@ -28,7 +28,9 @@ def doubtful(result: "Result") -> dict[str, Any] | None:
     """The least sure items that have evidence, with waterfalls; then the rest of those to check."""
     items, terms = result.items, result.table("terms")
     evidence = [
-        pl.col(name) != 0 for name in ("claims", "rules", "graph", "classifier") if name in terms
+        pl.col(name) != 0
+        for name in ("claims", "rules", "graph", "classifier", "content")
+        if name in terms
     ]
     heard = terms.select(pl.any_horizontal(pl.lit(items["votes"] > 0), *evidence)).to_series()
     table = items.select("confidence", "known").with_row_index("code")

@@ -17,7 +17,7 @@ from cobayes.result.error_rate import SETTLED, span
 from cobayes.result.explanation.explanation import percent
 from cobayes.result.explanation.wording import short_name
 from cobayes.result.ratings.figures import figure
-from cobayes.result.report import assessors, items, ratings, verdict
+from cobayes.result.report import assessors, content, items, ratings, verdict
 from cobayes.result.report.names import apart, clip
 
 if TYPE_CHECKING:
@@ -35,6 +35,7 @@ _SECTIONS: list[tuple[str, str, _Data]] = [
     ("verdict", "Verdict", _of_labels(verdict.overview)),
     ("values", "Values", ratings.values),
     ("items", "Items", _of_labels(items.doubtful)),
+    ("content", "Content", _of_labels(content.disputed)),
     ("assessors", "Assessors", _of_labels(assessors.ranking)),
     ("habits", "Habits", ratings.habits),
     ("sources", "Sources", _of_labels(assessors.sources)),

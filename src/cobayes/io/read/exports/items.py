@@ -15,6 +15,7 @@ from cobayes.io.read.layout import Layout
 from cobayes.io.read.memory import Memory
 from cobayes.io.read.sheet import Sheet
 from cobayes.io.read.take import short_names, take_votes
+from cobayes.io.vectors import holds_vectors
 
 
 def match(sheet: Sheet, export: Export, memory: Memory) -> None:
@@ -67,7 +68,7 @@ def content(sheet: Sheet, export: Export, layout: Layout, memory: Memory) -> pl.
     else:
         ids = joined([sheet.frame[name] for name in layout.item or ()]).cast(pl.String)
         shown = {
-            key: profile.as_text(sheet.frame[name]).replace("", None)
+            key: _shown(sheet.frame[name])
             for key, name in export.content.items()
             if name not in label and _is_content(key, sheet.frame[name], export)
         }
@@ -88,6 +89,12 @@ def content(sheet: Sheet, export: Export, layout: Layout, memory: Memory) -> pl.
     if layout.form not in ("wide", "survey") and len(parts) > 1:
         table = stack([refined(table, pl.lit(part)) for part in parts])
     return table if table.height else None
+
+
+def _shown(cells: pl.Series) -> pl.Series:
+    if cells.dtype == pl.List and holds_vectors(cells):  # whose order matters
+        return cells.cast(pl.List(pl.String)).list.join(" ")
+    return profile.as_text(cells).replace("", None)
 
 
 def _is_content(key: str, cells: pl.Series, export: Export) -> bool:
