@@ -22,6 +22,7 @@ from cobayes.io.read.sheet import listed
 
 _FEWEST_ITEMS = 10  # with repeated votes, and half of all theirs, for a judge who is sampled
 _ROW = "row"
+_LEAST_SCATTER = 0.005  # of the scale
 _DIGITS = 6  # of a mean
 
 
@@ -119,10 +120,12 @@ def as_one(
 
 
 def _means(samples: pl.DataFrame, occasion: list[str], scale: Floats) -> pl.DataFrame:
-    number, spread = pl.col("number"), float(np.ptp(np.quantile(scale, [0.1, 0.9]))) or 1.0
+    """A confidence counts by log(1 − confidence), so that rises with the log of the scatter."""
+    number, least = pl.col("number"), _LEAST_SCATTER * np.ptp(np.quantile(scale, [0.1, 0.9]))
+    doubt = 0.1 * (number.std().over(occasion) + least) ** 0.15  # under 1 in any usual unit
     typed = samples["label"].dtype
     samples = samples.with_columns(
-        (1 / (1 + number.std().over(occasion) / spread)).alias(CONFIDENCE),
+        (1 - doubt).clip(0).alias(CONFIDENCE),
         label=number.mean().over(occasion).round_sig_figs(_DIGITS),
     )
     samples = samples.unique(occasion)
