@@ -1,6 +1,7 @@
 """Kernels as machine code. No other module imports numba, which takes most of a second to start."""
 
-from functools import cache
+from contextlib import suppress
+from functools import cache, partial
 from typing import Any
 
 import numba
@@ -20,9 +21,24 @@ def compiled(function: Function) -> Any:
     """`function`, compiled on its first call, without the GIL, and cached where the disk allows."""
     function = rebound(function, _STAND_INS, _callee)
     try:
-        return numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
+        dispatcher = numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
     except RuntimeError:  # no writable place for the cache
         return numba.njit(nogil=True, **_OPTIONS)(function)
+    with suppress(AttributeError):
+        dispatcher._cache.load_overload = partial(_load, dispatcher._cache)
+    return dispatcher
+
+
+def _load(cached: Any, signature: Any, context: Any) -> Any:
+    """Load machine code without first importing all that compiling needs, SciPy included.
+
+    That halves numba's start. The way is private to numba, so its usual one stands behind it.
+    """
+    with suppress(Exception):
+        numba.core.runtime.rtsys.initialize(context)
+        if (found := cached._load_overload(signature, context)) is not None:
+            return found
+    return type(cached).load_overload(cached, signature, context)
 
 
 @cache

@@ -76,9 +76,16 @@ class Kernel:
     def _cached(self) -> bool:
         """Whether numba has left it in one of its usual places. A mistake costs only time."""
         source = Path(self.function.__code__.co_filename)
-        index = f"{source.stem}.{self.function.__name__}-*.nbi"
         given = os.environ.get("NUMBA_CACHE_DIR")
-        elsewhere = Path(given or os.path.expanduser("~/.cache/numba"))  # noqa: PTH111, never raises
-        return any(elsewhere.glob(f"{source.parent.name}_*/{index}")) or (
-            not given and any(source.parent.glob(f"__pycache__/{index}"))
-        )
+        root = given or os.path.expanduser("~/.cache/numba")  # noqa: PTH111, as this never raises
+        folders = [Path(root, name) for name in _starting(root, f"{source.parent.name}_")]
+        folders += [] if given else [source.with_name("__pycache__")]
+        return any(_starting(each, f"{source.stem}.{self.function.__name__}-") for each in folders)
+
+
+def _starting(folder: str | Path, start: str) -> list[str]:
+    """The names in `folder` that start so. A glob would take a millisecond to compile."""
+    try:
+        return [name for name in os.listdir(folder) if name.startswith(start)]  # noqa: PTH208
+    except OSError:
+        return []
