@@ -9,6 +9,7 @@ from cobayes.model.expertise import (
     send_messages,
 )
 from cobayes.model.features import Feature
+from cobayes.model.selection import Cells, _leading
 
 
 def test_linear_weights_reach_the_exact_gaussian_posterior():
@@ -75,3 +76,14 @@ def test_a_vote_is_weighed_as_if_its_assessor_had_not_given_it(slope):
     assert abs(after.vectors.mean[0, 0]) > 0.4
     one = np.array([0, 1]), np.zeros(1, np.int32), np.zeros(1, np.int32), np.float32([slope])
     assert chance_of_knowing(*one, after.vectors, nothing.vectors) == pytest.approx(0.5, abs=1e-3)
+
+
+def test_traits_start_where_assessors_differ():
+    """Two camps, each good on its own half of twenty topics."""
+    random = np.random.default_rng(0)
+    assessor, level = np.divmod(np.arange(40 * 20), 20)
+    side = np.where(np.arange(20) < 10, 1.0, -1.0)
+    slope = np.where(assessor < 20, 1, -1) * side[level] + random.normal(size=len(level))
+    points = _leading([Cells(assessor, level, slope, np.ones(len(level)))], [20], 3)
+    assert abs(np.corrcoef(points[:, 0], side)[0, 1]) > 0.95
+    np.testing.assert_allclose(points.T @ points / 20, np.eye(3), atol=1e-9)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cobayes.compute import Floats, Ints, kernel
+from cobayes.compute import Floats, Ints, kernel, unsigned
 from cobayes.model.features import Feature
 from cobayes.model.saving import saved
 
@@ -67,23 +67,30 @@ class Side:
 
     @classmethod
     def start(
-        cls, size: int, features: list[Feature], traits: int, *, ids: bool, base: float | None
+        cls,
+        size: int,
+        features: list[Feature],
+        traits: int,
+        *,
+        ids: bool,
+        base: float | None,
+        points: Floats | None = None,
     ) -> "Side":
-        """The prior. Zero traits would never move, so the items' start at seeded random points."""
+        """The prior. Zero traits would never move, so the items' start at seeded random points.
+
+        `points` [level of each feature, trait], of unit variance, replace those.
+        """
         random = np.random.default_rng(0)
         n_parts = max(1, len(features) + ids)
         prior_var = np.full(1 + traits, _VARIANCE_GUESS / n_parts)
         spread = np.sqrt(prior_var) * (np.arange(1 + traits) > 0) * (base is None)
+        ends = np.cumsum([0, *(len(feature.levels) for feature in features)])
+        means = random.normal(size=(ends[-1], 1 + traits))
+        if points is not None:
+            means[:, 1:] = points
         columns = tuple(
-            Weights(
-                f.name,
-                f.levels,
-                f.codes,
-                spread * random.normal(size=(len(f.levels), 1 + traits)),
-                np.zeros((len(f.levels), 1 + traits)),
-                prior_var,
-            )
-            for f in features
+            Weights(f.name, f.levels, f.codes, spread * part, np.zeros_like(part), prior_var)
+            for f, part in zip(features, np.split(means, ends[1:-1]), strict=False)
         )
         mean = sum((c.mean[c.codes] for c in columns), np.zeros((size, 1 + traits)))
         if ids and not columns:
@@ -202,11 +209,11 @@ def _cavities(
     s, s_var = who
     z, z_var = what
     for j in range(len(profiles)):
-        p = profiles[j]
-        for v in range(starts[j], starts[j + 1]):
-            m = assessors[v]
+        p = unsigned(profiles[j])
+        for v in range(unsigned(starts[j]), unsigned(starts[j + 1])):
+            m = unsigned(assessors[v])
             mean, var = s[m, 0] + z[p, 0], s_var[m, 0] + z_var[p, 0]
-            for d in range(1, s.shape[1]):
+            for d in range(unsigned(1), unsigned(s.shape[1])):
                 mean += s[m, d] * z[p, d]
                 var += s_var[m, d] * z[p, d] ** 2 + z_var[p, d] * s[m, d] ** 2
             minus_u[v] = min(max(var * slope[v] - mean, -_LIMIT), _LIMIT)
@@ -230,18 +237,25 @@ def send_messages(
     s_shift, s_precision = to_who
     z_shift, z_precision = to_what
     for j in range(len(profiles)):
-        p = profiles[j]
+        p, first, end = unsigned(profiles[j]), unsigned(starts[j]), unsigned(starts[j + 1])
         slopes = informations = 0.0
-        for v in range(starts[j], starts[j + 1]):
-            m, g, h = assessors[v], slope[v], information[v]
+        for v in range(first, end):
+            m, g, h = unsigned(assessors[v]), np.float64(slope[v]), np.float64(information[v])
             s_shift[m, 0] += g + h * s[m, 0]
             s_precision[m, 0] += h
             slopes += g
             informations += h
-            for d in range(1, s.shape[1]):
-                s_shift[m, d] += (g + h * s[m, d] * z[p, d]) * z[p, d]
-                s_precision[m, d] += h * (z[p, d] ** 2 + z_var[p, d])
-                z_shift[p, d] += (g + h * s[m, d] * z[p, d]) * s[m, d]
-                z_precision[p, d] += h * (s[m, d] ** 2 + s_var[m, d])
         z_shift[p, 0] += slopes + informations * z[p, 0]
         z_precision[p, 0] += informations
+        for d in range(unsigned(1), unsigned(s.shape[1])):
+            topic, square, shift, precision = z[p, d], z[p, d] ** 2 + z_var[p, d], 0.0, 0.0
+            for v in range(first, end):
+                m, h = unsigned(assessors[v]), np.float64(information[v])
+                trait = s[m, d]
+                pull = slope[v] + h * trait * topic
+                s_shift[m, d] += pull * topic
+                s_precision[m, d] += h * square
+                shift += pull * trait
+                precision += h * (trait * trait + s_var[m, d])
+            z_shift[p, d] += shift
+            z_precision[p, d] += precision

@@ -4,13 +4,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cobayes.compute import Floats, Ints, kernel, thread_map
+from cobayes.compute import Floats, Ints, kernel, prefetch, thread_map, unsigned
 from cobayes.model.votes import Votes
 
 _PARTNERS = 8  # suspects kept for each assessor; they stand in for any others
 _ITEMS = 120  # of each assessor's are compared, or their share of `_ALL_ITEMS` if that is more
 _ALL_ITEMS = 200_000
 _VOICES = 32  # votes compared for each that an assessor gave, which keeps the search linear
+_AHEAD = 8  # items, whose votes are asked for early
 _SUSPECT = 0.8  # of the usual disagreement, or less
 _SURE = 3.0  # standard errors added to a pair's disagreement
 
@@ -88,20 +89,24 @@ def _survey(
     """
     said, wait = np.zeros(habit.shape[1]), np.zeros(len(habit), np.int64)
     for j in range(len(starts) - 1):
-        first, end = starts[j], starts[j + 1]
-        usual, per_other = 0.0, 1 / max(end - first - 1, 1)
+        first, end, others = (
+            unsigned(starts[j]),
+            unsigned(starts[j + 1]),
+            starts[j + 1] - starts[j] - 1,
+        )
+        usual, per_other = 0.0, 1 / max(others, 1)
         for v in range(first, end):
             said[labels[v]] += 1
             usual += overall[labels[v]]
         for v in range(first, end):
-            m, a = assessors[v], labels[v]
+            m, a = unsigned(assessors[v]), unsigned(labels[v])
             by_chance = -habit[m, a]
             for label in range(len(said)):
                 by_chance += habit[m, label] * said[label]
-            company[m, 0] += end - first - 1
+            company[m, 0] += others
             company[m, 1] += said[a] - 1
             company[m, 2] += by_chance
-            alone = (end - first == 1) * (habit[m, a] - overall[a])
+            alone = (others == 0) * (habit[m, a] - overall[a])
             company[m, 3] += (by_chance - usual + overall[a]) * per_other + alone
             if wait[m] == 0:
                 history[free[m], 0], history[free[m], 1], history[free[m], 2] = first, end, a
@@ -135,10 +140,13 @@ def _suspects(
         budget, n_met = _VOICES * n_votes[m], 0
         for place in range(first[m], first[m + 1]):
             start, end, label = history[place, 0], history[place, 1], history[place, 2]
+            ahead = history[min(place + _AHEAD, len(history) - 1), 0]
+            prefetch(assessors, ahead)
+            prefetch(labels, ahead)
             if end - start <= budget:
                 budget -= end - start
-                for v in range(start, end):
-                    other = assessors[v]
+                for v in range(unsigned(start), unsigned(end)):
+                    other = unsigned(assessors[v])
                     met[n_met] = other
                     n_met += common[other] == 0
                     common[other] += 1

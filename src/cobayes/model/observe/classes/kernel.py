@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cobayes.compute import Floats, Ints, kernel, unsigned
+from cobayes.compute import Floats, Ints, kernel, prefetch, unsigned
 from cobayes.model.observe.classes.guessing import NODES, Guessing
 from cobayes.model.shortlist import width
 
+_AHEAD = 10  # votes, whose assessors' tables are asked for early
 _FOLD = 20  # votes whose likelihoods can be multiplied with no risk of underflow
 
 
@@ -107,6 +108,13 @@ def judge(
         for v in range(first, end):
             m, a, k = unsigned(assessors[v]), unsigned(labels[v]), np.float64(know[v])
             w, row, guessed = np.float64(voice[v]), unsigned(table_of[m]), 1.0 - knew[v]
+            if n_classes > 2:  # with two, the tables stay in the cache
+                ahead = min(int(np.int64(v) + _AHEAD), len(labels) - 1)
+                soon, cell = assessors[ahead] * n_classes, table_of[assessors[ahead]] * n_classes
+                _fetch(table, tables, (cell + labels[ahead]) * n_classes)
+                _fetch(habit, habits, soon + labels[ahead])
+                _fetch(scale, assignment, soon)
+                prefetch(unlure, soon * NODES)
             if w != power or run == _FOLD:
                 _fold(joint, power, folded)
                 power, run, in_logs = w, 0, True
@@ -187,7 +195,11 @@ def judge(
     change[0] += moved / 2
 
 
-@kernel
+def _fetch(ours: Floats, theirs: Floats, place: int) -> None:
+    prefetch(ours, place)
+    prefetch(theirs, place)
+
+
 def _fold(joint: Floats, power: float, folded: Floats) -> None:
     """Move `joint`, raised to `power`, into the logarithms `folded`."""
     for t in range(len(joint)):
@@ -196,7 +208,6 @@ def _fold(joint: Floats, power: float, folded: Floats) -> None:
             joint[t, q] = 1.0
 
 
-@kernel
 def _unfold(folded: Floats, joint: Floats) -> float:
     """Move `folded` back into `joint`, less its largest value, which is returned."""
     peak = -np.inf

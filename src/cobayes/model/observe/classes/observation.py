@@ -101,16 +101,27 @@ class ClassVotes:
         )
 
     def with_features(
-        self, assessors: list[Feature], items: list[Feature], traits: int, n_items: int, ids: bool
+        self,
+        assessors: list[Feature],
+        items: list[Feature],
+        traits: int,
+        n_items: int,
+        ids: bool,
+        points: Floats | None = None,
     ) -> tuple["ClassVotes", Ints]:
-        """Expertise free to depend on these features and the items' `ids`; the items' profiles."""
+        """Expertise free to depend on these features and the items' `ids`; the items' profiles.
+
+        `points` are where the items' traits start, as for `Side.start`.
+        """
         profile, columns = profiles(items, n_items)
         if ids:
             profile, columns = np.arange(n_items, dtype=np.int32), items
         has_ids = self.who.own_var is not None
         who = Side.start(len(self.cast), assessors, traits, ids=has_ids, base=self.who.base)
         who.vectors.mean[:, 0] = self.who.vectors.mean[:, 0]
-        what = Side.start(int(profile.max()) + 1, columns, traits, ids=ids, base=None)
+        what = Side.start(
+            int(profile.max()) + 1, columns, traits, ids=ids, base=None, points=points
+        )
         return replace(self, who=who, what=what), profile
 
     def for_assessors(self, rows: Ints, features: list[Feature]) -> "ClassVotes":
@@ -171,8 +182,8 @@ class ClassVotes:
 
     @property
     def fewest_sweeps(self) -> int:
-        """New weights start at zero, so beliefs stand still at first."""
-        return 1 + 2 * self.has_features + self.traits
+        """Beliefs stand still at first: weights start at zero, and the paper's traits at random."""
+        return 1 + 2 * self.has_features + self.traits * (not self.extended)
 
     def unmarked(self, votes: Votes) -> Verdicts:
         return no_verdicts(votes.n_items, len(votes.label), votes.n_classes)
@@ -212,7 +223,13 @@ class ClassVotes:
         counts, to_who, to_what, to_sureness = statistics
         # Both sides answer the same votes at once, so each may only go part of the way.
         step = 1.0 if len(self.what.vectors.mean) == 1 else 0.4
-        new = replace(self, who=self.who.learn(to_who, step), what=self.what.learn(to_what, step))
+        is_ahead = self.extended and self.traits > 0  # the items' traits start in place
+        if is_ahead and sweep == 1:
+            new = replace(self, who=self.who.learn(to_who, 1.0))
+        else:
+            step = 0.6 if is_ahead and sweep <= 4 else step
+            who, what = self.who.learn(to_who, step), self.what.learn(to_what, step)
+            new = replace(self, who=who, what=what)
         prior = _smoothed(counts.classes)
         if not self.extended:
             guessing = learn_shared_luck(len(self.cast), counts.tables)
