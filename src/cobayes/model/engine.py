@@ -262,19 +262,21 @@ def _with_features(problem: Problem, plain: _Stage[ClassVotes]) -> tuple[ClassVo
     settings, shards, crowd = problem.settings, problem.shards, plain.crowd
     assessors = problem.assessor_features if settings.assessor_columns else []
     items = problem.item_features if settings.item_columns else []
-    traits = settings.traits
+    traits, points = settings.traits, None
     if settings.columns == "chosen" and assessors:
         messages = crowd.who.without_ids(plain.statistics.to_who)
         assessors = choose_assessor_columns(assessors, messages)
     if settings.columns == "chosen" and items:
         sample = sample_items(shards.per_item, _COLUMN_VOTES)
         items = list(map(pool_rare, items))
-        items, differ = choose_item_columns(items, shards.take(sample), sample)
-        traits = min(traits, sum(len(feature.levels) - 1 for feature in items)) * differ
+        items, points = choose_item_columns(items, shards.take(sample), sample, traits)
+        traits = points.shape[1]
     if not (assessors or items or settings.item_id) or not shards.cast.any():
         return None
     traits *= bool(items or settings.item_id)
-    return crowd.with_features(assessors, items, traits, len(plain.profile), settings.item_id)
+    return crowd.with_features(
+        assessors, items, traits, len(plain.profile), settings.item_id, points
+    )
 
 
 def _conclude(problem: Problem, fit: Fit, profile: Ints) -> tuple[Fit, Posterior]:
