@@ -67,3 +67,22 @@ def test_a_closure_that_cannot_fit_names_its_rule(cap):
     cap(1_000_000)
     with pytest.raises(InputError, match=r"'transitivity' .* needs about .*split the graph"):
         cobayes.closure(chain)
+
+
+def test_many_classes_are_charged_for_their_shortlists(cap):
+    votes = cobayes.simulate(1000, 10, classes=200, skill=3).votes
+    cap(1000 * 200 * 20)
+    assert len(cobayes.fit(votes).items) == 1000
+    with pytest.raises(InputError, match="needs about"):
+        cobayes.fit(votes, assessors=votes[:1].select("assessor", trusted=True))
+
+
+def test_a_small_table_that_stands_for_many_votes_is_refused(cap):
+    cap(100_000)
+    answers = [(i, who, f"o{i};o{i + 1}") for i in range(50) for who in "ab"]
+    answers = pl.DataFrame(answers, ["item", "assessor", "label"], orient="row")
+    with pytest.raises(InputError, match="each of 51 options: a fit of 5,100 votes needs"):
+        cobayes.fit(answers, split=";")
+    counts = pl.DataFrame({"item": ["a", "b"], "cat": [5000, 20], "dog": [10, 4000]})
+    with pytest.raises(InputError, match=r"counts: a fit of .* votes needs"):
+        cobayes.fit(counts, layout="counts")

@@ -8,19 +8,22 @@ from cobayes.errors import InputError
 VOTE_BYTES = 80
 """The least that a vote takes at the peak of a fit."""
 
-SPREAD_OUT = "Give it more memory, fit the items in batches, or use --cluster with more machines."
-
+_SPREAD_OUT = "Give it more memory, fit the items in batches, or use --cluster with more machines."
 _SMALL = 100_000_000  # bytes; work below this is not worth asking the system about
 _GROUPS, _MEMBERSHIP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 
-def require_memory(size: int, work: str, way_out: str = SPREAD_OUT) -> None:
+def require_memory(size: int, work: str, way_out: str = _SPREAD_OUT) -> None:
     """Refuse `work` if the `size` bytes that it needs are more than this process may have."""
     if size > _SMALL and size > (limit := memory_limit()):
         raise InputError(
             f"{work} needs about {size / 1e9:,.1f} GB of memory, and this process may have "
             f"{limit / 1e9:,.1f} GB. {way_out}"
         )
+
+
+def require_room_for_votes(count: int, name: str) -> None:
+    require_memory(count * VOTE_BYTES, f"{name}: a fit of {count:,} votes")
 
 
 def memory_limit() -> int:

@@ -6,7 +6,6 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-# Not from cobayes.compute, which loads numba: a closure needs none.
 Codes = NDArray[np.int64]
 
 Shelf = tuple[int, bool]

@@ -118,7 +118,7 @@ class Reasoner:
 
     def _look_ahead(self, active: Sequence[int], kept: int) -> None:
         """Refuse now what is bound to pass a limit later."""
-        from cobayes.graph.forecast import forecast  # loads numba
+        from cobayes.graph.forecast import forecast
 
         more = forecast([self.rules[index] for index in active], self.facts, self.terms)
         if more.facts:
