@@ -62,5 +62,8 @@ def main() -> None:
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)
+    except MemoryError:
+        print("error: out of memory. Give it more, or fewer items at a time.", file=sys.stderr)
+        sys.exit(2)
     finally:
         gc.freeze()  # and would cost a third of a second at exit

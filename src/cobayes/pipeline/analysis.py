@@ -27,6 +27,7 @@ from cobayes.model.engine import Fit, Posterior, Problem, infer, rate, value, wi
 from cobayes.model.evidence import Evidence
 from cobayes.model.settings import settings_named
 from cobayes.model.shard import Shards
+from cobayes.model.shortlist import is_wide
 from cobayes.model.terms import Learned, Term
 from cobayes.model.terms.classifier import Classifier
 from cobayes.model.terms.context import Context
@@ -43,7 +44,8 @@ if TYPE_CHECKING:
 
 Part = TypeVar("Part")
 
-_MOST_CELLS, _CELL_BYTES = 1_000_000_000, 50  # items times classes
+_MOST_CELLS = 1_000_000_000  # items times classes
+_CELL_BYTES, _SHORTLISTED_BYTES, _ASSESSOR_CELL_BYTES = 50, 13, 150
 
 
 @dataclass(frozen=True)
@@ -132,18 +134,9 @@ def analyse(
     dataset, shards, scale, off, answers = on_scale(inputs, dataset, shards, scale)
     dataset = replace(dataset, notes=dataset.notes + change_of(was, scale))
     sample = sample_of(inputs, dataset)
-    rows, classes = max(len(dataset.items), len(dataset.assessors)), len(dataset.labels)
     is_numeric = scale.kind == "numeric"
-    if rows * classes > _MOST_CELLS and classes > 2 and not is_numeric:
-        raise InputError(
-            f"{source(inputs, 'votes')}: {rows:,} items or assessors times {classes:,} "
-            f"classes is past the limit of {_MOST_CELLS:,} probabilities; fit the items in batches"
-        )
-    require_memory(
-        len(dataset.votes.label) * VOTE_BYTES + rows * classes * _CELL_BYTES * (not is_numeric),
-        f"{source(inputs, 'votes')}: a fit of {rows:,} items or assessors in {classes:,} classes",
-        "Give it more memory, or fit some of the items and judge the rest with `cobayes apply`.",
-    )
+    if not is_numeric:
+        _check_size(dataset, source(inputs, "votes"))
     claims = graph = logic = None
     linked = has_triples(dataset.items) and not is_numeric
     if linked or inputs.graph is not None or inputs.rules is not None:
@@ -276,6 +269,24 @@ def context_of(
         terms.append(Content(material, shards.cast, tuning or TUNING, known_of))
     item_prior = as_numbers(items["prior"]).to_numpy() if "prior" in items else None
     return Context(known, class_prior, item_prior, schema.true_class, terms)
+
+
+def _check_size(dataset: Dataset, name: str) -> None:
+    items, assessors, classes = len(dataset.items), len(dataset.assessors), len(dataset.labels)
+    if (rows := max(items, assessors)) * classes > _MOST_CELLS and classes > 2:
+        raise InputError(
+            f"{name}: {rows:,} items or assessors times {classes:,} classes is past the limit of "
+            f"{_MOST_CELLS:,} probabilities; fit the items in batches"
+        )
+    # A classifier or a trusted assessor keeps every class of every item.
+    in_full = "trusted" in dataset.assessors or any(c[:2] == "p_" for c in dataset.items.columns)
+    cell = _SHORTLISTED_BYTES if is_wide(classes) and not in_full else _CELL_BYTES
+    require_memory(
+        len(dataset.votes.label) * VOTE_BYTES
+        + classes * (items * cell + assessors * _ASSESSOR_CELL_BYTES),
+        f"{name}: a fit of {items:,} items and {assessors:,} assessors in {classes:,} classes",
+        "Give it more memory, or fit some of the items and judge the rest with `cobayes apply`.",
+    )
 
 
 def _of_classes(part: Part | None) -> Part:

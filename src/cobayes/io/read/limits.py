@@ -1,6 +1,7 @@
 """What reading refuses, set well above what real exports hold."""
 
 CELL_BYTES = 10_000_000
+COLUMNS = 200_000
 COUNTED = 20_000_000  # votes that one column of counts stands for
 NESTING = 100
 OPTIONS = 1000  # of a multi-select question

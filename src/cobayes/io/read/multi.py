@@ -8,6 +8,7 @@ from cobayes.io.read import choices
 from cobayes.io.read.cells import JOINT, as_lists, unrefined
 from cobayes.io.read.memory import Memory
 from cobayes.io.read.votes import Ballots
+from cobayes.memory import require_room_for_votes
 
 Tables = dict[str, list[pl.DataFrame]]  # by role
 ANSWERS = ("known", "sample")
@@ -40,6 +41,10 @@ def per_option(
     answers = [tables[role][n] for role in ("votes", *ANSWERS) for n in whole.get(role, ())]
     listed = memory.stated.labels or next((each.labels for each in ballots.layouts), None) or ()
     options = memory.options = choices.options(answers, name, [*before, *listed])
+    require_room_for_votes(
+        sum(len(tables["votes"][place]) for place in whole.get("votes", ())) * len(options),
+        f"{name}, with a vote on each of {len(options):,} options",
+    )
     endings = _endings(ballots, options)
     for role, places in whole.items():
         for place in places:

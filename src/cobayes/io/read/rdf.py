@@ -7,10 +7,12 @@ it, or, in a table, whatever the user typed. Nothing is ever fetched from the ne
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 from typing import Literal
+from xml.parsers import expat
 
 import polars as pl
 import pyoxigraph
@@ -28,6 +30,9 @@ _XML_START = (b"<?xml", b"<!", b"<rdf:RDF")
 
 MAX_EXPANSION = 100
 """XML entities may make a file this many times longer."""
+
+MAX_DEPTH = 1000
+"""Of the nesting in RDF/XML and JSON-LD, whose parsers take its square in time or memory."""
 
 
 @dataclass(frozen=True)
@@ -115,6 +120,8 @@ def _parsing(path: Path) -> Iterator[pyoxigraph.QuadParser]:
     if format == RdfFormat.RDF_XML:  # whatever encoding it declares, it is UTF-8 by now
         data = re.sub(rb"\A<\?xml\s[^>]*>", b"", data)
         _check_entities(data, path)
+    if _depth(data, format) > MAX_DEPTH:
+        raise InputError(f"{path}: is nested over {MAX_DEPTH:,} levels deep. Save it as Turtle.")
     try:
         yield pyoxigraph.parse(data, format, base_iri=path.resolve().as_uri())
     except SyntaxError as error:
@@ -127,6 +134,21 @@ def _parsing(path: Path) -> Iterator[pyoxigraph.QuadParser]:
             f"{path}: not valid {format.name}: {error.msg}. "
             "Correct it, or give the file the extension of its format."
         ) from None
+
+
+def _depth(data: bytes, format: RdfFormat) -> int:
+    """How deep JSON-LD or XML is nested, as far as it is well formed."""
+    steps = [0]
+    if format == RdfFormat.JSON_LD:
+        brackets = re.sub(rb'(?:"(?:[^"\\]++|\\.)*+"?|[^][{}"]++)++', b"", data)
+        steps += (1 if bracket in b"[{" else -1 for bracket in brackets)
+    elif format == RdfFormat.RDF_XML:
+        parser = expat.ParserCreate()
+        parser.StartElementHandler = lambda *_: steps.append(1)
+        parser.EndElementHandler = lambda _: steps.append(-1)
+        with suppress(expat.ExpatError):
+            parser.Parse(data)
+    return max(accumulate(steps))
 
 
 def _check_entities(xml: bytes, path: Path) -> None:

@@ -16,6 +16,7 @@ from cobayes.io.read.numbers import parse_numbers
 from cobayes.io.read.sheet import Sheet, listed
 from cobayes.io.read.table import locate_triple, read_ids
 from cobayes.io.read.times import read_times
+from cobayes.memory import require_room_for_votes
 
 _PREFIX = re.compile(r"(?i)output:(?=.)|[^.]*[^\W\d]\.(?=.)(?!\d+$)")
 _MONTH_FIRST = ("mturk", "crowdflower")
@@ -210,4 +211,5 @@ def counts_in(cells: pl.Series, sheet: Sheet) -> pl.Series:
 
 def repeated(counts: pl.Series) -> pl.Series:
     """Each row's number, as often as its count."""
+    require_room_for_votes(int(counts.sum()), "the table of counts")
     return pl.Series(np.repeat(np.arange(len(counts)), counts.to_numpy()))

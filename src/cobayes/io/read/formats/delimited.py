@@ -28,6 +28,10 @@ def read_cells(data: bytes, sheet: Sheet, *, plain_quotes: bool) -> bool:
     if hint := re.match(rb'"?sep=([\t -~])"?[\t;,]*\r?\n', data):
         data = data[hint.end() :]
     separator = hint[1].decode() if hint else _separator(data, sheet)
+    if next(re.finditer(rb"[^\r\n]*", data))[0].count(separator.encode()) >= limits.COLUMNS:
+        raise sheet.error(
+            f"has more than the limit of {limits.COLUMNS:,} columns. Give a row for each vote."
+        )
     quoted = not (plain_quotes and separator == "\t" and b'"' in data and not _QUOTING.search(data))
     if (grid := _clean_cells(data, separator, quoted)) is not None:
         sheet.frame = grid

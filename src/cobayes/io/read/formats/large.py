@@ -8,7 +8,7 @@ import polars as pl
 from cobayes.io.read import names
 from cobayes.io.read.formats import Source, check_cells, frames, is_path, source_name
 from cobayes.io.read.sheet import Sheet, files_name
-from cobayes.memory import VOTE_BYTES, require_memory
+from cobayes.memory import require_room_for_votes
 
 ROWS = 20_000_000  # below this, memory matters less than the time that a dictionary takes
 
@@ -30,7 +30,7 @@ def load_large(sources: Sequence[Source], has_assessor: bool) -> Sheet | None:
         ):
             return None
         count = (rows := pl.concat(scans)).select(pl.len()).collect().item()
-        require_memory(count * VOTE_BYTES, f"{name}: a fit of {count:,} votes")
+        require_room_for_votes(count, name)
         if count < ROWS:
             return None
         table = rows.cast({pl.String: pl.Categorical}).collect(engine="streaming")
