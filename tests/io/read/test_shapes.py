@@ -308,3 +308,25 @@ def test_a_layout_stated_in_full_overrules_a_likelihood(save):
 def test_a_mistaken_layout(layout, cause, save):
     with pytest.raises(InputError, match=cause):
         read_inputs(save(UNNAMED["counts"]), layout=layout)
+
+
+def test_the_best_of_unequal_assessors_is_seldom_taken_for_the_true_answers():
+    def is_refused(seed, rows, last=None):
+        draw = random.Random(seed)
+        skills = [draw.uniform(0.1, 0.95) for _ in range(4)]
+        skills = [0.5, 0.6, 0.8, last] if last else skills
+        truths = draw.choices(TREES, k=rows)
+        votes = [[t if draw.random() < s else draw.choice(TREES) for s in skills] for t in truths]
+        try:
+            read_inputs(
+                [
+                    dict(zip([*PEOPLE, "lee"], row, strict=True), item=n)
+                    for n, row in enumerate(votes)
+                ]
+            )
+        except InputError as error:
+            return "true answers" in str(error)
+        return False
+
+    assert sum(is_refused(seed, 40) for seed in range(50)) <= 1
+    assert sum(is_refused(seed, 300, last=1) for seed in range(10)) >= 8

@@ -42,7 +42,8 @@ def guess(sheet: Sheet, stated: Layout, *, one_of_several: bool) -> Layout:
     if form is None and assessor and (label or found.item) and len(label) < 2:
         # Two roles have their names, and only one column has the values for the third.
         fitting = proposals.rows_of_votes(sheet.frame.head(10 * profile.ROWS), stated, found)
-        if len(fitting) == 1 and len(fitting[0].columns()) == 1 and sheet.frame.height >= 8:
+        is_plain = len(fitting) == 1 and len(fitting[0].columns()) == 1
+        if is_plain and sheet.frame.height >= 8 and (found | fitting[0]).assessor:
             return _named(found | fitting[0], roles)
     raise _lacking(found, roles)
 

@@ -193,6 +193,10 @@ class Table:
 
     def _of_export(self, export: Export, sheet: Sheet, stated: Layout, memory: Memory) -> Layout:
         layout = export.layout | stated
+        if layout.form == "long" and not (layout.item and layout.assessor):
+            raise Doubt(
+                "an export's votes need an item and an assessor", advice="Name both, or neither."
+            )
         if layout.form == "files" and layout.assessor:
             layout = replace(layout, form="long")
         if not layout.label:

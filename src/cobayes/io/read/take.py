@@ -112,7 +112,7 @@ def times_of(frame: pl.DataFrame, sheet: Sheet, layout: Layout) -> pl.Series | N
 
 
 def _choices(cells: pl.Series, layout: Layout) -> pl.Series:
-    if layout.blank is not None:
+    if layout.blank is not None and not cells.dtype.is_nested():
         cells = cells.cast(pl.String).fill_null(layout.blank)
     if layout.tool and layout.split == "," and cells.dtype == pl.String:
         # Tools join choices by a bare comma, while one within a choice precedes a blank.

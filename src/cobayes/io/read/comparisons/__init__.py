@@ -106,4 +106,4 @@ def take(columns: Columns, layout: Layout) -> tuple[pl.DataFrame, Layout]:
         if LIST in table:  # each copy of a ranking is a ranking of its own
             table = table.with_columns(pl.col(LIST) + pl.int_range(pl.len()).over(LIST, *SIDES))
     first = [name for name in _ORDER if name in table]
-    return table.drop(ROW, strict=False).select(*first, pl.exclude(first)), layout
+    return table.select(*first, pl.exclude(ROW, *first)), layout

@@ -97,7 +97,7 @@ class Columns:
 def beside(columns: Columns, layout: Layout) -> pl.DataFrame:
     """For each row of the sheet, the columns of its comparisons other than sides and verdict."""
     sheet, frame = columns.sheet, columns.sheet.frame
-    found = {}
+    found = {ROW: pl.int_range(frame.height, dtype=pl.UInt32, eager=True)}
     if layout.assessor:
         found["assessor"] = joined([read_ids(sheet, _judge(frame[n])) for n in layout.assessor])
     if layout.prompt:

@@ -96,7 +96,6 @@ def take(columns: Columns, layout: Layout, beside: pl.DataFrame) -> tuple[pl.Dat
     two = sides.of(*layout.sides)
     left, right = (read_ids(sheet, frame[name]) for name in (two.left, two.right))
     shown = pl.DataFrame({"left": left, "right": right}).hstack(beside)
-    shown = shown.with_row_index(ROW) if layout.count else shown
 
     if not label:
         if two.marks not in sides.DECIDED:

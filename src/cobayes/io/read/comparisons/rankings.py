@@ -108,7 +108,9 @@ def _long(columns: Columns, name: str, free: Sequence[str], stated: Layout) -> L
     keys = [*(found.assessor or ()), *(found.prompt or ())]
     if stated.form:
         return found
-    ranks = frame[keys].with_columns(pl.Series(" rank", frame[name].cast(pl.Float64, strict=False)))
+    ranks = frame[[*keys, name]].with_columns(
+        frame[name].cast(pl.Float64, strict=False).alias(" rank")
+    )
     rank = pl.col(" rank")
     sizes = (
         ranks.head(25 * profile.ROWS)
@@ -210,7 +212,7 @@ def take(columns: Columns, layout: Layout, beside: pl.DataFrame) -> tuple[pl.Dat
         pairs = pairs.remove(is_tie)
     verdict = pl.when(is_tie).then(pl.lit(TIE)).otherwise(pl.lit(LEFT))
     pairs = pairs.select(ROW, "right", LIST, left="item", label=verdict)
-    return pairs.hstack(beside[pairs[ROW]] if beside.width else []), layout
+    return beside[pairs[ROW]].with_columns(pairs), layout
 
 
 def _in_rows(sheet: Sheet, layout: Layout) -> pl.DataFrame:
@@ -280,20 +282,11 @@ def _by_rows(
     """The entries of a table with a row for each, and the columns that hold for whole rankings."""
     assert layout.item and layout.label
     keys = [pl.col(name) for name in ("assessor", "prompt") if name in beside] or [pl.lit(0)]
-    entries = (
-        beside.select(name for name in ("assessor", "prompt") if name in beside)
-        .hstack(
-            [
-                as_names(sheet.frame[layout.item[0]]).str.strip_chars().alias("item"),
-                read_numbers(sheet.frame[layout.label[0]], sheet.name).alias("place"),
-            ]
-        )
-        .with_row_index(ROW)
-    )
-    entries = entries.select(pl.col(ROW).first().over(keys), "item", "place")
-    firsts = entries[ROW]
-    steady = (c for c in beside if c.name == "time" or c.gather(firsts).eq_missing(c).all())
-    return entries, pl.DataFrame(list(steady))
+    firsts = beside.select(pl.col(ROW).first().over(keys)).to_series()
+    items = as_names(sheet.frame[layout.item[0]]).str.strip_chars()
+    places = read_numbers(sheet.frame[layout.label[0]], sheet.name)
+    steady = (c for c in beside if c.name in (ROW, "time") or c.gather(firsts).eq_missing(c).all())
+    return pl.DataFrame({ROW: firsts, "item": items, "place": places}), pl.DataFrame(list(steady))
 
 
 def _extremes(sheet: Sheet, layout: Layout) -> pl.DataFrame:

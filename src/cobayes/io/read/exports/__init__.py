@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+import polars as pl
+
 from cobayes.io.read.exports import (
     argilla,
     evaluations,
@@ -61,7 +63,15 @@ def recognise(sheet: Sheet, stated: Layout) -> Export | None:
         return None
     wanted = stated.tool or sheet.tool
     found = (read(sheet) for tool, read in _READERS.items() if wanted in (None, tool))
-    export = next(filter(None, found), None)
+    try:
+        export = next(filter(None, found), None)
+        for rows in export.unusable.values() if export else ():
+            sheet.frame.remove(rows)
+    except pl.exceptions.InvalidOperationError:
+        raise sheet.error(
+            "has the columns of a tool's export, but lists where the tool writes single values. "
+            "Export it again."
+        ) from None
     if stated.tool and not export:
         raise sheet.error(f"lacks the columns that {TOOLS[stated.tool]} writes. Check --layout.")
     return export

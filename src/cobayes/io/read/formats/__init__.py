@@ -1,6 +1,7 @@
 """From a path or a data frame to sheets with named columns."""
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any, TypeAlias
 import polars as pl
 
 from cobayes.errors import InputError
-from cobayes.io.read import limits
+from cobayes.io.read import limits, names
 from cobayes.io.read.formats import delimited, files, frames, records, workbook
 from cobayes.io.read.formats.header import Positional, with_header
 from cobayes.io.read.sheet import Sheet
@@ -21,6 +22,8 @@ Sources: TypeAlias = Source | Sequence[Source] | None
 
 Flatten: TypeAlias = Callable[[Any, Sheet], bool]
 """Makes a sheet of a nested document if it knows the document's kind, and says whether it did."""
+
+_PATTERN = re.compile(r"\A\^.*\$\Z", re.DOTALL)
 
 
 def source_list(sources: Sources) -> list[Source]:
@@ -69,10 +72,18 @@ def load(
                 if not _has_short_lines(data):
                     check_cells(sheet)
             sheets += found
-    filled = [sheet for sheet in sheets if sheet.frame.height]
+    filled = [_without_patterns(sheet) for sheet in sheets if min(sheet.frame.shape)]
     if not filled:
         raise InputError(f"{name}: there are no rows. Add some, or check that the export finished.")
     return filled
+
+
+def _without_patterns(sheet: Sheet) -> Sheet:
+    """Polars would read a name such as `^a$` as a pattern, wherever the column is used."""
+    if any(map(_PATTERN.fullmatch, columns := sheet.frame.columns)):
+        sheet.frame = sheet.frame.clone()
+        sheet.frame.columns = names.distinct(_PATTERN.sub(r"\g<0> (column)", n) for n in columns)
+    return sheet
 
 
 def _parse(data: bytes, name: str, positional: Positional, flatten: Flatten | None) -> list[Sheet]:

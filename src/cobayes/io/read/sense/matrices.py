@@ -8,9 +8,11 @@ import polars as pl
 from cobayes.io.read import names, profile, wide
 from cobayes.io.read.doubt import Doubt
 from cobayes.io.read.layout import Layout
+from cobayes.io.read.numbers import GAPS
 from cobayes.io.read.sense.reading import ENOUGH, Reading
 from cobayes.io.read.sheet import Sheet, listed
 
+_GOOD = 0.7  # the squared skill of an assessor who is right on 92% of yes/no items
 _CRITERIA = names.words(
     "fluency adequacy coherence consistency relevance accuracy helpfulness correctness clarity "
     "naturalness informativeness quality completeness verbosity complexity valence arousal "
@@ -129,7 +131,9 @@ def _is_figure(numbers: np.ndarray, place: int) -> bool:
 
 def _is_majority(text: pl.DataFrame, name: str) -> bool:
     """A good assessor also sides with the majority, but not on every one of many split items."""
-    lists = text.drop(name).select(pl.concat_list(pl.all()).list.drop_nulls()).to_series()
+    lists = pl.select(
+        pl.concat_list(c for c in text if c.name != name).list.drop_nulls()
+    ).to_series()
     modes = lists.list.eval(pl.element().mode())
     split = (modes.list.len() == 1) & (lists.list.n_unique() > 1)
     sides = modes.list.first().eq_missing(text[name]).filter(split)
@@ -137,15 +141,33 @@ def _is_majority(text: pl.DataFrame, name: str) -> bool:
 
 
 def _never_errs(text: pl.DataFrame) -> bool:
-    """Agreement is the product of two skills, which may show the last column's to be about 1."""
+    """Agreement is the product of two skills, which may show the last column's to be about 1.
+
+    The rows must also rule out a merely good assessor, which a few dozen seldom do.
+    """
     name, others = text.columns[-1], text.columns[:-1][:8]
     is_kin = any(set(names.words(name)) & set(names.words(other)) for other in others)
     if is_kin or len(others) < 3 or text.height < 3 * ENOUGH:
         return False
-    among = profile.agreements(text, others)[0]
-    with_them = np.mean([profile.agreements(text, [name, other])[0] for other in others])
-    noise = 0.5 / text.height**0.5  # the standard error of a share
-    return bool(among > 0.1 and with_them > among + 2 * noise and with_them**2 > among - noise)
+    cells = pl.concat([text[each].str.to_lowercase().alias("") for each in (*others, name)])
+    cells = cells.replace([*GAPS, ""], None)
+    codes = cells.rank("dense").to_numpy().reshape(-1, text.height)
+    chance = np.square(cells.drop_nulls().unique_counts().to_numpy() / cells.count()).sum()
+    both = ~np.isnan(codes[:, None] + codes)  # [column, column, row]
+    if chance == 1 or not both.any(axis=2).all():
+        return False
+    agrees = (
+        ((codes[:, None] == codes) - chance) * both / both.mean(2, keepdims=True) / (1 - chance)
+    )
+    apart = ~np.eye(len(others), dtype=np.bool_)
+    among, with_them = agrees[:-1, :-1][apart].mean(axis=0), agrees[-1, :-1]  # by row
+    usual, own, noise = among.mean(), with_them.mean(axis=1), 0.5 / text.height**0.5
+    if usual <= 0.1 or own.mean() <= usual + 2 * noise:
+        return False
+    square = np.outer(own, own)[apart].mean() / usual  # of the last column's skill
+    influence = 2 * (own.sum() - own) @ with_them / apart.sum() - square * among
+    error = influence.std() / usual / text.height**0.5
+    return bool(square > max(1 - noise / usual, _GOOD + 2 * error))
 
 
 def table_is_upright(reading: Reading) -> Doubt | None:
