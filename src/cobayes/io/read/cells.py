@@ -42,7 +42,9 @@ def read_choices(cells: pl.Series, split: str | None = None) -> pl.Series:
             return cells.list.eval(
                 pl.element().fill_nan(None).cast(pl.String).str.strip_suffix(".0")
             )
-        return cells if cells.dtype.inner.is_nested() else cells.cast(pl.List(pl.String))
+        if cells.dtype.inner.is_nested():
+            return as_list_column(cells.name, cells.to_list())
+        return cells.cast(pl.List(pl.String))
     if split and cells.dtype in (pl.Categorical, pl.Enum):
         cells = cells.cast(pl.String)
     if cells.dtype != pl.String:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import polars as pl
 
-from cobayes.io.read import comparisons, exports
+from cobayes.io.read import comparisons, exports, profile
 from cobayes.io.read.cells import spread_records
 from cobayes.io.read.comparisons import LIST, SIDES, Columns
 from cobayes.io.read.doubt import Doubt
@@ -30,6 +30,16 @@ def read_pairs(source: Source) -> pl.DataFrame:
         assert layout
         pairs, _ = comparisons.take(columns, layout)
     return pairs.drop("label", LIST, strict=False)
+
+
+def shown_with(source: Source) -> list[pl.Series]:
+    """The other columns of the table that `read_pairs` reads, such as the answers' texts."""
+    sheet = opened(source)
+    with _refusing(sheet):
+        layout = comparisons.guess(Columns.of(sheet, None), Layout(form="pairs"))
+    assert layout
+    others = (cells for cells in sheet.frame if cells.name not in layout.columns())
+    return [profile.as_text(cells) if cells.dtype.is_nested() else cells for cells in others]
 
 
 def opened(source: Source) -> Sheet:

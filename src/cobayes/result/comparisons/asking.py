@@ -1,0 +1,300 @@
+"""`next` for comparisons: from a fit and the user's wishes to a table of pairs to judge."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from cobayes.backends.sources import listed
+from cobayes.compute import Floats, Ints
+from cobayes.data.comparisons.matches import Matches
+from cobayes.errors import InputError
+from cobayes.io.read import Source, read_pairs, read_table
+from cobayes.io.read.comparisons.answers import shown_with
+from cobayes.io.read.formats import is_path
+from cobayes.io.write import write_table
+from cobayes.model.ranking.network import Pairs
+from cobayes.model.ranking.order import Order
+from cobayes.model.ranking.panel import ANY, Panel, Rota, are_nested, information
+from cobayes.model.ranking.planning import Choices, Plan, Track, plan
+from cobayes.model.ranking.ranking import KNOWN
+from cobayes.model.ranking.scores import Scores
+from cobayes.pipeline.comparisons import Tournament
+from cobayes.result.ask.advice import Advice, _about
+from cobayes.result.ask.questions import Questions, check_wishes, staff_of
+from cobayes.result.ask.tasks import blind_columns, write_tasks
+from cobayes.result.comparisons.model import RankingModel
+from cobayes.result.comparisons.tables import ELO_POINTS
+from cobayes.result.outputs import check_output
+
+_CLOSE = 0.1  # in log-odds: a gap so small, 52.5% of the wins, may stay the wrong way round
+_SETTLED = 0.05  # wider gaps that may be expected to, for each place of the ranking
+_STALE = 0.1  # of what new judges on new prompts would tell, below which a batch is futile
+_LOAD, _LIGHT_LOAD = 3.0, 10  # times an even share, or so many questions, are a judge's fair load
+_ABLE = 0.25  # of the best judge's worth for the cost, which those must have who share the load
+
+
+@dataclass(frozen=True)
+class OrderAdvice(Advice):
+    """`errors` and `corrected` count pairs of items that are the wrong way round."""
+
+    top: int | None
+    is_settled: bool
+    is_stale: bool  # whether these judges have said what they can on these prompts
+    groups: int  # that are ranked apart
+
+    def __str__(self) -> str:
+        what = "the ranking" if self.top is None else f"the top {self.top:,}"
+        if self.is_settled:
+            return (
+                f"Stop: {what} is settled, but for items within about "
+                f"{_CLOSE * ELO_POINTS:.0f} Elo of each other."
+            )
+        if not self.questions:
+            return f"Stop: {what} is not settled, but nothing is left to ask these judges."
+        effect = (
+            f"should put right about {_about(self.corrected)} of the {_about(self.errors)} pairs "
+            f"expected to be in the wrong order in {what}, at a cost of {_about(self.cost)}"
+        )
+        if self.is_stale:
+            return f"Stop: only new prompts or judges would add much. This batch {effect}."
+        apart = f" The {self.groups:,} groups stay apart, unless pairs across them are listed."
+        if self.worthwhile == self.questions:
+            return f"Worth asking: this batch {effect}.{apart * (self.groups > 1)}"
+        return self._priced("a pair put right", effect)
+
+
+class PairQuestions(Questions):
+    """A frame of `left, right, [prompt,] assessor, gain`, the most telling first.
+
+    The gain is in pairs of the ranking that would be put in the right order.
+    """
+
+    def save(self, path: str | os.PathLike[str], *, tool: str | None = None) -> None:
+        """Write the table with an empty `winner`, or the tasks for "label-studio" or "mturk".
+
+        Beside each pair stand its items' columns, and its row's in the table of allowed pairs.
+        """
+        check_output(path, self._inputs)
+        if _holds_verdicts(path):
+            raise InputError(f"{path}: holds answers, which would be lost. Name a new file.")
+        keys = [name for name in self.columns if name != "gain"]
+        table = self.join(self._items, keys, "left", nulls_equal=True, maintain_order="left")
+        if tool is None:
+            write_table(table.with_columns(winner=pl.lit(None, pl.String)), path)
+        else:
+            table = table.with_row_index("item", 1)
+            write_tasks(table, table.drop("assessor", "gain"), path, tool)
+
+
+def _holds_verdicts(path: str | os.PathLike[str]) -> bool:
+    """Whether someone has begun to fill it in, however they spell their verdicts."""
+    with suppress(InputError):
+        return bool(read_table(path, ["left", "right", "winner"])["winner"].count())
+    return False
+
+
+def next_comparisons(
+    tournament: Tournament,
+    model: RankingModel,
+    n: int,
+    *,
+    assessor: object = None,
+    pairs: Source | None = None,
+    capacity: int | None = None,
+    expert: bool = False,
+    worth: float | None = None,
+    top: int | None = None,
+) -> Questions:
+    """The `n` comparisons that would put most pairs of the ranking right, for their cost.
+
+    >>> questions = board.next(200, top=5)
+    >>> print(questions.advice)
+
+    With `top`, only the first so many places count. `pairs` is a table of the `left, right` that
+    may be asked, with any `prompt` and `assessor`. `worth` is what a pair put right is worth, in
+    units of cost. The rest is as in `next_questions`.
+    """
+    check_wishes(worth, n=n, capacity=capacity, top=top)
+    if expert and not (assessor is None and capacity is None):
+        raise InputError("an expert is no assessor; leave out --assessor and --capacity")
+    matches, n = tournament.matches, int(n)
+    rota = _rota(tournament, model, n, assessor, capacity, expert)
+    given = None if pairs is None else read_pairs(pairs)
+    allowed, prompts = _allowed(matches, model, given, expert)
+    if allowed and (allowed.judge != ANY).all():  # whoever lists the judges has shared out the work
+        rota = _rota(tournament, model, n, assessor, capacity or n, expert)
+    scores, apart = _linked(tournament, allowed)
+    order = Order.of(scores, top and int(top))
+    batch = plan(order, _tracks(tournament, scores, apart, rota), rota.cost, n, allowed)
+
+    first, second, judge, prompt = batch.asked
+    if not allowed:
+        first, second = _balanced(matches, first, second)
+    ids, judges = matches.items["item"], matches.assessors["assessor"]
+    corrected = max(order.errors() - order.errors_after(batch.later), 0.0)
+    table = pl.DataFrame({
+        "left": ids.gather(first),
+        "right": ids.gather(second),
+        **({"prompt": prompts.gather(pl.Series(prompt).replace(-1, None))} if len(prompts) else {}),
+        "assessor": judges.gather(pl.Series(judge).set(pl.Series(judge >= len(judges)), None)),
+        "gain": corrected * batch.gain / (batch.gain.sum() or 1),
+    })  # fmt: skip
+    shown = [
+        cells.gather(rows).alias(f"{cells.name}_{side}")
+        for cells in blind_columns(matches.items, ())
+        for side, rows in (("left", first), ("right", second))
+    ]
+    shown += [] if pairs is None else [cells.gather(batch.row) for cells in shown_with(pairs)]
+    keys = table.drop("gain")
+    return PairQuestions.of(
+        table,
+        advice=_advice(order, batch, table["gain"].to_numpy(), rota.cost[judge], worth, top),
+        _items=keys.with_columns({c.name: c for c in shown if c.name not in table}.values()).unique(
+            keys.columns, keep="first"
+        ),
+        _inputs=tuple(filter(is_path, (*tournament.inputs.files, *listed(pairs)))),
+    )
+
+
+def _advice(
+    order: Order, batch: Plan, gain: Floats, cost: Floats, worth: float | None, top: int | None
+) -> OrderAdvice:
+    sizes = np.bincount(order.scores.group)
+    places = np.minimum(sizes - 1, top or len(order.scores.mean)).clip(0).sum()
+    is_settled = bool(order.errors(by=_CLOSE) <= _SETTLED * places)
+    is_stale = bool(len(gain) and batch.fresh[:_LIGHT_LOAD].mean() < _STALE)
+    worthwhile = (
+        len(gain) if worth is None else int(np.r_[0, np.cumsum(worth * gain - cost)].argmax())
+    )
+    return OrderAdvice(
+        questions=len(gain), cost=float(cost.sum()), errors=order.errors(),
+        corrected=float(gain.sum()), at_best=float(gain.sum()), worth=worth or 0.0,
+        worthwhile=0 if is_settled or is_stale else worthwhile, too_early=False,
+        top=top, is_settled=is_settled, is_stale=is_stale, groups=int((sizes > 1).sum()),
+    )  # fmt: skip
+
+
+def _rota(
+    tournament: Tournament,
+    model: RankingModel,
+    n: int,
+    wanted: object,
+    capacity: int | None,
+    expert: bool,
+) -> Rota:
+    """The last two judges stand for the sample and the known answers, which an expert gives."""
+    table, inputs = tournament.matches.assessors, tournament.inputs
+    if inputs.anonymous and wanted is not None:
+        raise InputError(
+            "the votes have no names, so there is nobody to choose; leave out --assessor"
+        )
+    cost, room = staff_of(table, inputs, partial(_rows, model, "assessors"), wanted, capacity)
+    unstated, judges = np.isnan(room), np.arange(len(room))
+    merit = information(tournament.ranking.panel, np.zeros(len(room)), judges) / cost * unstated
+    able = np.count_nonzero(merit >= _ABLE * merit.max())
+    room[unstated] = np.ceil(max(_LOAD * n / able, _LIGHT_LOAD))
+    cost, room = np.append(cost, [1, 1]), np.append(room * (not expert), [0, 0])
+    room[KNOWN] = n * expert
+    voice = tournament.ranking.voice
+    return Rota(cost, room, np.where(np.arange(len(voice)) < inputs.anonymous, -1, voice))
+
+
+def _rows(model: RankingModel, kind: str, ids: pl.Series) -> Ints:
+    if ((rows := model.rows(kind, ids)) < 0).any():
+        raise InputError(
+            f"the result has no {kind[:-1]} {ids[int(rows.argmin())]!r}; check the spelling, or "
+            f"add it with `cobayes update --{kind}`"
+        )
+    return rows
+
+
+def _allowed(
+    matches: Matches, model: RankingModel, given: pl.DataFrame | None, expert: bool
+) -> tuple[Choices | None, pl.Series]:
+    """The choices, and the prompts with any new ones that they bring."""
+    if given is None:
+        return None, matches.prompts
+    first, second = (_rows(model, "items", given[side]) for side in ("left", "right"))
+    judge, prompt = np.full((2, len(given)), ANY)
+    prompts = matches.prompts
+    if "assessor" in given and not expert:
+        named = given["assessor"].is_not_null()
+        judge[named] = _rows(model, "assessors", given["assessor"].filter(named))
+    if "prompt" in given:
+        ours, theirs = as_text(prompts), as_text(given["prompt"])
+        new = theirs.filter(~theirs.is_in(ours.implode())).unique(maintain_order=True)
+        every = pl.concat([ours, new])
+        prompt = theirs.replace_strict(every, range(len(every)), default=ANY).to_numpy()
+        prompts = every if len(new) else prompts
+    return Choices(first, second, judge, prompt), prompts
+
+
+def _linked(tournament: Tournament, allowed: Choices | None) -> tuple[Scores, Floats]:
+    """The scores in the groups that are to be ranked, and the uncertainty that joining adds.
+
+    Groups whose own pairs form a circle, or that have their own prompts, were meant to be apart.
+    The others, like an item without a vote, have only not met the largest yet.
+    """
+    scores, ballots, panel = (
+        tournament.ranking.scores,
+        tournament.matches.ballots,
+        tournament.ranking.panel,
+    )
+    group, sizes = scores.group, np.bincount(scores.group)
+    if allowed:
+        ends = group[np.column_stack([allowed.first, allowed.second])]
+        joined = Pairs(ends.astype(np.int32), len(sizes)).group
+    else:
+        own_pairs = np.bincount(group[ballots.pairs.ends[:, 0]], minlength=len(sizes))
+        is_apart = (own_pairs >= sizes) | ((sizes > 1) & are_nested(ballots))
+        joined = np.unique(np.arange(len(sizes)) * is_apart, return_inverse=True)[1]
+    is_joining = (np.bincount(joined) > 1)[joined]
+    offset = (is_joining * panel.spread * panel.unit**2 / sizes)[group]
+    added = offset if scores.covariance is None else offset * (group[:, None] == group)
+    return Scores(scores.mean, scores.uncertainty + added, joined[group]), added
+
+
+def _tracks(tournament: Tournament, scores: Scores, joining: Floats, rota: Rota) -> list[Track]:
+    """What a panel is off by, only the trusted can settle."""
+    ranking, beliefs, parts = tournament.ranking, tournament.beliefs, tournament.parts
+    crowd, trusted = (
+        np.flatnonzero((ranking.is_trusted == each) & (rota.room > 0)) for each in (False, True)
+    )
+    if not (ranking.trusted and beliefs.trusted):
+        return [
+            Track(
+                Panel(ranking.panel, ranking.panel.unit, parts[0], beliefs.panel, crowd, rota),
+                scores,
+            )
+        ]
+    layer = ranking.trusted
+    theirs = layer.scores.times(layer.unit).uncertainty
+    unit = layer.unit * max(float(layer.judges.centre[-2]), 1e-3)
+    return [
+        Track(
+            Panel(ranking.panel, unit, parts[0], beliefs.panel, crowd, rota),
+            replace(scores, uncertainty=scores.uncertainty - theirs),
+        ),
+        Track(
+            Panel(layer, layer.unit, parts[1], beliefs.trusted, trusted, rota),
+            replace(scores, uncertainty=theirs + joining),
+        ),
+    ]
+
+
+def _balanced(matches: Matches, first: Ints, second: Ints) -> tuple[Ints, Ints]:
+    """The left and the right, so that each item has been shown as often on either."""
+    votes, size = matches.votes, len(matches.items)
+    side, ends = votes.columns[:, 0], votes.ends[votes.match]
+    lean = (np.bincount(ends[:, 0], side, size) - np.bincount(ends[:, 1], side, size)).tolist()
+    sides = []
+    for pair in zip(first.tolist(), second.tolist(), strict=True):
+        left, right = sorted(pair, key=lean.__getitem__)
+        lean[left] += 1
+        lean[right] -= 1
+        sides.append((left, right))
+    return tuple(np.reshape(sides, (-1, 2)).astype(np.int64).T)
