@@ -158,7 +158,7 @@ class Panel:
         starts = self._votes.starts
         sizes = starts[played + 1] - starts[played]
         before = np.repeat(starts[played] - np.cumsum(sizes) + sizes, sizes)
-        return self._votes.judge.take(before + np.arange(len(before)))
+        return np.asarray(self._votes.judge[before + np.arange(len(before))])
 
     def _of_item(self, item: int) -> tuple[dict[int, float], Floats]:
         """The precision that each prompt has given it, and [judge] the votes on it."""

@@ -11,6 +11,7 @@ import polars as pl
 from cobayes.backends.sources import listed
 from cobayes.compute import Floats, Ints
 from cobayes.data.comparisons.matches import Matches
+from cobayes.data.text import as_text
 from cobayes.errors import InputError
 from cobayes.io.read import Source, read_pairs, read_table
 from cobayes.io.read.comparisons.answers import shown_with
@@ -64,7 +65,8 @@ class OrderAdvice(Advice):
         apart = f" The {self.groups:,} groups stay apart, unless pairs across them are listed."
         if self.worthwhile == self.questions:
             return f"Worth asking: this batch {effect}.{apart * (self.groups > 1)}"
-        return self._priced("a pair put right", effect)
+        worth = f"if a pair put right is worth {self.worth:g}"
+        return f"{self.verdict}, {worth}. The whole batch {effect}."
 
 
 class PairQuestions(Questions):
@@ -118,9 +120,9 @@ def next_comparisons(
     may be asked, with any `prompt` and `assessor`. `worth` is what a pair put right is worth, in
     units of cost. The rest is as in `next_questions`.
     """
-    check_wishes(worth, n=n, capacity=capacity, top=top)
-    if expert and not (assessor is None and capacity is None):
-        raise InputError("an expert is no assessor; leave out --assessor and --capacity")
+    check_wishes(n, assessor, None, capacity, expert, worth)
+    if top is not None and not (top >= 1 and top % 1 == 0):
+        raise InputError(f"--top is {top}; give a whole number, 1 or more")
     matches, n = tournament.matches, int(n)
     rota = _rota(tournament, model, n, assessor, capacity, expert)
     given = None if pairs is None else read_pairs(pairs)
