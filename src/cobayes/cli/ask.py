@@ -28,7 +28,8 @@ def next_(
         list[str] | None, Option(help="Ask only this assessor. Repeatable.")
     ] = None,
     pairs: Annotated[
-        Path | None, Option(help="Ask only among these: a table of item, assessor.")
+        Path | None,
+        Option(help="Ask only among these: a table of item, assessor; or of left, right."),
     ] = None,
     capacity: Annotated[int | None, Option(help="The most questions for one assessor.")] = None,
     expert: Annotated[
@@ -37,6 +38,9 @@ def next_(
     worth: Annotated[
         float | None,
         Option(help="What a corrected label is worth, in units of cost. By default, 50 votes."),
+    ] = None,
+    top: Annotated[
+        int | None, Option(metavar="K", help="Of a ranking, settle only the first K places.")
     ] = None,
     output: Annotated[
         Path | None, Option("--output", "-o", help="The file for the questions.")
@@ -54,7 +58,7 @@ def next_(
             raise InputError("--tool writes a file; name it with -o")
         check_tool(tool, output)
     questions = cobayes.load(folder).next(
-        n, assessor=assessor, pairs=pairs, capacity=capacity, expert=expert, worth=worth
+        n, assessor=assessor, pairs=pairs, capacity=capacity, expert=expert, worth=worth, top=top
     )
     if output:
         questions.save(output, tool=tool)

@@ -217,11 +217,14 @@ class Result:
         capacity: int | None = None,
         expert: bool = False,
         worth: float | None = None,
+        top: int | None = None,
     ) -> "Questions":
         """The `n` questions most worth asking, and whom: see `next_questions`."""
         from cobayes.result.ask.questions import next_questions
         from cobayes.result.ratings.asking import next_ratings
 
+        if top is not None:
+            raise InputError("--top is for a ranking, and the votes are no comparisons")
         if self.analysis.is_numeric:
             return next_ratings(
                 self.analysis, n,

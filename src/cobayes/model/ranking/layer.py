@@ -60,6 +60,7 @@ class Layer:
     judges: Judges
     luck: float
     tastes: float  # the variance of what one judge makes of an item
+    quirks: float  # the same of how an item does on one prompt
     sweeps: int
     change: float
 
@@ -161,6 +162,7 @@ def fit_layer(
         crowd.judges,
         crowd.luck,
         by_judge.variance,
+        by_prompt.variance,
         stage.sweeps,
         stage.change,
     )

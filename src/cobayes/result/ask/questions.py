@@ -1,8 +1,9 @@
 """`next`: from a fit and the user's wishes to a table of questions."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import polars as pl
 from cobayes.backends.sources import listed
 from cobayes.compute import Floats, Ints
 from cobayes.errors import InputError
+from cobayes.inputs import Inputs
 from cobayes.io.read import Source, names, read_numbers, read_table
 from cobayes.io.read.formats import is_path
 from cobayes.io.write import write_table
@@ -158,10 +160,21 @@ def _staff(analysis: Analysis, wanted: object, capacity: int | None) -> Staff:
             "the result has no assessors to ask; add them with `cobayes update --assessors`, "
             "or use --expert"
         )
+    return staff_of(table, analysis.inputs, partial(find_assessors, analysis), wanted, capacity)
+
+
+def staff_of(
+    table: pl.DataFrame,
+    inputs: Inputs,
+    rows_of: Callable[[pl.Series], Ints],
+    wanted: object,
+    capacity: int | None,
+) -> Staff:
+    """From the `table` of assessors, in which `rows_of` finds those that are `wanted`."""
 
     def numbers(name: str) -> Floats:
         for column in names.matching(table.columns, name):
-            source = analysis.inputs.names.get("assessors", "assessors")
+            source = inputs.names.get("assessors", "assessors")
             return read_numbers(table[column], source, between=(0, 1e12)).to_numpy().copy()
         return np.full(len(table), np.nan)
 
@@ -170,7 +183,7 @@ def _staff(analysis: Analysis, wanted: object, capacity: int | None) -> Staff:
     cost = np.maximum(np.nan_to_num(cost, nan=usual), 1e-6 * usual)  # free votes come first
     if wanted is not None:
         ids = wanted if isinstance(wanted, Iterable) and not isinstance(wanted, str) else [wanted]
-        chosen = find_assessors(analysis, pl.Series("assessor", [*ids], strict=False))
+        chosen = rows_of(pl.Series("assessor", [*ids], strict=False))
         room[~np.isin(np.arange(len(room)), chosen)] = 0
     if capacity is not None:
         room[np.isnan(room)] = capacity

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import polars as pl
 
@@ -31,6 +31,9 @@ from cobayes.result.comparisons.model import RankingModel
 from cobayes.result.comparisons.predictions import predictions_table
 from cobayes.result.comparisons.summary import summarise, summary_lines
 from cobayes.result.result import Result
+
+if TYPE_CHECKING:
+    from cobayes.result.ask.questions import Questions
 
 _TABLES: dict[str, Callable[["Leaderboard"], pl.DataFrame | None]] = {
     "ranking": lambda board: tables.ranking_table(board.tournament),
@@ -113,6 +116,12 @@ class Leaderboard(Result):
     def explain(self, item: object) -> ScoreExplanation:
         """Why an item has its score. Also takes `(a, b)`, `(a, b, prompt)` and "a vs b"."""
         return explain(self.tournament, self.model, self.ranking, item)
+
+    def next(self, n: int, **wishes: Any) -> "Questions":
+        """The `n` comparisons that would best settle the ranking: see `next_comparisons`."""
+        from cobayes.result.comparisons.asking import next_comparisons
+
+        return next_comparisons(self.tournament, self.model, n, **wishes)
 
     def confusion(self, assessor: object = None) -> NoReturn:
         raise InputError(_only_for_labels("confusion", "assessors"))

@@ -11,7 +11,7 @@ import polars as pl
 
 from cobayes.backends.local import Local
 from cobayes.backends.sources import Sources, listed
-from cobayes.compute import Floats, Ints
+from cobayes.compute import Ints
 from cobayes.data.comparisons.controls import Control, offered
 from cobayes.data.comparisons.matches import Matches, encode_matches
 from cobayes.data.names import NameIndex
@@ -19,8 +19,7 @@ from cobayes.data.text import as_text
 from cobayes.errors import DriftWarning, InputError
 from cobayes.inputs import Inputs
 from cobayes.io.read import sheet
-from cobayes.model.observe.comparisons.kernel import PULL, SHARPNESS, WEIGHT, flattened
-from cobayes.model.ranking.layer import outcomes
+from cobayes.model.observe.comparisons.kernel import PULL, WEIGHT
 from cobayes.model.ranking.ranking import Beliefs, Ranking
 from cobayes.model.ranking.scores import Scores
 from cobayes.model.saving import saved
@@ -72,20 +71,6 @@ class RankingModel(Saveable):
         if kind not in self._indexes:
             self._indexes[kind] = NameIndex(getattr(self, kind))
         return self._indexes[kind].rows(ids)
-
-    def information(self, gap: Floats, judge: Ints) -> Floats:
-        """The precision that a vote on a new prompt adds to a `gap` in scores. Judge -1 is new."""
-        layer = self.ranking.panel
-        sharpness = layer.judges.mean[SHARPNESS, judge]
-        luck = sharpness**2 * layer.luck
-        first, tie, second = outcomes(
-            sharpness * gap / layer.unit, luck, layer.judges.band[judge]
-        ).T
-        up, down = first * (1 - first), second * (1 - second)
-        fisher = (
-            up * (1 - first) + down * (1 - second) + (up - down) ** 2 / (tie + 1e-12) * (tie > 0)
-        )
-        return np.asarray(fisher * (sharpness * flattened(luck) / layer.unit) ** 2)
 
     def apply(self, votes: Sources, *, items: Sources = None, assessors: Sources = None) -> Applied:
         """The verdict on each comparison in `votes`, from its own votes and the fitted scores.
