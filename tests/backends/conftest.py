@@ -39,10 +39,10 @@ def spread(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def assert_same():
-    """Every table and headline figure agrees to 1e-6. `votes` is made on one machine only."""
+    """Every table and headline figure agrees to 1e-6."""
 
     def check(result, expected):
-        for name in TABLES.keys() - {"votes"}:
+        for name in TABLES:
             assert_frame_equal(result.table(name), expected.table(name), rel_tol=0, abs_tol=1e-6)
         for name, figure in expected.summary.items():
             close = pytest.approx(figure, abs=1e-6) if isinstance(figure, float) else figure

@@ -154,6 +154,28 @@ def test_a_tie_in_fewer_items_than_shards(client, spread, assert_same):
     assert_same(result, cobayes.fit(votes))
 
 
+def test_multi_select_and_an_option_that_comes_later(client, spread, assert_same):
+    random = np.random.default_rng(0)
+    ticks = random.random((40, 1, 3)) + 0.5 * random.random((40, 3, 3)) > 0.8
+    votes = pl.DataFrame(
+        [
+            (j, f"a{m}", np.array(["x", "y", "z"])[ticks[j, m]].tolist())
+            for j, m in np.ndindex(40, 3)
+        ],
+        {"item": pl.Int64, "assessor": pl.String, "label": pl.List(pl.String)},
+        orient="row",
+    )
+    given = {"known": pl.DataFrame({"item": [0], "label": [["x", "z"]]}), "sweeps": 2}
+    folder, later = (
+        spread(votes),
+        spread(votes[:2].with_columns(assessor=pl.lit("b"), label=["w"])[:1], 1),
+    )
+    result, expected = (cobayes.fit(folder, cluster=where, **given) for where in (client, None))
+    assert len(result.items) == 3 * 40
+    assert_same(result, expected)
+    assert_same(result.update(later), expected.update(later))
+
+
 def test_echoes_among_items_with_one_vote(client, spread, assert_same):
     votes = cobayes.simulate(800, 8, 6, skill=-0.5, spammers=0).votes
     original = votes.filter(assessor=votes["assessor"].min())
@@ -171,6 +193,8 @@ def test_no_process_holds_all_votes_and_lineage_is_bounded(client, spread, monke
         monkeypatch.setattr(f"cobayes.model.observe.classes.observation.{bound}", 1000)
     monkeypatch.setattr(engine, "_COLUMN_VOTES", 1000)
     monkeypatch.setattr("cobayes.result.explanation.grounds.FEW_VOTES", 1000)
+    monkeypatch.setattr("cobayes.backends.dask.backend._MOST_FETCHED", 1000)
+    monkeypatch.setattr("cobayes.result.agreement._MOST_VOTES", 1000)
     monkeypatch.setattr(encoding, "_FEWEST_SHARDS", 8)
     monkeypatch.setattr(shards, "SWEEPS_TO_CHECKPOINT", 2)
     taken, take, tasks, most_held = [], shards.RemoteShards.take, [], []

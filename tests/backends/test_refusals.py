@@ -48,7 +48,6 @@ def test_a_folder_that_workers_cannot_see(client, monkeypatch, tmp_path):
         (VOTES.clear(), "there are no rows"),
         (VOTES.with_columns(label=pl.lit("")), r"no usable votes \(90 empty label\)"),
         (VOTES.with_columns(label=pl.lit("cat")), "every vote is 'cat'"),
-        (VOTES.with_columns(label=["a", "b"]), "cannot read multi-select"),
     ],
 )
 def test_bad_votes(client, spread, monkeypatch, votes, message):

@@ -15,6 +15,7 @@ from cobayes.io.read.formats import source_list
 from cobayes.io.read.layout import Layout
 from cobayes.io.read.rdf import read_statements
 from cobayes.io.read.votes import Pieces
+from cobayes.io.store.parts import gathered
 from cobayes.rdf import rdf_suffix
 
 if TYPE_CHECKING:
@@ -103,12 +104,18 @@ def _read(
     earlier: Inputs | None,
     cluster: "Cluster | None",
 ) -> Inputs:
+    if earlier and earlier.parts and earlier.layout.get("options"):
+        earlier = gathered(earlier)  # a new option is one that the earlier votes did not choose
     if not (cluster and sources and all(is_dask_frame(s) or is_parquet(s) for s in sources)):
         return read_inputs(list(map(_unpacked, sources)), **tables, layout=layout, earlier=earlier)
-    from cobayes.backends.dask.reading import read_parts
+    from cobayes.backends.dask.reading import Indivisible, read_parts
 
+    try:
+        votes = read_parts(cluster, sources, layout, earlier)
+    except Indivisible:
+        whole = [s.compute(scheduler=cluster.client) if is_dask_frame(s) else s for s in sources]
+        return _read(whole, tables, layout, earlier, None)
     beside = read_inputs(**tables, layout=layout, earlier=earlier)
-    votes = read_parts(cluster, sources, layout, earlier)
     return replace(
         beside,
         parts=votes.parts,

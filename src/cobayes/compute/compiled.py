@@ -8,6 +8,7 @@ import numba
 import numpy as np
 from llvmlite import ir  # type: ignore[import-untyped]
 from numba.core import cgutils
+from numba.core.runtime.nrt import rtsys
 from numba.extending import intrinsic, register_jitable
 
 from cobayes.compute.primitives import prefetch, unsigned
@@ -35,7 +36,7 @@ def _load(cached: Any, signature: Any, context: Any) -> Any:
     That halves numba's start. The way is private to numba, so its usual one stands behind it.
     """
     with suppress(Exception):
-        numba.core.runtime.rtsys.initialize(context)
+        rtsys.initialize(context)
         if (found := cached._load_overload(signature, context)) is not None:
             return found
     return type(cached).load_overload(cached, signature, context)

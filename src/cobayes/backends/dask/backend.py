@@ -14,7 +14,10 @@ from cobayes.backends.dask.shards import RemoteShards
 from cobayes.backends.local import Local
 from cobayes.data import merge
 from cobayes.inputs import Inputs, Options
+from cobayes.memory import VOTE_BYTES, memory_limit
 from cobayes.model.shard import Shard
+
+_MOST_FETCHED = 50_000_000  # votes; one process makes no table of more either
 
 
 class Dask:
@@ -44,9 +47,13 @@ class Dask:
         # Votes that this process holds stay so, which lets `merge` know them when they come again.
         for part in spread.parts[len(inputs.parts) :]:
             part.path.unlink()
-        return Encoded(
-            replace(inputs, parts=spread.parts[: len(inputs.parts)]), dataset, shards, False
-        )
+        kept, size = replace(inputs, parts=spread.parts[: len(inputs.parts)]), shards.per_item.sum()
+        if size > _MOST_FETCHED:
+            return Encoded(kept, dataset, shards, False)
+        if size * VOTE_BYTES > memory_limit() / 2:
+            note = "There is no table of votes, as it would not fit this machine's memory."
+            return Encoded(kept, replace(dataset, notes=(*dataset.notes, note)), shards, False)
+        return Encoded(kept, replace(dataset, votes=shards.votes()), shards, True)
 
     def spread(self, shard: Shard) -> RemoteShards:
         starts = shard.votes.starts

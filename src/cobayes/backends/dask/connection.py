@@ -36,6 +36,7 @@ FAN = 32
 """The most inputs or outputs of one task."""
 
 _CONNECT_SECONDS, _WORKER_SECONDS = 5, 60
+_LOCAL_WORKERS = 4  # as many as the fewest shards; they share out the cores
 
 # Dask moves what it takes to be small, and spills what it knows to be large.
 sizeof.register(pl.DataFrame, pl.DataFrame.estimated_size)
@@ -156,15 +157,17 @@ def _client(where: object, owned: ExitStack) -> Any:
             raise InputError("the Dask client is closed; give one that is running")
         return where
     if where == "local":
+        workers = min(max(2, thread_count()), _LOCAL_WORKERS)
+        threads = str(-(-thread_count() // workers))
         where = owned.enter_context(
             distributed.LocalCluster(
-                n_workers=max(2, thread_count()),
+                n_workers=workers,
                 threads_per_worker=1,
                 host="127.0.0.1",
                 dashboard_address=None,
                 scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
                 silence_logs=logging.CRITICAL,
-                env={"COBAYES_THREADS": "1", "POLARS_MAX_THREADS": "1"},
+                env={"COBAYES_THREADS": threads, "POLARS_MAX_THREADS": threads},
             )
         )
     try:

@@ -37,7 +37,7 @@ from cobayes.io.store.parts import column_types, read_part
 from cobayes.model.shard import Shard
 from cobayes.model.votes import Votes
 
-_FEWEST_SHARDS = 8
+_FEWEST_SHARDS = 4
 _CODED, _TYPED = ("item", "assessor", "label"), ("time", CONFIDENCE)
 
 
@@ -60,6 +60,8 @@ def encode_parts(
         buckets = [cluster.submit(merge, bucket) for bucket in buckets]
         names, assessors, spellings = _survey(cluster, buckets, name)
         rows = spellings.total()
+        if average and types["label"].is_integer():
+            types["label"] = pl.Float64()
 
     counts, dropped = count_labels(spellings.items(), frozenset(map(label_key, abstain)))
     voted, notes = voted_classes(counts, name)
@@ -113,7 +115,7 @@ def encode_parts(
 
 def n_shards(n_votes: int) -> int:
     """It depends on the votes alone, so that the number of workers changes no digit."""
-    return max(_FEWEST_SHARDS, -(-n_votes // pieces.PIECE_ROWS))
+    return _FEWEST_SHARDS * max(1, -(-n_votes // (_FEWEST_SHARDS * pieces.PIECE_ROWS)))
 
 
 def _buckets(
@@ -121,7 +123,11 @@ def _buckets(
 ) -> list[Future]:
     """Each has all the votes on its items."""
     load = partial(_load, types, parts[-1].update > 0, count)
-    return shuffle(cluster, [cluster.submit(partial(load, p)) for p in parts], range(count))
+    step = -(-len(parts) // count)  # many small parts would make a shuffle of very many pieces
+    loaded = [
+        cluster.submit(partial(load, parts[n : n + step])) for n in range(0, len(parts), step)
+    ]
+    return shuffle(cluster, loaded, range(count))
 
 
 def _survey(
@@ -155,14 +161,19 @@ def _cuts(items: Ints, rows: Ints, n_items: int, count: int) -> Ints:
     return np.unique([0, *inner, n_items])
 
 
-def _load(types: pl.Schema, updated: bool, count: int, part: Part) -> pl.DataFrame:
+def _load(types: pl.Schema, updated: bool, count: int, parts: tuple[Part, ...]) -> pl.DataFrame:
+    votes = pl.concat(_aligned(types, updated, part) for part in parts)
+    return votes.with_columns((_naming(votes).hash_rows() % count).cast(pl.Int32).alias(TARGET))
+
+
+def _aligned(types: pl.Schema, updated: bool, part: Part) -> pl.DataFrame:
     """A part with the same columns as every other, ids and labels as text."""
     votes = read_part(part)
     votes = votes.with_columns(pl.lit(None, t).alias(n) for n, t in types.items() if n not in votes)
-    votes = pl.DataFrame([votes[n] if n in _TYPED else as_text(votes[n]) for n in types])
-    if updated:
-        votes = votes.with_columns(pl.lit(part.update, pl.Int32).alias(UPDATE))
-    return votes.with_columns((_naming(votes).hash_rows() % count).cast(pl.Int32).alias(TARGET))
+    votes = pl.DataFrame(
+        [votes[n].cast(types[n]) if n in _TYPED else as_text(votes[n]) for n in types]
+    )
+    return votes.with_columns(pl.lit(part.update, pl.Int32).alias(UPDATE)) if updated else votes
 
 
 def _naming(votes: pl.DataFrame) -> pl.DataFrame:

@@ -24,6 +24,10 @@ from cobayes.io.store.parts import by_update, place, read_part
 from cobayes.io.write import write_table
 
 
+class Indivisible(Exception):
+    """The votes cannot be read piece by piece, as what a row means depends on all the others."""
+
+
 @dataclass(frozen=True)
 class _Receipt:
     """What the client learns of some pieces."""
@@ -113,20 +117,16 @@ def _read(
     except InputError as error:
         raise InputError(str(error).replace(source_name(table), name, 1)) from None
     (sheet,), (votes,), (layout,) = ballots.sheets, ballots.votes, ballots.layouts
-    if layout.is_unnamed:
-        raise InputError(
-            f"{name}: workers cannot read votes without an 'assessor' column; "
-            "name it with --assessor, or use no cluster"
-        )
-    if (given.split and not layout.form == "lists") or ballots.golden or choices.is_multiple(votes):
-        raise InputError(
-            f"{name}: workers cannot read multi-select or golden answers, which depend on all "
-            "rows; write one label a row and give the answers with --known, or use no cluster"
-        )
-    if is_cut and memory.batches:
-        raise InputError(
-            f"{name}: items are known only by their row, which a cluster loses; add an item column"
-        )
+    if (
+        layout.is_unnamed
+        or layout.compares
+        or (given.split and layout.form != "lists")
+        or memory.options
+        or ballots.golden
+        or choices.is_multiple(votes)
+        or (is_cut and memory.batches)  # its items are known only by their rows
+    ):
+        raise Indivisible
     votes = choices.single(votes)
     return _Receipt(
         [_write(votes, part.path, part.update)], _statements([votes]), sheet.dropped, sheet.notes

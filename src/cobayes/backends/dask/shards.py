@@ -53,6 +53,11 @@ class RemoteShards:
     def cast(self) -> Ints:
         return self._total([attrgetter("cast")] * len(self._held))
 
+    def votes(self) -> Votes:
+        """All of them, in this process."""
+        asked = [self._ask(number, attrgetter("votes")) for number in range(len(self._held))]
+        return _joined_votes(self._cluster.gather(asked))
+
     def marked(self, name: str) -> Floats:
         return self._by_item(methodcaller("marked", name))
 
@@ -136,16 +141,19 @@ def _fingerprint(value: object) -> bytes:
     return digest.digest()
 
 
-def _joined(shards: Sequence[Shard]) -> Shard:
-    votes = replace(
-        shards[0].votes,
-        starts=np.append(0, np.cumsum(np.concatenate([shard.per_item for shard in shards]))),
-        assessor=np.concatenate([shard.votes.assessor for shard in shards]),
-        label=np.concatenate([shard.votes.label for shard in shards]),
+def _joined_votes(parts: Sequence[Votes]) -> Votes:
+    sure = [part.confidence for part in parts if part.confidence is not None]
+    return replace(
+        parts[0],
+        starts=np.append(0, np.cumsum(np.concatenate([part.per_item for part in parts]))),
+        assessor=np.concatenate([part.assessor for part in parts]),
+        label=np.concatenate([part.label for part in parts]),
+        confidence=np.concatenate(sure) if sure else None,
     )
-    if votes.confidence is not None:
-        sure = [shard.votes.confidence for shard in shards if shard.votes.confidence is not None]
-        votes = replace(votes, confidence=np.concatenate(sure))
+
+
+def _joined(shards: Sequence[Shard]) -> Shard:
+    votes = _joined_votes([shard.votes for shard in shards])
     marks = shards[0].marks
     marks = marks and marks._make(map(np.concatenate, zip(*(s.marks for s in shards), strict=True)))
     return Shard(votes, np.concatenate([shard.known for shard in shards]), marks)
