@@ -24,15 +24,21 @@ export class Asker {
     this.#status.textContent = text;
   }
 
+  /** Take no answer until something else is shown. */
+  hold() {
+    this.element.ariaBusy = true;
+    return ++this.#turn;
+  }
+
   /** Each action is an async function, which goes on to show what comes next. */
   async ask(task, { answer, skip, undo, before, heading, focus = true }) {
     const { element, ready } = showTask(task);
     const controls = choices(task, (label, event) => this.#act(event, () => answer(label)), before);
-    const turn = this.#show(h("div.card", heading, element), controls, skip, undo);
+    this.#show(h("div.card", heading, element), controls, skip, undo);
+    const turn = this.hold();
     const input = matchMedia("(pointer: fine)").matches && controls.querySelector("input");
     if (focus) (input || this.element).focus({ preventScroll: true });
     if (focus && this.element.getBoundingClientRect().top < 0) this.element.scrollIntoView();
-    this.element.ariaBusy = true;
     await Promise.all([ready, sleep(SECONDS_TO_READ)]);
     if (turn === this.#turn) this.element.ariaBusy = false;
   }
@@ -41,6 +47,7 @@ export class Asker {
   rest(message, { undo } = {}) {
     const hadFocus = this.element.contains(document.activeElement);
     this.#show(message, null, null, undo);
+    this.#turn++;
     if (hadFocus) this.element.focus({ preventScroll: true });
     this.element.ariaBusy = false;
   }
@@ -51,13 +58,11 @@ export class Asker {
     fill(this.#body, body);
     fill(this.#controls, controls);
     fill(this.#buttons, skip && action(["?"], skip, "Don't know"), undo && action(undoKeys, undo, "Take back"));
-    return ++this.#turn;
   }
 
   async #act(event, action) {
     if (this.element.ariaBusy === "true" || event.detail > 1) return;
-    const [turn, pressed] = [this.#turn, event.currentTarget];
-    this.element.ariaBusy = true;
+    const [turn, pressed] = [this.hold(), event.currentTarget];
     pressed.classList.add("sending");
     try {
       await action();

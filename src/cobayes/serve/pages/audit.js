@@ -11,7 +11,7 @@ export default async function audit(view, me, signal) {
   view.append(
     h("h1", "Audit"),
     h("p", "Settle items that were drawn at random. The model's label and the votes are hidden, so your answers measure it."),
-    h("div.columns", h("aside", gauge), asker.element));
+    h("div.columns", asker.element, h("aside", gauge)));
   let first, latest;
 
   function measure(state) {
@@ -20,8 +20,7 @@ export default async function audit(view, me, signal) {
     const moved = first && error && (first.low !== error.low || first.high !== error.high);
     update(gauge,
       h("div.own", h("p", h("b", number(answered)), ` answered, ${number(left)} to go`), meter(answered / (answered + left || 1))),
-      error && card("Errors", errorRange(error, moved ? first : null),
-        h("p.note", error.text), h("p.note.freshness", behind ? "Updating…" : "Up to date.")));
+      error && card("Errors", errorRange(error, moved ? first : null), h("p.note", behind ? "Updating…" : "Up to date.")));
   }
 
   function show(state) {

@@ -10,11 +10,12 @@ export function errorRange(error, before) {
   const end = ceiling(Math.max(error.high, before?.high ?? 0));
   const track = ({ expected, low, high }) => interval(expected / end, low / end, high / end);
   return [
-    h("p.figure", h("b", between(error.low, error.high)), " of the labels are wrong"),
+    h("p.figure", h("b", between(error.low, error.high)), " ", h("span", "of the labels are wrong")),
     track(error),
     before && h("div.before", track(before)),
     h("span.axis", [0, end / 2, end].map((share) => h("span", percent(share)))),
-    before && h("p.note", `In grey, the range when you began: ${between(before.low, before.high)}.`),
+    h("p.note", error.text.replace(/^.*? wrong, going/, "Going"),
+      before && ` In grey, the range when you began: ${between(before.low, before.high)}.`),
   ];
 }
 

@@ -4,7 +4,12 @@ import { h } from "./dom.js";
 export const number = (value) => value.toLocaleString("en", { maximumFractionDigits: 2 });
 export const counted = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 export const span = (share) => `${(100 * share).toFixed(2)}%`;
-export const between = (low, high) => `${percent(low)} to ${percent(high)}`;
+
+/** Rounded as the commands round it. */
+export function between(low, high) {
+  const ends = [low, high].map((end) => `${(100 * end).toFixed(high < 0.1 ? 1 : 0)}%`);
+  return [...new Set(ends)].join(" to ");
+}
 
 /** Whole percents, but never rounded to a certainty. */
 export function percent(share) {
@@ -12,6 +17,9 @@ export function percent(share) {
   if (share < 1 && share > 0.999) return ">99.9%";
   return `${(100 * share).toFixed(share % 1 && (share < 0.01 || share > 0.99) ? 1 : 0)}%`;
 }
+
+/** The server's own sentences mark code with backticks. */
+export const prose = (text) => text.split("`").map((part, place) => (place % 2 ? h("code", part) : part));
 
 export const tag = (text, tone = "for") => h(`span.tag.${tone}`, text);
 export const card = (title, ...children) => h("section.card", h("h2", title), children);

@@ -1,9 +1,10 @@
 // Inviting, pausing and removing people.
 import { get, linkFor, path, send } from "./api.js";
 import { h, keep, once, update } from "./dom.js";
-import { between, button, card, cell, field, interval, number, percent, primary, table, tag } from "./parts.js";
+import { between, button, card, cell, field, interval, number, percent, primary, prose, table, tag } from "./parts.js";
 
 const MOST_ROWS = 200;
+const LOCAL = "Links with this address work only on this computer. For others, serve with `--host` or behind a proxy, and open this page at that address.";
 const STATES = ["active", "paused", "removed", "uninvited"];
 
 export default async function people(view, me, signal) {
@@ -19,7 +20,7 @@ export default async function people(view, me, signal) {
     h("h1", "People"),
     card("Invite someone",
       h("form.actions", { onsubmit }, field("Name", name), field("Most answers", quota), primary("Make their link")),
-      links, isLocal() && h("p.note", "This address works only on this computer. For others to reach it, serve it with --host or behind a proxy, and invite them from that address.")),
+      links, isLocal() && h("p.note", prose(LOCAL))),
     search, list));
   let everyone = [];
 
@@ -85,7 +86,7 @@ function row(person, actions) {
   return h("tr",
     h("th", name, " ", state !== "active" && tag(state === "uninvited" ? "no link" : state, "faint"), " ",
       person.status === "guessing" && tag("guessing", "against")),
-    cell("votes", number(votes), quota && h("small", ` (${number(answered)} of ${number(quota)})`)),
+    cell("votes", number(votes), quota && h("small", answered === votes ? "" : `, ${number(answered)}`, ` of ${number(quota)}`)),
     rated ? cell("right", percent(accuracy), " ", h("small", between(low, high))) : h("td"),
     h("td.fill", rated && interval(accuracy, low, high)),
     person.last_seen ? cell("seen", h("small", ago(person.last_seen))) : h("td"),

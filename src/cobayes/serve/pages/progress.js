@@ -2,7 +2,7 @@
 import { get, send } from "./api.js";
 import { h, keep, once, update } from "./dom.js";
 import { errorHistory, errorRange } from "./errors.js";
-import { bars, card, cell, counted, interval, number, primary, table } from "./parts.js";
+import { bars, card, cell, counted, interval, number, primary, prose, table } from "./parts.js";
 
 const [MOST_LABELS, MOST_RANKS] = [10, 100];
 
@@ -17,40 +17,47 @@ export default async function progress(view, me, signal) {
 }
 
 function overview(state, ranks) {
-  const { items, votes, settled, error, labels, lines, fit } = state;
-  const title = !votes && !state.known && !settled ? `${counted(items, "item")} to vote on`
-    : settled === null ? `${counted(votes, "vote")} on ${counted(items, "item")}`
-    : `${number(settled)} of ${counted(items, "item")} settled`;
+  const { items, votes, settled, error, lines, fit } = state;
+  const failure = fit.error && banner("warning", "The last fit failed", prose(fit.error), " The votes are safe.");
+  if (!votes && !state.known && !error) {
+    const invite = h("a", { href: "#people", "data-key": "invite" }, "invite people");
+    return [
+      h("h1", `${counted(items, "item")} to vote on`),
+      failure,
+      banner("start", "No votes yet", "Write the instructions below, then ", invite, " and send each their link."),
+    ];
+  }
   const tile = (value, name) => h("div.card", h("b", number(value)), h("small", name));
-  const common = labels.toSorted((a, b) => b.items - a.items).slice(0, MOST_LABELS);
-  const total = labels.reduce((sum, each) => sum + each.items, 0);
+  const history = errorHistory(state.history);
   return [
-    h("h1", title),
-    fit.error && h("div.card.banner.warning", h("h2", "The last fit failed"), h("p", fit.error, " The votes are safe.")),
-    advice(state),
+    h("div",
+      h("h1", settled === null ? `${counted(votes, "vote")} on ${counted(items, "item")}` : `${number(settled)} of ${counted(items, "item")} settled`),
+      h("span.note", settled !== null && "A settled label is at least 95% sure. ",
+        fit.behind ? `The figures lack the last ${counted(fit.behind, "answer")}.` : "Up to date.")),
+    failure,
+    state.advice && banner(state.advice.stop ? "stop" : "go", state.advice.stop ? "You can stop" : "Keep going", prose(state.advice.text)),
     h("div.tiles",
       tile(votes, "votes"),
-      tile(state.arrived, "cast here"),
+      state.arrived !== votes && tile(state.arrived, "cast here"),
       tile(state.voted_items, "items with a vote"),
       state.kind !== "preference" && tile(state.known, "known answers")),
     ranks?.length > 0 && ranking(ranks, items),
+    error && h("div.pair",
+      card("Errors", errorRange(error), h("a", { href: "#audit", "data-key": "audit" }, "Narrow the range with an audit")),
+      history && card("Errors as the votes came in", history)),
     h("div.pair",
-      error && card("Errors", errorRange(error), h("p.note", error.text), errorHistory(state.history),
-        h("a", { href: "#audit", "data-key": "audit" }, "Narrow the range with an audit")),
-      votes > 0 && total > 0 && card(common.length < labels.length ? "The commonest labels" : "Labels given",
-        bars(labels.filter((each) => common.includes(each)).map(({ label, items }) => [label, items / total, number(items)])))),
-    lines.length > 0 && card("The last fit",
-      h("dl.facts", lines.map(([name, text]) => h("div", h("dt", name), h("dd", text))))),
-    h("p.note.freshness", fit.behind ? `The advice and the range lack the last ${counted(fit.behind, "answer")}.` : "Up to date."),
+      labelCounts(state.labels),
+      card("The last fit", h("dl.facts", lines.map(([name, text]) => h("div", h("dt", name), h("dd", prose(text))))))),
   ];
 }
 
-function advice({ advice, votes }) {
-  const invite = h("a", { href: "#people", "data-key": "invite" }, "Invite people");
-  if (!votes) return h("div.card.banner", h("h2", "No votes yet"), h("p", invite, ", and send each their link."));
-  if (!advice) return null;
-  return h(`div.card.banner${advice.stop ? ".stop" : ""}`,
-    h("h2", advice.stop ? "You can stop" : "Keep going"), h("p", advice.text));
+const banner = (tone, title, ...text) => h(`div.card.banner.${tone}`, h("h2", title), h("p", text));
+
+function labelCounts(labels) {
+  const common = new Set(labels.toSorted((a, b) => b.items - a.items).slice(0, MOST_LABELS));
+  const total = labels.reduce((sum, { items }) => sum + items, 0);
+  const rows = labels.filter((each) => common.has(each)).map(({ label, items }) => [label, items / total, number(items)]);
+  return total > 0 && card(common.size < labels.length ? "The commonest labels" : "Labels given", bars(rows));
 }
 
 function ranking(rows, items) {

@@ -1,7 +1,7 @@
 // The HTTP API, drawn from its OpenAPI description.
 import { get } from "./api.js";
 import { h } from "./dom.js";
-import { tag } from "./parts.js";
+import { prose, tag } from "./parts.js";
 
 export default async function reference(view, me, signal) {
   const spec = await get("openapi.json", signal);
@@ -21,7 +21,7 @@ function describe({ method, path, summary, description, parameters = [], request
   return h("details",
     h("summary.headline", tag(method, method === "GET" ? "for" : "against"), h("span.what", h("b", path), " ", h("small", summary))),
     h("div.route",
-      description && h("p", description.split("`").map((text, place) => (place % 2 ? h("code", text) : text))),
+      description && h("p", prose(description)),
       options.length > 0 && h("p", "In the query:", options),
       body && h("pre", JSON.stringify(example(body.schema, spec), null, 2))));
 }

@@ -40,7 +40,7 @@ export default async function review(view, me, signal) {
       fill(why);
       return asker.rest(empty(search.value ? "Nothing matches" : shown === "open" ? "Nothing is left to review" : "No decisions yet"), { undo });
     }
-    asker.element.ariaBusy = true; // what is in view is no longer the chosen item
+    asker.hold();
     const row = await get(path`api/review/${item}`, signal);
     if (mine !== turn) return;
     const heading = h("div.heading", h("h2", item), standing(row), row.known && button("Undo this decision", () => forget(row)));
