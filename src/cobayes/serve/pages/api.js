@@ -9,7 +9,7 @@ const connection = document.querySelector("#connection");
 /** The server's no, in words for the user. */
 export class Refusal extends Error {
   constructor(status, detail) {
-    super(detail ?? `The server failed (${status}). Nothing was saved.`);
+    super(detail ?? `The server failed (${status}). Try again.`);
     this.status = status;
   }
 }
@@ -40,7 +40,8 @@ async function request(address, { method = "GET", body, signal, slow, unsent = "
     let response, content;
     try {
       const timeout = slow ? null : AbortSignal.timeout(1000 * SECONDS_TO_ANSWER);
-      response = await fetch(address, { method, headers, body: JSON.stringify(body), signal: timeout });
+      // A redirect comes from something in between, such as a network's login page.
+      response = await fetch(address, { method, headers, body: JSON.stringify(body), signal: timeout, redirect: "error" });
       content = await response.blob();
     } catch {
       response = null;

@@ -31,6 +31,7 @@ async function route() {
     h("a", { href: `#${other}`, "aria-current": other === name && "page" }, VIEWS[other][0]));
   document.title = `${title} · ${me.title} · cobayes`;
   fill(nav, h("b", me.title), names.length > 1 ? links : h("span.who", me.name));
+  nav.querySelector("[aria-current=page]")?.scrollIntoView({ block: "nearest", inline: "center" });
   const { default: show } = await import(module);
   signal.throwIfAborted();
   const view = h(`div.${name}-view`);
@@ -48,12 +49,12 @@ async function viewsOf(me, signal) {
 function turnAway(title, text) {
   visit.abort();
   fill(nav, h("b", "cobayes"));
-  fill(main, empty(title, text, " Ask the campaign's owner for yours."));
+  fill(main, empty(title, text, " Voters get theirs from the campaign's owner, and the server prints the owner's when it starts."));
 }
 
 function report(error) {
   if (error.name === "AbortError") return;
-  if (error.status === 401) return turnAway("This link does not work", "It was revoked, or not copied whole.");
+  if (error.status === 401) return turnAway("This link does not work", "It was replaced or revoked, or not copied whole.");
   const text = error instanceof Refusal ? error.message : `This page failed: ${error.message}. Reload it.`;
   fill(refusal, h("span", text), button("Dismiss", () => fill(refusal)));
 }

@@ -1,8 +1,9 @@
 // A key presses the button that names it, so keys and taps can never differ.
 import { h } from "./dom.js";
 
-const SHOWN = { Backspace: "⌫", Enter: "↵", "Control+z": "Ctrl Z" };
-const WHILE_TYPING = ["?", "Control+z"];
+const SHOWN = { Backspace: "⌫", Enter: "↵", "Control+z": "Ctrl Z", ArrowLeft: "←", ArrowRight: "→" };
+/** These also work in an answer's box, while it is empty. */
+const BEFORE_TYPING = ["?", "Control+z", "ArrowLeft", "ArrowRight"];
 
 /** A button with shortcuts, of which it shows the first. */
 export function keyed(selector, keys, properties, ...children) {
@@ -23,9 +24,8 @@ addEventListener("keydown", (event) => {
   const [key, { target }] = [nameOf(event), event];
   if (key === "Enter" && event.repeat && !target.matches("textarea")) return event.preventDefault();
   if (key === "Enter" && target.matches("a, summary, button:not([aria-pressed])")) return;
-  if (target.matches("input:not([type=range]), textarea")) {
-    if (!target.closest(".choices") || !WHILE_TYPING.includes(key)) return;
-  }
+  const isFree = target.closest(".choices") && !target.value && BEFORE_TYPING.includes(key);
+  if (target.matches("input, textarea") && !isFree) return;
   const button = document.querySelector(`[aria-keyshortcuts~="${CSS.escape(key)}"]`);
   if (!button) return;
   event.preventDefault();

@@ -14,7 +14,7 @@ export default async function review(view, me, signal) {
   const search = h("input", { type: "search", placeholder: "Search items", "aria-label": "Search items", oninput });
   view.append(
     h("h1", "Review"),
-    h("p", "The least sure items come first. Your decision becomes a known answer, from which the model also learns who is right."),
+    h("p", "The least sure items come first. Your decision becomes a known answer."),
     h("div.columns.queue-first", h("aside", h("div.tools", tabs, search), list, pager), h("div.flow", asker.element, why)));
   const decisions = []; // to take back: each item, and the known answer that it had
   let [shown, offset, page, current, turn] = ["open", 0, { total: 0, items: [] }, null, 0];
@@ -98,8 +98,8 @@ export default async function review(view, me, signal) {
     if (chosen) list.scrollTop = chosen.offsetTop - (list.clientHeight - chosen.offsetHeight) / 2;
     const place = placeOf(current);
     fill(pager,
-      keyed("button", ["k"], { onclick: () => move(-1) }, "Previous"),
-      keyed("button", ["j"], { onclick: () => move(1) }, "Next"),
+      keyed("button", ["ArrowLeft"], { onclick: () => move(-1) }, "Previous"),
+      keyed("button", ["ArrowRight"], { onclick: () => move(1) }, "Next"),
       h("span.note", place < 0 ? counted(page.total, "item") : `${number(offset + place + 1)} of ${number(page.total)}`));
   }
 
