@@ -6,6 +6,8 @@ import { h, keep, once, update } from "./dom.js";
 import { errorRange } from "./errors.js";
 import { card, field, meter, number, primary } from "./parts.js";
 
+const ENOUGH = 25;
+
 export default async function audit(view, me, signal) {
   const [asker, gauge] = [new Asker(), h("div.flow")];
   view.append(
@@ -20,7 +22,9 @@ export default async function audit(view, me, signal) {
     const moved = first && error && (first.low !== error.low || first.high !== error.high);
     update(gauge,
       h("div.own", h("p", h("b", number(answered)), ` answered, ${number(left)} to go`), meter(answered / (answered + left || 1))),
-      error && card("Errors", errorRange(error, moved ? first : null), h("p.note", behind ? "Updating…" : "Up to date.")));
+      error && card("Errors", errorRange(error, moved ? first : null),
+        h("p.note", behind ? "Updating…" : "Up to date.",
+        error.sample > 0 && error.sample < ENOUGH && " The first few answers give a wide range, which then narrows.")));
   }
 
   function show(state) {
@@ -43,7 +47,7 @@ export default async function audit(view, me, signal) {
     const size = h("input", { type: "number", min: 1, value: answered ? 50 : 100, required: true });
     const onsubmit = once(async () => show(await send("POST", "api/audit", { n: size.valueAsNumber }, { slow: true })));
     return card(answered ? "All that were drawn are answered" : "Draw the items",
-      h("p", "25 answers already help. You can stop at any point, but not pass over an item: that would bias the range."),
+      h("p", `${ENOUGH} answers already help. You can stop at any point, but not pass over an item: that would bias the result.`),
       h("form.actions", { onsubmit }, field("Items", size), primary(answered ? "Draw more" : "Start the audit")));
   }
 

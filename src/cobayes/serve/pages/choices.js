@@ -20,7 +20,7 @@ export function inWords({ kind }, label) {
 /** `before` is an answer that was taken back. */
 export function choices(task, answer, before) {
   const [prompt, controls] = {
-    class: [task.statement ? "Judge this statement" : "Choose one", one],
+    class: [wording(task), one],
     rating: ["Rate it", one],
     tags: ["Choose all that apply", several],
     number: ["Rate it", amount],
@@ -28,6 +28,12 @@ export function choices(task, answer, before) {
   }[task.kind];
   return h(`div.choices.of-${task.kind}`, { role: "group", "aria-label": prompt },
     h("p.prompt", { "aria-hidden": true }, prompt), controls(task, answer, before));
+}
+
+/** Review and audit take an item's tags one at a time. */
+function wording({ statement, content, options }) {
+  const tag = options.join() === "no,yes" && content.find(({ name }) => name === "tag");
+  return tag ? `Does “${tag.value}” apply?` : statement ? "Judge this statement" : "Choose one";
 }
 
 /** A key for each option, or null if they are better typed. A digit never means another number. */
@@ -93,7 +99,7 @@ function amount({ range }, answer, before) {
   const input = h("input", { type: "number", step: "any", required: true, value: before ?? "", ...ends });
   const step = range && 10 ** Math.floor(Math.log10((range[1] - range[0]) / 20));
   const slider = range && h("input", { type: "range", "aria-label": "Slide to a number", ...ends, step });
-  slider?.addEventListener("input", () => (input.value = slider.value));
+  for (const type of ["input", "pointerup"]) slider?.addEventListener(type, () => (input.value = slider.value));
   input.addEventListener("input", () => slider && (slider.value = input.value));
   function onsubmit(event) {
     event.preventDefault();

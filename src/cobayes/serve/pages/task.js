@@ -10,7 +10,7 @@ export function showTask({ kind, content, statement, sides }) {
   const loading = [];
   const parts = (list, named) =>
     list.map(({ name, type, value }) =>
-      h("div.part", named && h("h3", name.replaceAll("_", " ")),
+      h("div.part", named && h("div.name", name.replaceAll("_", " ")),
         type === "text" ? h("div.text", { dir: "auto" }, value) : image(name, type, value, loading)));
   const side = (list, place) =>
     h("section.side",
