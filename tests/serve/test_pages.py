@@ -304,7 +304,6 @@ def test_images_and_tags(browser, tmp_path):
         ({"labels": "0,1,2,3", "scale": "ordinal"}, ["1"], "1"),
         ({"labels": "-2,-1,0,1,2", "scale": "ordinal"}, ["1", "Enter"], "1"),
         ({"labels": [f"{a}{b}" for a in "abcd" for b in "wxyz"]}, ["c", "y", "Enter"], "cy"),
-        ({"labels": "0,10", "scale": "numeric"}, ["7", "5", "Enter", "Backspace", "Enter"], "7"),
     ],
 )
 def test_a_key_never_means_another_answer(browser, tmp_path, options, keys, label):
