@@ -46,7 +46,7 @@ class Site:
         return f"{self.url}#token={token}"
 
     def open(self, link, context=None, **device):
-        page = (context or self.browser.new_context(**device)).new_page()
+        page = (context or self.browser.new_context(reduced_motion="reduce", **device)).new_page()
         page.on("pageerror", lambda error: self.faults.append(error))
         page.on("console", lambda note: "to load resource" in note.text or self.faults.append(note))
         page.goto(link)
@@ -298,25 +298,39 @@ def test_images_and_tags(browser, tmp_path):
         assert len(votes) == 3
 
 
-@pytest.mark.parametrize(
-    ("options", "keys", "label"),
-    [
-        ({"labels": "0,1,2,3", "scale": "ordinal"}, ["1"], "1"),
-        ({"labels": "-2,-1,0,1,2", "scale": "ordinal"}, ["1", "Enter"], "1"),
-        ({"labels": [f"{a}{b}" for a in "abcd" for b in "wxyz"]}, ["c", "y", "Enter"], "cy"),
-    ],
-)
-def test_a_key_never_means_another_answer(browser, tmp_path, options, keys, label):
-    items = pl.DataFrame({"item": ["a"], "answer_a": ["This"], "answer_b": ["That"]})
-    with serving(browser, tmp_path, items=items, **options) as site:
-        page = site.open(site.invite("ann"))
-        page.wait_for_selector(READY)
-        left, right = (side.bounding_box() for side in page.locator(".side").all())
-        assert left["y"] == right["y"] and left["x"] < right["x"]
-        for key in keys:
-            page.keyboard.press(key)
-        expect(page.locator(".said")).to_have_text(f"Saved: {label}")
-        assert site.votes("ann")["a"].removesuffix(".0") == label
+def test_a_key_never_means_another_answer(site):
+    """The page gets these questions in place of the server's, and must send these labels."""
+    cases = [
+        ("rating", ["0", "1", "2", "3"], ["1"], "1"),
+        ("rating", ["-2", "-1", "0", "1", "2"], ["1", "Enter"], "1"),
+        ("class", [a + b for a in "abcd" for b in "wxyz"], ["c", "y", "Enter"], "cy"),
+        ("class", ["B", "A"], ["Shift+A"], "A"),
+        ("number", [], ["Enter", "7", "5", "Enter", "Backspace", "Enter"], 7),
+        ("number", [], ["?"], None),
+        ("tags", ["x1", "x2"], ["Enter"], []),
+        ("preference", ["left", "tie", "right"], ["ArrowRight"], "right"),
+        ("preference", ["left", "tie", "right"], ["t"], "tie"),
+    ]
+    sides = [[{"name": "answer", "type": "text", "value": MARKUP}]] * 2
+    me, sent = site.api("GET", "me"), []
+
+    def reply(route):
+        if route.request.method == "PUT":
+            sent.append(route.request.post_data_json["label"])
+        kind, options, *_ = cases[len(sent) % len(cases)]
+        task = {"kind": kind, "options": options, "range": [0, 10], "content": [], "sides": sides}
+        route.fulfill(json={"question": {"id": "q", **task}, "me": me})
+
+    page = site.open(site.link)
+    page.route("**/api/me/**", reply)
+    go(page, "Vote")
+    for _, _, keys, _ in cases:
+        press(page, *keys)
+    asked(page)
+    assert sent == [label for *_, label in cases]
+    left, right = (side.bounding_box() for side in page.locator(".side").all())
+    assert left["y"] == right["y"] and left["x"] < right["x"]
+    check_layout(page)
 
 
 def test_the_guide(browser, tmp_path, monkeypatch, cli):
