@@ -81,7 +81,8 @@ def cli():
 def browser():
     """Chromium. It lasts for one module, since Playwright occupies the thread's event loop."""
     playwright = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+    names = "chromium-headless-shell", "chromium", "chromium-browser"  # the first is the quickest
+    if not (chromium := next(filter(None, map(shutil.which, names)), None)):
         pytest.skip("needs chromium on PATH")
     quiet = "gpu", "quic", "background-networking", "component-update", "sync"
     with playwright.sync_playwright() as driver:
