@@ -53,6 +53,8 @@ def served(monkeypatch):
     async def idle(campaign):
         pass
 
+    monkeypatch.setattr(Campaign, "hurry", Campaign.settle)  # however slow the machine
+
     with ExitStack() as stack:
 
         def start(folder, *, follow=False, **options):

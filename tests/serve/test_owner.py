@@ -46,6 +46,7 @@ def test_the_audit_is_blind_and_narrows_the_range(served, saved):
     owner = served(saved)
     audit = owner.ok("POST", "audit", {"n": 20})
     before = audit["error"]
+    assert owner.ok("GET", "review")["total"] == 10  # which shows no label of a drawn item
     while question := audit["question"]:
         assert [part["name"] for part in question["content"]] == ["text"]
         assert not {"label", "confidence", "ballots"} & question.keys()

@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 import cobayes
-from cobayes.serve import campaign
+from cobayes.serve import campaign, refit
 
 VOTE = {"item": "i0", "assessor": "gpt", "label": "dog"}
 CLAIM = {"source": "wiki", "subject": "ada", "relation": "born_in", "object": "london"}
@@ -38,7 +38,7 @@ def test_full_fits_come_by_themselves(served, saved):
 
 def test_a_large_fit_runs_in_another_process(served, saved, monkeypatch):
     monkeypatch.setattr(campaign, "_SMALL", 0)
-    monkeypatch.setattr(campaign, "refit", None)
+    monkeypatch.setattr(refit, "refit", None)
     owner = served(saved)
     owner.vote("i0", "gpt", "dog")
     assert owner.ok("POST", "audit", {"n": 5})["left"] == 5
@@ -112,4 +112,4 @@ def test_apply_stores_nothing(served, saved, pets):
 def test_the_api_describes_itself(served, saved):
     description = served(saved).get("openapi.json").json()
     body = description["paths"]["/api/votes"]["post"]["requestBody"]["content"]["application/json"]
-    assert body["schema"]["items"]["$ref"].endswith("Vote") and description["security"]
+    assert "Vote" in str(body["schema"]["items"]) and description["security"]

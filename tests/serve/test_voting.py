@@ -101,6 +101,26 @@ def test_questions_come_from_next(served, saved):
     assert owner.ok("GET", "next?assessor=ann")["reason"] == "done"  # she has voted on all
 
 
+def test_a_program_is_told_whom_to_ask(served, saved):
+    owner = served(saved)
+    owner.ok("POST", "votes", [{"item": "new", "assessor": name, "label": "cat"} for name in "xy"])
+    owner.server.settle()
+    first, second = (
+        [(q["item"], q["assessor"]) for q in owner.ok("POST", "next", {"n": 4})["questions"]]
+        for _ in range(2)
+    )
+    assert first == cobayes.load(saved).next(4).select("item", "assessor").rows()
+    assert len({*first, *second}) == 8
+
+
+def test_the_first_number_counts(served, tmp_path):
+    owner = served(tmp_path, items=ITEMS, labels="0,10", scale="numeric")
+    owner.vote("a", "ann", 7)
+    assert owner.ok("GET", "items/a")["value"] == pytest.approx(7, abs=1)
+    more = pl.DataFrame({"item": ["b"], "assessor": ["bob"], "label": [3.5]})
+    assert cobayes.update(tmp_path, more).summary["votes"] == 2
+
+
 def test_pausing_quotas_and_removing(served, saved, pets):
     owner = served(saved)
     dee = owner.invite("dee", quota=1)

@@ -20,6 +20,12 @@ def serve(
         list[Path] | None,
         Option(help="What to ask about: item, and columns to show.", rich_help_panel=_NEW),
     ] = None,
+    compare: Annotated[
+        Path | None,
+        Option(
+            help="What to show side by side: item, any prompt, and columns.", rich_help_panel=_NEW
+        ),
+    ] = None,
     labels: Annotated[
         str | None,
         Option(
@@ -46,6 +52,6 @@ def serve(
     """Vote, review and audit in a browser, and over HTTP. COBAYES_TOKEN sets the owner's token."""
     text = instructions.read_text("utf-8-sig", errors="replace") if instructions else None
     cobayes.serve(
-        folder, items=items, labels=labels, tags=tags, scale=scale, instructions=text,
-        images=images, host=host, port=port,
+        folder, items=items, compare=compare, labels=labels, tags=tags, scale=scale,
+        instructions=text, images=images, host=host, port=port,
     )  # fmt: skip

@@ -24,7 +24,8 @@ def source(inputs: Inputs, table: str) -> str:
 
 def stated_classes(inputs: Inputs) -> list[str]:
     """What --labels listed, unless those are the options of multi-select answers."""
-    return [] if "options" in inputs.layout else list(inputs.layout.get("labels", ()))
+    layout = inputs.layout
+    return [] if "options" in layout else list(layout.get("labels", layout.get("ends", ())))
 
 
 def all_classes(

@@ -53,9 +53,10 @@ Mark = dict[str, Any]
 
 
 class Arrival(NamedTuple):
-    """A vote or an answer on the item `subject`, where no `label` takes the earlier one back.
+    """A "vote" or an "answer" on the item `subject`, where no `label` takes the earlier one back.
 
-    Of the kinds "items" and "claims", `details` has the rows as JSON.
+    A "comparison" is a vote whose subject is the JSON of `[left, right, prompt, ...]`, with any
+    further columns in `details`. Of "items" and "claims", `details` has the rows as JSON.
     """
 
     kind: str
@@ -89,20 +90,29 @@ def is_behind(folder: Folder) -> bool:
         return last(connection) > reached(connection, remarks(folder).get("arrived", {}))
 
 
-def since(folder: Folder, mark: Mark) -> pl.DataFrame:
-    """In order, what a result with this `mark` lacks. Empty, unless some of it is new."""
+def since(folder: Folder, mark: Mark) -> tuple[pl.DataFrame, Mark]:
+    """In order, what a result with this `mark` lacks; and the mark of one that has it all."""
     parts = [pl.DataFrame(schema=_COLUMNS)]
     with _reading(folder) as connection:
-        if connection and last(connection) > (seq := reached(connection, mark)):
-            waiting = str(mark.get("waiting", []) if seq else [])
+        if connection:
+            seq = reached(connection, mark)
             select = f"SELECT {', '.join(_COLUMNS)} FROM arrivals WHERE seq"
             rows = connection.execute(
                 f"{select} IN (SELECT value FROM json_each(?)) UNION ALL {select} > ?",
-                (waiting, seq),
+                (str(mark.get("waiting", []) if seq else []), seq),
             )
-            while some := rows.fetchmany(50_000):
+            while some := rows.fetchmany(2_000):
                 parts.append(pl.DataFrame(some, _COLUMNS, orient="row"))
-    return pl.concat(parts).sort("seq")
+    arrivals = pl.concat(parts, rechunk=True).sort("seq")
+    if len(arrivals) and arrivals["seq"][-1] > seq:
+        mark = arrivals.select("seq", "time").row(-1, named=True)
+    return arrivals, mark | {"waiting": []}
+
+
+def has_comparisons(folder: Folder) -> bool:
+    with _reading(folder) as connection:
+        query = "SELECT 1 FROM arrivals WHERE kind = 'comparison'"
+        return bool(connection and connection.execute(query).fetchone())
 
 
 def last(connection: sqlite3.Connection) -> int:

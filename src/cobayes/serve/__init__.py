@@ -9,6 +9,7 @@ from cobayes.errors import InputError
 
 if TYPE_CHECKING:
     from cobayes.backends.sources import Sources
+    from cobayes.io.read import Source
     from cobayes.serve.server import Server
 
 
@@ -16,6 +17,7 @@ def serve(
     folder: str | os.PathLike[str],
     *,
     items: "Sources" = None,
+    compare: "Source | None" = None,
     labels: str | Sequence[object] | None = None,
     tags: bool = False,
     scale: str | None = None,
@@ -32,6 +34,7 @@ def serve(
     >>> with cobayes.serve("new", items="photos.csv", labels="cat,dog", wait=False) as server:
     ...     httpx.get(f"{server.url}api/progress", headers=server.headers)
 
+    `compare` is a table of `item[, prompt]` and columns to show, two rows at a time.
     With `tags` a voter ticks any number of the labels. `scale` is as for `fit`; the labels of a
     numeric one are its two ends. `instructions` is text for the voters, and `images` the folder
     of the pictures that the items name. The folder remembers all of these.
@@ -45,7 +48,7 @@ def serve(
 
     secret, is_new = owners_token(token)
     with listen(host, port) as socket:
-        settings = prepare(folder, items, labels, tags, scale, instructions, images)
+        settings = prepare(folder, items, compare, labels, tags, scale, instructions, images)
         server = Server(folder, settings, socket.dup(), secret)
     if wait:
         with server:

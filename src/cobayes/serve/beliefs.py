@@ -12,7 +12,7 @@ from cobayes.inputs import CONFIDENCE, Inputs
 from cobayes.model.shard import Shard
 from cobayes.model.votes import UNKNOWN
 from cobayes.result.items import judged_table
-from cobayes.serve.snapshot import Snapshot, Vote
+from cobayes.serve.snapshot import Items, Vote
 
 Row = dict[str, Any]
 
@@ -28,7 +28,7 @@ class Standing(NamedTuple):
     behind: int  # arrivals that the last fit lacks
 
 
-def current_rows(snapshot: Snapshot, standings: list[Standing]) -> list[Row]:
+def current_rows(snapshot: Items, standings: list[Standing]) -> list[Row]:
     """Empty for an item that the result does not have."""
     moved = [each for each in standings if each.behind]
     after = _judged(snapshot, {each.item: each.votes for each in moved})
@@ -41,7 +41,7 @@ def current_rows(snapshot: Snapshot, standings: list[Standing]) -> list[Row]:
     ]
 
 
-def _moved(snapshot: Snapshot, now: Standing, before: Row, after: Row) -> Row:
+def _moved(snapshot: Items, now: Standing, before: Row, after: Row) -> Row:
     """Claims, rules and the like are in the fit alone, so its odds are moved and not replaced."""
     items, saved = snapshot.result.items, snapshot.row(now.item)
     row = {name: after.get(name, saved.get(name)) for name in items.columns}
@@ -63,7 +63,7 @@ def _moved(snapshot: Snapshot, now: Standing, before: Row, after: Row) -> Row:
     return row | verdict | dict(zip(columns, p.tolist(), strict=True))
 
 
-def _judged(snapshot: Snapshot, votes: dict[str, dict[str, Vote]]) -> dict[str, Row]:
+def _judged(snapshot: Items, votes: dict[str, dict[str, Vote]]) -> dict[str, Row]:
     """By item, from its votes and its columns alone."""
     if not votes:
         return {}
@@ -86,7 +86,7 @@ def votes_table(rows: Sequence[tuple[object, ...]]) -> pl.DataFrame:
     return table if table[CONFIDENCE].count() else table.drop(CONFIDENCE)
 
 
-def _values(snapshot: Snapshot, answer: str) -> Row:
+def _values(snapshot: Items, answer: str) -> Row:
     """Those of a rating that is known."""
     places = snapshot.result.model.schema.scale.places
     if places is None:

@@ -3,16 +3,16 @@
 import asyncio
 import logging
 import sqlite3
-import subprocess
-import sys
 import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from cobayes.errors import InputError
-from cobayes.io import journal, store
+from cobayes.io import journal
 from cobayes.io.journal import Arrival
 from cobayes.io.store import Folder
 from cobayes.io.store.manifest import read_manifest
@@ -21,13 +21,17 @@ from cobayes.serve.beliefs import Row, Standing, current_rows
 from cobayes.serve.database import Database
 from cobayes.serve.forms import Labels
 from cobayes.serve.limits import Refusal
-from cobayes.serve.refit import REFUSED, refit
-from cobayes.serve.routing import Plan, Router
-from cobayes.serve.snapshot import Snapshot, Vote
+from cobayes.serve.pairs import Pairs, rivals_file
+from cobayes.serve.planning import Plan
+from cobayes.serve.refit import fitted, refit_apart
+from cobayes.serve.routing import Router
+from cobayes.serve.snapshot import Items, Snapshot, Vote
 
 _POLL = 0.25  # seconds between looks at the folder
 _LONGEST_REST = 5.0  # seconds between fits
 _SMALL = 2_000_000  # bytes of input, up to which a fit is quicker than starting a process for it
+_ROW = 40  # bytes, about
+_MOMENT = 2.0  # seconds
 _LATEST = "SELECT * FROM arrivals WHERE subject = ? AND assessor = ? AND kind = ? ORDER BY seq DESC"
 
 _log = logging.getLogger(__name__)
@@ -38,15 +42,14 @@ class Campaign:
 
     def __init__(self, folder: Folder, settings: dict[str, Any]) -> None:
         self.folder = Path(folder).absolute()
-        self._generation = read_manifest(self.folder).generation
-        result = Result.restored(store.load(self.folder), self.folder)
         self.database = Database(self.folder, settings)
         self.reader = self.database.reader
         self.images = Path(named) if (named := self.database.setting("images")) else None
         self._ends = self.database.setting("range")
-        self.snapshot = Snapshot(result, self._ends)
+        self._generation, result = fitted(self.folder, is_saved=True)
+        self.snapshot = self._laid_out(result)
         self.through = journal.reached(self.reader, result.inputs.arrived)  # the last that it has
-        self.router = Router(Plan(self.snapshot, self._expected(), 0))
+        self.router = Router(Plan(self.snapshot, self.invited(), 0))
         self.running, self.error = False, ""
         self._turn = asyncio.Lock()
 
@@ -84,23 +87,21 @@ class Campaign:
             self.error = ""
 
     async def _refresh(self, audit: int) -> None:
-        behind, plan = self.behind, self.router.plan
-        people, pace = (
-            self.router.present() or self._expected(),
-            max(plan.taken.values(), default=0),
-        )
-        inputs = self.snapshot.result.inputs
-        size = 40 * behind + sum(table.estimated_size() for table in inputs.tables.values())
+        behind, inputs = self.behind, self.snapshot.result.inputs
+        people = self.router.present() or self.invited()
+        pace = max(self.router.plan.taken.values(), default=0)
+        size = _ROW * behind + sum(table.estimated_size() for table in inputs.tables.values())
         is_large = size > _SMALL or bool(inputs.parts)
 
         def work() -> tuple[int, Plan]:
             if is_large and (behind or audit):
-                _refit_apart(self.folder, audit)
-            with store.opened(self.folder):
-                saved = store.load(self.folder) if is_large else None
-                result = Result.restored(saved, self.folder) if saved else refit(self.folder, audit)
-                generation = read_manifest(self.folder).generation
-            return generation, Plan(Snapshot(result, self._ends), people, pace)
+                refit_apart(self.folder, audit)
+            generation, result = fitted(self.folder, audit, is_saved=is_large)
+            plan = Plan(self._laid_out(result), people, pace)
+            since = journal.since(self.folder, result.inputs.arrived)[0].filter(kind="vote")
+            for subject in plan.snapshot.form.subjects(since["subject"]).unique():
+                plan.overtaken(subject)
+            return generation, plan
 
         self._generation, plan = await asyncio.to_thread(work)
         self.snapshot, summary = plan.snapshot, plan.snapshot.result.summary
@@ -111,7 +112,30 @@ class Campaign:
             point = [summary[name] for name in names]
             self.database.write(lambda db: db.execute("REPLACE INTO fits VALUES (?,?,?,?)", point))
 
-    def _expected(self) -> list[str]:
+    def _laid_out(self, result: Result) -> Snapshot:
+        rivals = (
+            pl.read_parquet(file, glob=False)
+            if (file := rivals_file(self.folder)).exists()
+            else None
+        )
+        if result.inputs.are_comparisons or (rivals is not None and not result.summary["votes"]):
+            return Pairs(result, rivals)
+        return Items(result, self._ends)
+
+    @property
+    def items(self) -> Items:
+        """The snapshot, for what only labels and ratings have."""
+        if not isinstance(self.snapshot, Items):
+            raise Refusal(409, "That is for labels and ratings, and the votes are comparisons.")
+        return self.snapshot
+
+    async def hurry(self) -> None:
+        """Wait a moment for a fit, which is enough for all but large results."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.settle(), _MOMENT)
+
+    def invited(self) -> list[str]:
+        """And not paused."""
         query = "SELECT name FROM people WHERE token_hash IS NOT NULL AND NOT paused"
         return [name for (name,) in self.reader.execute(query)]
 
@@ -120,33 +144,43 @@ class Campaign:
         return db.execute(f"{_LATEST} LIMIT 1", (item, assessor, kind)).fetchone()
 
     def label_by(self, db: sqlite3.Connection, assessor: str, item: str) -> str | None:
-        return self._label(self.latest(db, "vote", item, assessor), assessor, item)
+        return self._label(self.latest(db, self.kind, item, assessor), assessor, item)
 
     def _label(self, last: Any, assessor: str, item: str) -> str | None:
+        served = last["label"] if last else None
         is_new = last and last["seq"] > self.through
-        return last["label"] if is_new else self.snapshot.label_by(assessor, item)
+        return served if is_new else self.snapshot.label_by(assessor, item, served)
+
+    @property
+    def kind(self) -> str:
+        """Of a vote in the journal."""
+        return "comparison" if isinstance(self.snapshot, Pairs) else "vote"
 
     def answer(self, db: sqlite3.Connection, item: str) -> str | None:
         last = self.latest(db, "answer", item)
         return last["label"] if last and last["seq"] > self.through else self.snapshot.answer(item)
 
     def vote(
-        self, db: sqlite3.Connection, assessor: str, labels: Labels, confidence: float | None = None
+        self,
+        db: sqlite3.Connection,
+        assessor: str,
+        labels: Labels,
+        confidence: float | None = None,
+        details: str | None = None,
     ) -> bool:
         """Enter those that are news, and say whether any were."""
         is_news = False
         for item, label in labels:
-            last = self.latest(db, "vote", item, assessor)
-            had = self._label(last, assessor, item)
+            last = self.latest(db, self.kind, item, assessor)
             said = (last["label"], last["confidence"]) if last else (None, None)
-            if said != (label, None if label is None else confidence) or (label and not had):
-                gain = (label is not None) - (had is not None)
-                enter(db, Arrival("vote", item, assessor, label, confidence), gain)
+            if said != (label, None if label is None else confidence):
+                gain = (label is not None) - (self._label(last, assessor, item) is not None)
+                enter(db, Arrival(self.kind, item, assessor, label, confidence, details), gain)
                 is_news = True
         return is_news
 
     def standing(self, item: str) -> Standing:
-        votes, answer = self.snapshot.votes(item), self.answer(self.reader, item)
+        votes, answer = self.items.votes(item), self.answer(self.reader, item)
         query = "SELECT * FROM arrivals WHERE subject = ? AND +seq > ? ORDER BY seq"
         news = self.reader.execute(query, (item, self.through)).fetchall()
         for row in news:
@@ -172,25 +206,16 @@ class Campaign:
     async def rows(self, items: Iterable[str]) -> list[Row]:
         """Their rows of the result's items, as they stand now."""
         items = list(items)
-        snapshot, standings = self.snapshot, [self.standing(item) for item in items]
+        snapshot, standings = self.items, [self.standing(item) for item in items]
         if not any(each.behind for each in standings):
             return current_rows(snapshot, standings)
         if snapshot.result.summary["votes"]:  # or there is no model to speak of
             with suppress(InputError):
                 return await asyncio.to_thread(current_rows, snapshot, standings)
         await self.settle()
-        return current_rows(self.snapshot, [Standing(item, {}, None, 0) for item in items])
+        return current_rows(self.items, [Standing(item, {}, None, 0) for item in items])
 
 
 def enter(db: sqlite3.Connection, arrival: Arrival, gain: int = 0) -> None:
     """`gain` is by how many the votes that count have grown."""
     db.execute("INSERT INTO arrivals VALUES (NULL,?,?,?,?,?,?,?,?)", (time.time(), *arrival, gain))
-
-
-def _refit_apart(folder: Path, audit: int) -> None:
-    """In a new process, whose Python code holds no lock that requests need."""
-    command = [sys.executable, "-P", "-m", "cobayes.serve.refit", str(folder), str(audit)]
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, check=False)
-    if done.returncode == REFUSED:
-        raise InputError(done.stdout.decode())
-    done.check_returncode()

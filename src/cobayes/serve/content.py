@@ -33,6 +33,12 @@ def for_people(columns: list[pl.Series]) -> pl.DataFrame:
     return table.drop(cs.list(cs.numeric()), cs.array())
 
 
+def as_cells(table: pl.DataFrame, row: int | None) -> dict[str, str]:
+    """Those that are filled, as text."""
+    cells = table.row(row, named=True) if row is not None and table.width else {}
+    return {name: str(cell) for name, cell in cells.items() if cell is not None and cell == cell}
+
+
 def image_file(folder: Path | None, name: str) -> Path | None:
     """The image of that name, if it lies within `folder`, wherever links may lead."""
     if folder is None or Path(name).suffix.lower() not in IMAGE_TYPES:

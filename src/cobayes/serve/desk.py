@@ -1,10 +1,12 @@
 """A voter's side of a campaign: their questions, their answers, and taking one back."""
 
+import asyncio
 import hashlib
 import json
 import sqlite3
 import time
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from cobayes.serve import content
@@ -52,13 +54,34 @@ class Desk:
         if n < 1:
             return [], "quota"
         subjects, is_busy = self.campaign.router.ask(name, n, partial(self._is_open, name))
-        new = [(self.id(name, subject), name, subject) for subject in subjects]
-
-        def record(db: sqlite3.Connection) -> None:
-            db.executemany("INSERT OR IGNORE INTO questions VALUES (?, ?, ?, NULL)", new)
-
-        self.campaign.database.write(record, len(new))  # their answer will wait its turn behind it
+        self._record([(name, subject) for subject in subjects])
         return subjects, None if subjects else "wait" if is_busy else "done"
+
+    async def ask_anyone(self, n: int) -> list[tuple[str, str]]:
+        """Reserve up to `n` subjects, each for the assessor whom `next` names."""
+        campaign, router = self.campaign, self.campaign.router
+        if not campaign.snapshot.result.summary["votes"]:
+            await campaign.settle()
+        query = "SELECT name FROM people WHERE paused OR token_hash IS NULL OR answered >= quota"
+        away = {name for (name,) in self._reader.execute(query)}
+        if not (
+            people := [name for name in campaign.snapshot.assessors if name and name not in away]
+        ):
+            raise Refusal(409, "Nobody has voted yet, so name the assessor.")
+        wanted = n + router.outstanding() + campaign.behind
+        asked, _ = await asyncio.to_thread(campaign.snapshot.next, wanted, people, None)
+        rows = asked.select("assessor", "subject").unique(maintain_order=True).iter_rows()
+        chosen = list(islice((r for r in rows if not router.holds(*r) and self._is_open(*r)), n))
+        for name, subject in chosen:
+            router.reserve(name, subject)
+        self._record(chosen)
+        return chosen
+
+    def _record(self, asked: list[tuple[str, str]]) -> None:
+        """Nobody waits for this: an answer takes its turn behind it."""
+        rows = [(self.id(*each), *each) for each in asked]
+        query = "INSERT OR IGNORE INTO questions VALUES (?, ?, ?, NULL)"
+        self.campaign.database.write(lambda db: db.executemany(query, rows).close(), len(rows))
 
     def id(self, name: str, subject: str) -> str:
         both = f"{name}\0{subject}".encode()
@@ -129,12 +152,12 @@ class Desk:
 
     def _is_open(self, name: str, subject: str) -> bool:
         campaign, db = self.campaign, self._reader
-        items = campaign.snapshot.form.items(subject)
-        return (
-            self._answer(db, self.id(name, subject)) is None
-            and campaign.label_by(db, name, items[0]) is None
-            and any(campaign.answer(db, item) is None for item in items)
-        )
+        form = campaign.snapshot.form
+        return not any(
+            self._answer(db, self.id(name, each))
+            or campaign.label_by(db, name, form.items(each)[0])
+            for each in form.alike(subject)
+        ) and any(campaign.answer(db, item) is None for item in form.items(subject))
 
     @staticmethod
     def _answer(db: sqlite3.Connection, id: str) -> str | None:

@@ -23,7 +23,7 @@ Labels = list[tuple[str, str | None]]
 class Form:
     """A question is about a *subject*: an item, or with tags the item behind `item#tag`."""
 
-    kind: str  # class, tags, rating or number
+    kind: str  # class, tags, rating, number or preference
     options: list[str]
     range: list[float] | None = None
     abstain: frozenset[str] = frozenset()
@@ -55,6 +55,14 @@ class Form:
 
     def items(self, subject: str) -> list[str]:
         return [subject]
+
+    def alike(self, subject: str) -> list[str]:
+        """The ways to put one question, of which a person gets only one."""
+        return [subject]
+
+    def named(self, subject: str) -> dict[str, str]:
+        """For a program, in the columns of a vote."""
+        return {"item": subject}
 
     def parts(self, item: str) -> tuple[str, str | None]:
         """Its subject, and its tag."""

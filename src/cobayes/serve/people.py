@@ -70,7 +70,7 @@ async def discard_votes(campaign: Campaign, name: str) -> None:
     """Take back all that they cast through the server. The journal still holds it."""
 
     def change(db: sqlite3.Connection) -> None:
-        query = "SELECT DISTINCT subject FROM arrivals WHERE kind = 'vote' AND assessor = ?"
+        query = "SELECT DISTINCT subject FROM arrivals WHERE assessor = ?"
         campaign.vote(db, name, [(item, None) for (item,) in db.execute(query, (name,)).fetchall()])
         db.execute("DELETE FROM questions WHERE assessor = ?", (name,))
         db.execute(

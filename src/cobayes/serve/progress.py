@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from cobayes.pipeline.arrivals import NOTE
+from cobayes.result.comparisons.summary import summary_lines as ranking_lines
 from cobayes.result.error_rate import describe_errors
 from cobayes.result.summary import summary_lines
 from cobayes.serve.campaign import Campaign
@@ -16,19 +18,24 @@ def progress(campaign: Campaign) -> dict[str, Any]:
     query = "SELECT total(gain) FROM arrivals WHERE seq > ?"
     gain = int(db.execute(query, (campaign.through,)).fetchone()[0])
     fits = db.execute("SELECT * FROM fits WHERE votes <= ?", (summary["votes"],)).fetchall()
-    lines = summary_lines(summary, str(campaign.folder))
+    is_ranked = snapshot.result.inputs.are_comparisons
+    lines = (ranking_lines if is_ranked else summary_lines)(summary, str(campaign.folder))
+    table = snapshot.result.ranking if is_ranked else snapshot.result.items
+    each = len(snapshot.form.items(""))  # a vote on tags is one on each
     return {
         "kind": snapshot.form.kind,
-        "items": summary["items"],
-        "votes": summary["votes"] + gain,
-        "arrived": snapshot.arrived + gain,
-        "voted_items": int((snapshot.result.items["votes"] > 0).sum()),
-        "known": summary.get("known", 0),
-        "settled": summary.get("settled"),
-        "labels": snapshot.label_counts,
+        "items": summary["items"] // each,
+        "votes": (summary["votes"] + gain) // each,
+        "arrived": (snapshot.arrived + gain) // each,
+        "voted_items": int((table["votes"] > 0).sum()) // each,
+        "known": summary["known"],
+        "settled": snapshot.settled(),
+        "labels": snapshot.label_counts(),
         "error": error_range(summary),
-        "advice": advice_of(campaign),
-        "lines": [line for line in lines if line[0] != "Next"],
+        "advice": campaign.router.plan.advice,
+        "lines": [
+            line for line in lines if summary["votes"] and line[0] != "Next" and line[1] != NOTE
+        ],
         "history": list(map(dict, fits[::-1][:: 1 + len(fits) // _POINTS][::-1])),
         "fit": {
             "running": campaign.running,
@@ -36,11 +43,6 @@ def progress(campaign: Campaign) -> dict[str, Any]:
             "error": campaign.error or None,
         },
     }
-
-
-def advice_of(campaign: Campaign) -> dict[str, Any] | None:
-    advice = campaign.router.plan.advice
-    return {"stop": advice.stop, "text": str(advice)} if advice else None
 
 
 def error_range(summary: dict[str, Any]) -> dict[str, Any] | None:

@@ -14,7 +14,6 @@ from cobayes.compute import Bools
 from cobayes.data.text import as_text
 from cobayes.errors import InputError
 from cobayes.io.journal import Arrival
-from cobayes.result.explanation import Explanation
 from cobayes.serve.beliefs import label_text
 from cobayes.serve.campaign import Campaign, enter
 from cobayes.serve.desk import Json, task
@@ -22,12 +21,11 @@ from cobayes.serve.limits import Refusal
 from cobayes.serve.progress import error_range
 
 _PREVIEW = 200  # characters
-_FIT_WAIT = 2.0  # seconds that an explanation waits for a fit with the item's latest votes
 
 
 def decide(campaign: Campaign, db: sqlite3.Connection, item: str, answer: object, how: str) -> bool:
     """Make it a known answer, and say whether that is news. `how` is "review" or "audit"."""
-    snapshot = campaign.snapshot
+    snapshot = campaign.items
     if snapshot.code(item) is None and not campaign.has_arrived(db, item):
         raise Refusal(404, f"The result has no item {item!r}.")
     label, had = snapshot.form.of_one_item.label(answer), campaign.answer(db, item)
@@ -50,8 +48,13 @@ def undo(campaign: Campaign, db: sqlite3.Connection, item: str) -> None:
 
 
 async def queue(campaign: Campaign, decided: bool, search: str, offset: int, limit: int) -> Json:
-    snapshot, known = campaign.snapshot, _known(campaign)
-    codes = snapshot.order[~known[snapshot.order]]
+    snapshot, known = campaign.items, _known(campaign)
+    # An item that awaits the audit must not show its label. One without evidence comes last.
+    is_open, items = ~known, snapshot.result.items
+    is_open[list(_drawn(campaign).values())] = False
+    codes = snapshot.order[is_open[snapshot.order]]
+    if not snapshot.result.summary["claims"]:
+        codes = codes[np.argsort(items["votes"].to_numpy()[codes] == 0, kind="stable")]
     if decided:
         found = (snapshot.code(row["subject"]) for row in _decisions(campaign))
         codes = np.array([code for code in found if code is not None and known[code]], np.int64)
@@ -63,11 +66,11 @@ async def queue(campaign: Campaign, decided: bool, search: str, offset: int, lim
         hits = await asyncio.to_thread(table.select, pl.any_horizontal(has).fill_null(False))
         codes = codes[hits.to_series().to_numpy()[codes]]
         codes = codes[np.argsort(codes != snapshot.code(search), kind="stable")]
-    items = snapshot.ids.gather(codes[offset : offset + limit]).to_list()
-    rows = await campaign.rows(items)
+    page = snapshot.ids.gather(codes[offset : offset + limit]).to_list()
+    rows = await campaign.rows(page)
     return {
         "total": len(codes),
-        "items": [_brief(campaign, *each) for each in zip(items, rows, strict=True)],
+        "items": [_brief(campaign, *each) for each in zip(page, rows, strict=True)],
     }
 
 
@@ -79,7 +82,7 @@ async def in_full(campaign: Campaign, item: str) -> Json:
     why = None
     with suppress(Refusal):
         why = await explanation(campaign, item)
-    row, classes = await campaign.row(item), campaign.snapshot.result.summary["classes"]
+    row, classes = await campaign.row(item), campaign.items.result.summary["classes"]
     votes = campaign.standing(item).votes
     return _brief(campaign, item, row) | {
         "task": _task(campaign, item),
@@ -93,30 +96,27 @@ async def in_full(campaign: Campaign, item: str) -> Json:
 
 
 async def explanation(campaign: Campaign, item: str) -> Json:
-    if campaign.standing(item).behind:
-        with suppress(TimeoutError):
-            await asyncio.wait_for(campaign.settle(), _FIT_WAIT)
-    behind, result = campaign.standing(item).behind, campaign.snapshot.result
+    def lacking() -> int:
+        """A ranking rests on all votes."""
+        return campaign.standing(item).behind if campaign.kind == "vote" else campaign.behind
+
+    if lacking():
+        await campaign.hurry()
+    behind, result = lacking(), campaign.snapshot.result
     try:
         why = await asyncio.to_thread(result.explain, item)
     except InputError as error:
         if behind:
             raise Refusal(503, "No fit has taken in that item yet.") from error
         raise Refusal(404, f"The result has no item {item!r}.") from error
-    verdict = why.verdict if isinstance(why, Explanation) else {}
+    verdict = getattr(why, "verdict", {})
     steps = why.to_dicts()
     return {"item": item, "text": str(why), "steps": steps, "verdict": verdict, "behind": behind}
 
 
 def audit(campaign: Campaign) -> Json:
     """Its question shows nothing that the model or the voters think."""
-    snapshot, known, draws = (
-        campaign.snapshot,
-        _known(campaign),
-        campaign.snapshot.result.inputs.draws,
-    )
-    drawn = [] if draws is None else as_text(draws["item"]).to_list()
-    codes = {item: code for item in drawn if (code := snapshot.code(item)) is not None}
+    snapshot, known, codes = campaign.items, _known(campaign), _drawn(campaign)
     left = [item for item, code in codes.items() if not known[code]]
     blind = (
         r["subject"] for r in _decisions(campaign) if json.loads(r["details"])["how"] == "audit"
@@ -134,19 +134,25 @@ def audit(campaign: Campaign) -> Json:
 
 def audited(campaign: Campaign, id: str) -> str:
     """The item of an audit's question."""
-    draws = campaign.snapshot.result.inputs.draws
     with suppress(ValueError):
-        if draws is not None and (item := bytes.fromhex(id).decode()) in draws["item"]:
+        if (item := bytes.fromhex(id).decode()) in _drawn(campaign):
             return item
     raise Refusal(404, "The audit has no such question.")
 
 
+def _drawn(campaign: Campaign) -> dict[str, int]:
+    """The items of all audits in their order, with their codes."""
+    draws = campaign.items.result.inputs.draws
+    drawn = [] if draws is None else as_text(draws["item"]).to_list()
+    return {item: code for item in drawn if (code := campaign.items.code(item)) is not None}
+
+
 def _task(campaign: Campaign, item: str) -> Json:
-    return task(campaign, campaign.snapshot.form.of_one_item, item, f"item={quote(item, safe='')}")
+    return task(campaign, campaign.items.form.of_one_item, item, f"item={quote(item, safe='')}")
 
 
 def _brief(campaign: Campaign, item: str, row: dict[str, Any]) -> Json:
-    texts = [text for text in campaign.snapshot.cells(item).values() if text != item]
+    texts = [text for text in campaign.items.cells(item).values() if text != item]
     return {
         "item": item,
         "label": label_text(row),
@@ -168,9 +174,9 @@ def _decisions(campaign: Campaign) -> list[sqlite3.Row]:
 
 def _known(campaign: Campaign) -> Bools:
     """[item] as it stands now."""
-    known = campaign.snapshot.known.copy()
+    known = campaign.items.known.copy()
     query = "SELECT subject, label FROM arrivals WHERE kind = 'answer' AND seq > ? ORDER BY seq"
     for item, label in campaign.reader.execute(query, (campaign.through,)):
-        if (code := campaign.snapshot.code(item)) is not None:
+        if (code := campaign.items.code(item)) is not None:
             known[code] = label is not None
     return known

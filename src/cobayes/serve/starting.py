@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from cobayes.api import update
 from cobayes.backends.local import Local
 from cobayes.backends.sources import Sources, listed
@@ -12,20 +14,24 @@ from cobayes.data.classes import Classes, numbers_of
 from cobayes.data.scale import check_scale
 from cobayes.data.statements import has_triples
 from cobayes.errors import InputError
-from cobayes.inputs import Options
+from cobayes.inputs import Inputs, Options
 from cobayes.io import store
-from cobayes.io.read import choices
+from cobayes.io.read import Source, choices
 from cobayes.io.read.layout import Layout
 from cobayes.io.store import Folder
+from cobayes.io.write import write_table
 from cobayes.pipeline.analysis import analyse
 from cobayes.pipeline.given import read_given
+from cobayes.result.loading import load, restored
 from cobayes.result.result import Result
 from cobayes.serve.forms import Form
+from cobayes.serve.pairs import Pairs, read_rivals, rivals_file
 
 
 def prepare(
     folder: Folder,
     items: Sources,
+    compare: Source | None,
     labels: str | Sequence[object] | None,
     tags: bool,
     scale: str | None,
@@ -39,15 +45,18 @@ def prepare(
         if not Path(images).is_dir():
             raise InputError(f"--images {images}: no such folder")
         settings["images"] = str(Path(images).resolve())
-    names = list(Layout.of(None, labels=labels).labels or ())
-    if scale == "numeric" and names:
-        ends = numbers_of(names)
-        if ends is None or len(ends) != 2 or ends[0] >= ends[1]:
+    names, ends = list(Layout.of(None, labels=labels).labels or ()), []
+    if scale == "numeric" and (names or store.holds(folder) is None):
+        numbers = numbers_of(names)
+        if numbers is None or len(numbers) != 2 or numbers[0] >= numbers[1]:
             raise InputError("on a numeric scale --labels gives the two ends, such as 0,100")
-        settings["range"], names = ends.tolist(), []
-
+        settings["range"], names, ends = numbers.tolist(), [], names
+    if compare is not None:
+        if listed(items) or labels or tags or scale:
+            raise InputError("--compare takes the place of --items, --labels, --tags and --scale")
+        _compare(folder, compare)
     if store.holds(folder) is None and listed(items):
-        _new(items, names, tags, scale).save(folder)
+        _new(items, names, ends, tags, scale).save(folder)
         return settings
     if store.holds(folder) is None:
         raise InputError(
@@ -55,13 +64,27 @@ def prepare(
             "a campaign there with --items and --labels"
         )
     if names or tags or scale:  # the command that started the campaign also takes it up again
-        _check_same(Result.restored(store.load(folder), folder), names, tags, scale, folder)
+        _check_same(restored(store.load(folder), folder), names, tags, scale, folder)
     if listed(items):
         update(folder, items=items)
     return settings
 
 
-def _new(items: Sources, labels: list[str], tags: bool, scale: str | None) -> Result:
+def _compare(folder: Folder, source: Source) -> None:
+    """Until the first comparison, the folder holds just the items."""
+    rivals = read_rivals(source)
+    if store.holds(folder) is None:
+        inputs = Inputs(items=rivals.select(pl.col("item").unique(maintain_order=True)))
+        Result.of(analyse(inputs, Options(), Local())).save(folder)
+    inputs = load(folder).inputs
+    if not inputs.are_comparisons and (inputs.votes is not None or inputs.parts or inputs.layout):
+        raise InputError(f"{folder}: holds labels, and no comparisons; name a new folder")
+    write_table(rivals, rivals_file(folder))
+
+
+def _new(
+    items: Sources, labels: list[str], ends: list[str], tags: bool, scale: str | None
+) -> Result:
     if tags and scale not in (None, "classes"):
         raise InputError(f"tags have no order; leave out --scale {scale}")
     inputs = read_given(Local(), None, {"items": items, "labels": labels or None})
@@ -74,13 +97,14 @@ def _new(items: Sources, labels: list[str], tags: bool, scale: str | None) -> Re
             raise InputError("statements are true or false, and take no tags; leave out --tags")
         table, layout = choices.per_option(inputs.items, labels), {"options": sorted(labels)}
         inputs = replace(inputs, items=table, layout=inputs.layout | layout)
+    inputs = replace(inputs, layout=inputs.layout | ({"ends": ends} if ends else {}))
     return Result.of(analyse(inputs, Options(scale=scale), Local()))
 
 
 def _check_same(
     result: Result, labels: list[str], tags: bool, scale: str | None, folder: Folder
 ) -> None:
-    form = Form.of(result, None)
+    form = Pairs.form if result.inputs.are_comparisons else Form.of(result, None)
     has, wanted = Classes(tuple(form.options)), Classes().including(labels)
     same_labels = len(has.names) == len(wanted.names) and None not in map(has.find, labels)
     same_scale = scale in (None, result.options.scale or result.summary["scale"])

@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Callable, Coroutine, Mapping
 from typing import Annotated, Any, TypeVar, get_type_hints
 
-from fastapi import Request
+from fastapi import Query, Request
 from fastapi.routing import APIRoute
 from pydantic import (
     AfterValidator,
@@ -27,7 +27,7 @@ from cobayes.serve.limits import Refusal
 
 Row = TypeVar("Row")
 
-_NO_FIELDS = "body", "query", "path", "constrained-str"
+_NO_FIELDS = "body", "query", "path", "constrained-str", "vote", "comparison"
 
 
 def _spelled(value: object) -> object:
@@ -52,6 +52,7 @@ Plain = Short | StrictBool | StrictInt | StrictFloat
 Label = Plain | list[Plain]
 Share = Annotated[float, Field(ge=0, le=1, strict=True)]
 Count = Annotated[int, Field(ge=1, le=10**9, strict=True)]
+Offset = Annotated[int, Query(ge=0, le=10**9)]
 Cells = Annotated[
     dict[Id, Text | StrictBool | StrictInt | StrictFloat | None], Field(max_length=limits.COLUMNS)
 ]

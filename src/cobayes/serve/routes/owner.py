@@ -14,9 +14,7 @@ from cobayes.serve.campaign import Campaign
 from cobayes.serve.database import set_setting
 from cobayes.serve.limits import Refusal
 from cobayes.serve.progress import progress
-from cobayes.serve.routes.bodies import Count, Id, Plain, Reply, Short, Strict
-
-Offset = Annotated[int, Query(ge=0, le=10**12)]
+from cobayes.serve.routes.bodies import Count, Id, Offset, Plain, Reply, Short, Strict
 
 
 class Instructions(Strict):
@@ -122,8 +120,8 @@ def _add_review(api: APIRouter, campaign: Campaign) -> None:
     async def draw_an_audit(draw: Draw) -> Reply:
         """Draws items at random, until `n` await an answer."""
         await campaign.settle()
-        summary = campaign.snapshot.result.summary
-        if not (summary["votes"] or summary["claims"]) or campaign.snapshot.known.all():
+        summary = campaign.items.result.summary
+        if not (summary["votes"] or summary["claims"]) or campaign.items.known.all():
             raise Refusal(409, "There is nothing to audit: no votes yet, or no open item.")
         await campaign.settle(audit=draw.n)
         return Reply(review.audit(campaign))

@@ -5,13 +5,15 @@ import json
 import sqlite3
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import polars as pl
 from fastapi import APIRouter, Query, Request
-from pydantic import Field
+from pydantic import AliasChoices, BaseModel, ConfigDict, Discriminator, Field, Tag
 
 from cobayes.backends import choose
+from cobayes.data.comparisons.matches import OWN
+from cobayes.data.text import as_text
 from cobayes.errors import DriftWarning
 from cobayes.io.journal import Arrival
 from cobayes.pipeline.arrivals import with_table
@@ -20,8 +22,9 @@ from cobayes.serve.beliefs import votes_table
 from cobayes.serve.campaign import enter
 from cobayes.serve.desk import Desk
 from cobayes.serve.limits import Refusal
-from cobayes.serve.progress import advice_of
-from cobayes.serve.routes.bodies import Cells, Id, Label, Plain, Reply, Rows, Share, Strict
+from cobayes.serve.pairs import Preferences, subject_of
+from cobayes.serve.routes.bodies import Cells, Id, Label, Offset, Plain, Reply, Rows, Share, Strict
+from cobayes.serve.snapshot import Snapshot
 
 Many = Annotated[int, Field(ge=1, le=limits.OWNER.questions)]
 
@@ -31,6 +34,27 @@ class Vote(Strict):
     assessor: Id | None = Field(None, description="A voter may leave out their own name.")
     label: Label
     confidence: Share | None = None
+
+
+class Comparison(BaseModel):
+    """It may also have the other columns of the result's votes, such as a topic."""
+
+    model_config = ConfigDict(extra="allow")
+
+    left: Id = Field(validation_alias=AliasChoices("left", "model_a"))
+    right: Id = Field(validation_alias=AliasChoices("right", "model_b"))
+    assessor: Id | None = None
+    winner: Id = Field(description="left, right, tie, neither, or one of the two items.")
+    prompt: Id | None = None
+
+
+def _shape(row: object) -> str:
+    return "comparison" if isinstance(row, dict) and "winner" in row else "vote"
+
+
+Ballot = Annotated[
+    Annotated[Vote, Tag("vote")] | Annotated[Comparison, Tag("comparison")], Discriminator(_shape)
+]
 
 
 class Known(Strict):
@@ -52,7 +76,7 @@ class Wish(Strict):
 
 
 class Batch(Strict):
-    votes: Rows[Vote]
+    votes: Rows[Ballot]
     items: Rows[Cells] = Field([])
 
 
@@ -83,7 +107,7 @@ def add(api: APIRouter, desk: Desk) -> None:
     async def add_table(request: Request, kind: str, rows: Sequence[dict[str, Any]]) -> Reply:
         if not rows:
             return Reply({"accepted": 0, "repeated": 0})
-        table, result = _as_text(rows), campaign.snapshot.result
+        table, result = _as_text(rows), campaign.items.result
 
         def try_it() -> bool:
             backend = choose(saved=result.inputs)
@@ -91,7 +115,7 @@ def add(api: APIRouter, desk: Desk) -> None:
             backend.encode(merged, result.options)
             return merged.holds_the_same(result.inputs)
 
-        if kind == "claims" and result.summary["true_class"] is None:
+        if kind == "claims" and result.summary.get("true_class") is None:
             raise Refusal(409, "Claims need a result with a label that means true.")
         was_there, details = await asyncio.to_thread(try_it), json.dumps(table)
 
@@ -106,43 +130,56 @@ def add(api: APIRouter, desk: Desk) -> None:
         return await once(request, len(rows), change)
 
     @api.post("/api/votes", tags=["Programs"])
-    async def post_votes(request: Request, body: Rows[Vote]) -> Reply:
+    async def post_votes(request: Request, body: Rows[Ballot]) -> Reply:
         """All are on the disk once this answers, or none is.
 
         An assessor's last vote on an item counts. A voter's token votes only as that voter, and
         only on what they were asked.
         """
-        cast = {(_assessor(request, vote.assessor), vote.item): vote for vote in body}
+        cast, mark = {}, request.headers.get("idempotency-key", "").encode()
+        occasion = people.digest(mark or await request.body())[:16]
+        for row, vote in enumerate(body):
+            entry = _entry(request, campaign.snapshot, vote, f"{occasion}-{row}")
+            cast[entry.assessor, entry.subject] = entry
 
         def change(db: sqlite3.Connection) -> int:
             form, news = campaign.snapshot.form, 0
-            for (name, item), vote in cast.items():
+            for name, subject, answer, sure, details in cast.values():
                 if request.user == people.OWNER:
-                    news += campaign.vote(db, name, form.labels(item, vote.label), vote.confidence)
+                    news += campaign.vote(db, name, form.labels(subject, answer), sure, details)
                 else:
-                    subject = desk.subject(db, name, item)
-                    news += desk.enter(db, name, subject, vote.label, vote.confidence)
+                    news += desk.enter(db, name, desk.subject(db, name, subject), answer, sure)
             return news
 
         return await once(request, len(body), change)
 
     @api.post("/api/next", tags=["Programs"])
     async def reserve_questions(request: Request, body: Wish) -> Reply:
-        """The `n` most worth asking that assessor, with those that they hold already.
+        """The `n` most worth asking. Without an `assessor`, each names who should answer it.
 
-        To a voter's token, `item` is a stand-in that says nothing of the item.
+        An assessor gets those that they hold already first. To a voter's token, `item` is a
+        stand-in that says nothing of the item.
         """
-        name, plan, n = _assessor(request, body.assessor), campaign.router.plan, body.n
-        is_owner = request.user == people.OWNER
-        n = min(n, (limits.OWNER if is_owner else limits.VOTER).questions)
-        if is_owner and len(plan.queues.get(name, ())) < n and name in plan.snapshot.assessor_codes:
-            await asyncio.to_thread(plan.extend, [name], 3 * n + plan.taken[name])
-        subjects, reason = desk.ask(name, n)
+        plan, is_owner = campaign.router.plan, request.user == people.OWNER
+        n = min(body.n, (limits.OWNER if is_owner else limits.VOTER).questions)
+        if is_owner and body.assessor is None:
+            asked = await desk.ask_anyone(n)
+            reason = None if asked else "done"
+        else:
+            name = _assessor(request, body.assessor)
+            is_fitted = name in plan.known and plan.snapshot.result.summary["votes"]
+            if is_owner and is_fitted and len(plan.queues.get(name, ())) < n:
+                await asyncio.to_thread(plan.extend, [name], 3 * n + plan.taken[name])
+            subjects, reason = desk.ask(name, n)
+            asked = [(name, subject) for subject in subjects]
+        form = campaign.snapshot.form
         questions = [
-            desk.question(name, subject) | {"item": subject if is_owner else desk.id(name, subject)}
-            for subject in subjects
+            {"assessor": name}
+            | (form.named(subject) if is_owner else {"item": desk.id(name, subject)})
+            | desk.question(name, subject)
+            for name, subject in asked
         ]
-        advice = advice_of(campaign) if is_owner else None
+        advice = plan.advice if is_owner else None
         return Reply({"questions": questions, "reason": reason, "advice": advice})
 
     @api.get("/api/next", tags=["Programs"])
@@ -178,8 +215,25 @@ def add(api: APIRouter, desk: Desk) -> None:
 
     @api.get("/api/items/{item:path}", tags=["Programs"])
     async def an_item(item: Id) -> Reply:
-        """Its row of items.csv, which follows each vote at once."""
-        return Reply(await campaign.row(item))
+        """Its row of items.csv, which follows each vote at once; or its row of the ranking."""
+        if campaign.kind == "vote":
+            return Reply(await campaign.row(item))
+        table = await ranking()
+        if not len(table) or not len(found := table.filter(as_text(table["item"]) == item)):
+            raise Refusal(404, f"The ranking has no item {item!r}.")
+        return Reply(found.row(0, named=True))
+
+    async def ranking() -> pl.DataFrame:
+        if campaign.kind == "vote":
+            raise Refusal(409, "A ranking needs comparisons, and the votes are labels or ratings.")
+        if campaign.behind:
+            await campaign.hurry()
+        return campaign.snapshot.result.ranking
+
+    @api.get("/api/ranking", tags=["Programs"])
+    async def the_ranking(offset: Offset = 0, limit: Offset = limits.ROWS) -> Reply:
+        """The rows of ranking.csv. It waits two seconds at most for a fit with the latest votes."""
+        return Reply((await ranking()).slice(offset, min(limit, limits.ROWS)).to_dicts())
 
     @api.post("/api/apply", tags=["Programs"])
     async def apply_the_model(request: Request, body: Batch) -> Reply:
@@ -187,16 +241,54 @@ def add(api: APIRouter, desk: Desk) -> None:
         if not campaign.snapshot.result.summary["votes"]:
             await campaign.settle()
         snapshot = campaign.snapshot
+        entries = [_entry(request, snapshot, vote, "") for vote in body.votes]
         rows = [
-            (item, _assessor(request, vote.assessor), label, vote.confidence)
-            for vote in body.votes
-            for item, label in snapshot.form.labels(vote.item, vote.label)
+            (item, each.assessor, label, each.confidence)
+            for each in entries
+            for item, label in snapshot.form.labels(each.subject, each.answer)
         ]
         votes = votes_table(rows)
+        if campaign.kind == "comparison":
+            said = [snapshot.form.named(e.subject) | json.loads(e.details or "{}") for e in entries]
+            votes = pl.DataFrame(said, infer_schema_length=None).with_columns(
+                votes["assessor"], winner=votes["label"]
+            )
         items = pl.DataFrame(_as_text(body.items), infer_schema_length=None) if body.items else None
         with warnings.catch_warnings(action="ignore", category=DriftWarning):
             table = await asyncio.to_thread(snapshot.result.model.apply, votes, items=items)
         return Reply({"items": table.to_dicts(), "drift": table.drift})
+
+
+class _Entry(NamedTuple):
+    assessor: str
+    subject: str
+    answer: object
+    confidence: float | None = None
+    details: str | None = None
+
+
+def _entry(request: Request, snapshot: Snapshot, vote: Vote | Comparison, occasion: str) -> _Entry:
+    """Comparisons without a prompt may well repeat, so each `occasion` is a vote of its own."""
+    name, form = _assessor(request, vote.assessor), snapshot.form
+    takes_pairs = isinstance(form, Preferences) and request.user == people.OWNER
+    if isinstance(vote, Comparison) != takes_pairs:
+        fields = "left, right, assessor and winner" if takes_pairs else "item, assessor and label"
+        raise Refusal(422, f"A vote here has {fields}.")
+    if isinstance(vote, Vote):
+        return _Entry(name, vote.item, vote.label, vote.confidence)
+    if vote.left == vote.right:
+        raise Refusal(422, f"{vote.left!r:.80} is compared with itself.")
+    votes, more = snapshot.result.inputs.votes, vote.model_extra or {}
+    for column, cell in more.items():
+        if votes is None or column not in votes or column in OWN:
+            raise Refusal(422, f"The result's votes have no column {column!r:.80}.")
+        is_number = type(cell) in (int, float) and abs(cell) <= limits.NUMBER
+        is_text = isinstance(cell, str) and len(cell) <= limits.NAME
+        if not (is_number if votes.schema[column].is_numeric() else is_text):
+            raise Refusal(422, f"{cell!r:.80} does not suit the column {column}.")
+    subject = subject_of(vote.left, vote.right, vote.prompt, *[occasion] * (vote.prompt is None))
+    winner = Preferences.verdict(vote.winner, vote.left, vote.right)
+    return _Entry(name, subject, winner, None, json.dumps(more) if more else None)
 
 
 def _assessor(request: Request, name: str | None) -> str:
