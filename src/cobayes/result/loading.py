@@ -2,7 +2,7 @@
 
 from cobayes.compute import refuse_fork
 from cobayes.inputs import COMPARISONS
-from cobayes.io import store
+from cobayes.io import journal, store
 from cobayes.io.store import Folder
 from cobayes.result.result import Result
 
@@ -10,7 +10,17 @@ from cobayes.result.result import Result
 def load(folder: Folder) -> Result:
     """The result that was saved in `folder`, with all that has arrived there since."""
     refuse_fork()
-    return restored(store.load(folder), folder).with_arrivals(folder)
+    result = restored(store.load(folder), folder)
+    inputs = result.inputs
+    if inputs.votes is None and not inputs.parts and journal.has_comparisons(folder):
+        from cobayes.result.comparisons.leaderboard import Leaderboard
+
+        # A campaign's first comparisons make a leaderboard of its items.
+        unfitted = Leaderboard(inputs, result.options, result.history)
+        unfitted._folder = result._folder
+        board = unfitted.with_arrivals(folder)
+        return result if board is unfitted else board
+    return result.with_arrivals(folder)
 
 
 def restored(saved: store.SavedState, folder: Folder) -> Result:

@@ -15,7 +15,6 @@ import polars as pl
 from cobayes.backends import Backend, choose
 from cobayes.backends.sources import Sources
 from cobayes.compute import Progress, silent
-from cobayes.data.classes import Classes
 from cobayes.data.merging import fingerprint
 from cobayes.data.text import as_text
 from cobayes.errors import InputError
@@ -26,8 +25,8 @@ from cobayes.io.store import Folder
 from cobayes.io.write import atomic
 from cobayes.model.saving import Arrays, pack, unpack
 from cobayes.pipeline.analysis import Analysis, State, analyse, restore
-from cobayes.pipeline.arrivals import take_in
-from cobayes.pipeline.given import read_given
+from cobayes.pipeline.arrivals import check_kept, take_in
+from cobayes.pipeline.given import read_given, refuse_comparisons
 from cobayes.pipeline.updating import may_top_up, top_up, withdrawn
 from cobayes.result.audit import Audit, draw
 from cobayes.result.explanation import Explanation, explain
@@ -350,11 +349,11 @@ class Result:
 
     def with_arrivals(self, folder: Folder) -> "Result":
         """This result, with all that has arrived in `folder` through `cobayes serve`."""
-        if not len(arrivals := journal.since(folder, self.inputs.arrived)):
+        arrivals, mark = journal.since(folder, self.inputs.arrived)
+        if not len(arrivals):
             return self
         backend = choose(saved=self.inputs)
-        fit = partial(self._refit, backend=backend)
-        result = Result.of(take_in(self.inputs, arrivals, backend, fit), self.history)
+        result = take_in(self.inputs, arrivals, mark, backend, partial(self._anew, backend=backend))
         result._folder = self._folder
         return result
 
@@ -377,8 +376,8 @@ class Result:
                 [step for step in steps if step[:5] != "draws"] for steps in (held, self.history)
             )
             current = self.with_arrivals(folder)
-            if held and held[0] != self.history[0]:
-                check_arrivals(self, current, folder)
+            if current is not self and held[:1] != self.history[:1]:
+                check_kept(self.inputs, self.summary.get("classes", ()), current.inputs, folder)
             current.write(folder, format, undoable=None if next(steps) == next(steps) else True)
             self._folder = current._folder
 
@@ -402,6 +401,10 @@ class Result:
             state = store.SavedState(self.inputs, saved, arrays, kept, self.history)
             store.save(folder, state, views, undoable=undoable)
         self._folder = os.path.realpath(folder)
+
+    def _anew(self, merged: Inputs, backend: Backend) -> "Result":
+        refuse_comparisons(merged, "this result is of labels")
+        return Result.of(self._refit(merged, backend), self.history)
 
     def _refit(self, merged: Inputs, backend: Backend, progress: Progress = silent) -> Analysis:
         earlier = self._earlier_items(), len(self.history)
@@ -473,14 +476,3 @@ def check_replacing(folder: Folder, history: Sequence[str], replace: bool) -> tu
             "Add to that folder with `update`, name another, or give --replace"
         )
     return held
-
-
-def check_arrivals(fitted: Result, current: Result, folder: Folder) -> None:
-    """Refuse a new fit that is about something else than the votes that a server took."""
-    had, has = (Classes(tuple(each.summary["classes"])) for each in (fitted, current))
-    strange = had.names and any(had.find(name) is None for name in has.names)
-    if strange or current.inputs.arrived.get("waiting"):
-        raise InputError(
-            f"{folder}: holds votes that arrived through `cobayes serve`, and they do not suit "
-            "this fit. List their classes too with --labels, or name another folder"
-        )

@@ -28,7 +28,7 @@ from cobayes.model.ranking.ranking import KNOWN, SAMPLED
 
 LABELS = "left", "tie", "right"
 CODES = {"left": FIRST, "tie": TIE, "neither": TIE, "right": SECOND}
-OWN = "left", "right", "assessor", "label", "prompt", "list", "time", "update", FILE
+OWN = "left", "right", "assessor", "label", "prompt", "list", "time", "update", "arrival", FILE
 
 _MOST_TOPIC_SCORES = 2_000_000
 _FEWEST_ONE_SIDED = 20  # votes all for one side, from which the sides cannot be those shown

@@ -16,7 +16,7 @@ from cobayes.io.read.layout import COMPARED, Layout
 from cobayes.io.read.sheet import Sheet
 from cobayes.io.read.times import TIME
 
-_SAVED = ("tables", "classes", "options", "nested", "accounts", "owners", "batches")
+_SAVED = ("tables", "classes", "options", "ends", "nested", "accounts", "owners", "batches")
 _BALLOTS = {"item": pl.String(), "assessor": pl.String(), "time": TIME}
 
 
@@ -26,6 +26,7 @@ class Memory:
     tables: list[dict[str, Any]] = field(default_factory=list)  # each header, and its layout
     classes: list[str] = field(default_factory=list)  # labels that are not in doubt
     options: list[str] = field(default_factory=list)  # of multi-select answers
+    ends: list[str] = field(default_factory=list)  # of a numeric scale that began without votes
     nested: list[str] = field(default_factory=list)  # the items' columns that hold JSON
     accounts: dict[str, str] = field(default_factory=dict)  # Label Studio's -> an assessor
     owners: list[str] = field(default_factory=list)  # who run Label Studios of their own

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import polars as pl
 
 from cobayes.backends import Backend
-from cobayes.compute import Floats, Progress
+from cobayes.compute import Floats, Progress, silent
 from cobayes.data.comparisons.matches import Matches, encode_matches
 from cobayes.data.comparisons.merging import match_keys, merge_comparisons, without_answers
 from cobayes.data.merging import fingerprint
@@ -15,6 +15,7 @@ from cobayes.errors import InputError
 from cobayes.inputs import Inputs, Options
 from cobayes.io.read import Source, read_pairs, source_name
 from cobayes.model.ranking.ranking import Beliefs
+from cobayes.pipeline.analysis import analyse
 from cobayes.pipeline.comparisons import Tournament, run_tournament, whole
 from cobayes.result.assessors import echo_pairs
 from cobayes.result.audit import Audit
@@ -161,6 +162,11 @@ class Leaderboard(Result):
             return self
         history = *self.history, fingerprint(new, gone)
         return self.fitted(merged, self.options, backend, progress, history)
+
+    def _anew(self, merged: Inputs, backend: Backend) -> Result:
+        if merged.votes is None:  # a campaign's only comparisons were taken back
+            return Result.of(analyse(merged, self.options, backend), self.history)
+        return self.fitted(merged, self.options, backend, silent, self.history)
 
     def _restore(self, model: Any, beliefs: Any) -> None:
         self.model, self._beliefs = model, beliefs
