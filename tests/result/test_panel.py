@@ -69,3 +69,25 @@ def test_raters_of_numbers_are_reviewed_too():
     review = cobayes.fit(pl.DataFrame(votes)).panel()
     assert not review.value["keep"][3] and review.confusions.is_empty()
     assert review.drift.sort("surprise").row(-1, named=True)["assessor"] == "b"
+
+
+def test_a_folder_has_the_panels_tables_and_its_report_shows_them(result, tmp_path):
+    result.save(tmp_path)
+    review, quick = result.panel(), pl.read_csv(tmp_path / "panel.csv")
+    assert quick["keep"].equals(review.value["keep"])
+    assert quick["loss"].to_numpy() == pytest.approx(review.value["loss"].to_numpy(), abs=0.003)
+    assert pl.read_csv(tmp_path / "confusions.csv")["votes"].sum() == pytest.approx(2000)
+    assert pl.read_csv(tmp_path / "drift.csv")["drifted"].equals(review.drift["drifted"])
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert "cheapest panel found" in page and "tired" in page[page.index("changed over time") :]
+
+
+def test_the_cheapest_panel_loses_what_it_says(result):
+    votes, kept = (
+        result.inputs.votes.drop("time"),
+        result.panel(tolerance=0.03).value.filter("keep"),
+    )
+    whole = result.model.apply(votes).select("^p_.*$").to_numpy()
+    part = result.model.apply(votes.join(kept, on="assessor", how="semi")).sort("item")
+    chosen = whole[np.arange(400), part.select("^p_.*$").to_numpy().argmax(axis=1)]
+    assert len(kept) < 4 and (whole.max(axis=1) - chosen).mean() < 0.03

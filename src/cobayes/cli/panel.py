@@ -40,7 +40,7 @@ def panel(
     rows = getattr(review, table)
     if rows.is_empty():
         needs = "votes with times" if table == "drift" else "classes or levels, not numbers"
-        raise InputError(f"--table {table}: this needs {needs}")
+        raise InputError(f"--table {table}: this needs {needs}, fitted on one machine")
     if output:
         write_table(rows, output)
     if as_json:

@@ -26,7 +26,7 @@ DECIDING_VOTES = 60_000
 
 _LEVELS = {"classes": "nominal", "ordinal": "ordinal", "numeric": "interval"}
 _SCORES = re.compile("score|rating|stars|grade|likert", re.IGNORECASE)
-_UNORDERED = "the votes do not show that near labels are alike"
+UNORDERED = "the votes do not show that near labels are alike"
 _UNTOLD = "the votes are too few to show whether near labels are alike"
 
 
@@ -104,7 +104,7 @@ def decide_scale(
         return Scale(kind, "such numbers are no codes of classes", places)
     if earlier and earlier.kind != "classes":
         return Scale(kind, earlier.reason, places)
-    if earlier and earlier.reason == _UNORDERED:
+    if earlier and earlier.reason == UNORDERED:
         return earlier
     ordered = shows_order(votes.where(~np.isnan(places)[votes.label]), places)
     if ordered:
@@ -115,7 +115,7 @@ def decide_scale(
         return Scale(kind, "some votes fall between the levels", places)
     if ordered is None and kind == "numeric" and steps[-1] == 100:
         return Scale(kind, "the labels go up to 100", places)
-    return Scale("classes", _UNTOLD if ordered is None else _UNORDERED)
+    return Scale("classes", _UNTOLD if ordered is None else UNORDERED)
 
 
 def check_scale(stated: str | None) -> None:

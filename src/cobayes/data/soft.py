@@ -121,7 +121,7 @@ def as_one(
 
 def _means(samples: pl.DataFrame, occasion: list[str], scale: Floats) -> pl.DataFrame:
     """A confidence counts by log(1 − confidence), so that rises with the log of the scatter."""
-    number, least = pl.col("number"), _LEAST_SCATTER * np.ptp(np.quantile(scale, [0.1, 0.9]))
+    number, least = pl.col("number"), _LEAST_SCATTER * float(np.ptp(np.quantile(scale, [0.1, 0.9])))
     doubt = 0.1 * (number.std().over(occasion) + least) ** 0.15  # under 1 in any usual unit
     typed = samples["label"].dtype
     samples = samples.with_columns(

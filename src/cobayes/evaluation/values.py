@@ -1,9 +1,12 @@
 """Scoring the values of ratings against gold numbers."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import polars as pl
 
 from cobayes.compute import Floats
+from cobayes.data.criteria import CRITERION
 from cobayes.data.statements import name_items
 from cobayes.data.text import as_numbers, as_text
 from cobayes.errors import InputError
@@ -15,6 +18,22 @@ VALUES = "value", "value_low", "value_high"
 
 def has_values(items: pl.DataFrame) -> bool:
     return set(VALUES) <= set(items.columns)
+
+
+def by_criterion(
+    items: pl.DataFrame, gold: pl.DataFrame, known: pl.DataFrame | None
+) -> Iterator[tuple[str, pl.DataFrame, pl.DataFrame]]:
+    """Each criterion that has gold to score: its items, with the columns they use, and its gold."""
+    answers = gold.clear() if known is None else known.drop_nulls("label")
+    ids = name_items({"items": items, "gold": gold, "known": answers}).items
+    ours, theirs, given = (as_text(ids[role]) for role in ("items", "gold", "known"))
+    criteria = as_text(items[CRITERION]).fill_null("")
+    for name in criteria.unique().sort():
+        own = items.filter(criteria == name)
+        has_gold = theirs.is_in(ours.filter(criteria == name).implode()).fill_null(False)
+        if (has_gold & ~theirs.is_in(given.implode())).any():
+            used = [cells for cells in own if as_text(cells).count()]
+            yield name, pl.DataFrame(used), gold.filter(has_gold)
 
 
 def evaluate_values(

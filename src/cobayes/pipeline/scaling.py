@@ -22,22 +22,28 @@ from cobayes.io.read.sheet import listed
 from cobayes.model.shard import Shard, Shards, sample_items
 from cobayes.model.votes import UNKNOWN
 
-_MOST_CRITERIA = 100
+MOST_CRITERIA = 100
 
 
-def scale_of(
-    inputs: Inputs, options: Options, dataset: Dataset, shards: Shards, earlier: Scale | None
-) -> Scale:
-    """Words count from 1, so that their values read as a scale of numbers would."""
-    needs_classes = {
+def needs_classes(inputs: Inputs, options: Options) -> str | None:
+    """The first option that works on classes alone."""
+    given = {
         "--model": options.model.lower() != "default",
         "--true": options.true is not None,
         "--claims": inputs.claims is not None,
         "--graph": inputs.graph is not None,
         "--rules": inputs.rules is not None,
     }
+    return next((name for name in given if given[name]), None)
+
+
+def scale_of(
+    inputs: Inputs, options: Options, dataset: Dataset, shards: Shards, earlier: Scale | None
+) -> Scale:
+    """Words count from 1, so that their values read as a scale of numbers would."""
     labels, stated = dataset.labels, options.scale
-    if cause := next((name for name, given in needs_classes.items() if given), None):
+    cause = needs_classes(inputs, options) or "a fit without votes" * (not shards.per_item.any())
+    if cause:
         if stated not in (None, "classes"):
             raise InputError(f"--scale {stated}: {cause} is for classes; leave one of them out")
         scale = Scale("classes", f"{cause} is for classes")
@@ -147,9 +153,9 @@ def criteria_of(
         raise InputError(
             f"the model has no criterion {strange[0]!r}, only {listed(names)}; fit again with it"
         )
-    if len(names) > _MOST_CRITERIA:
+    if len(names) > MOST_CRITERIA:
         raise InputError(
-            f"the column {name} names {len(names):,} criteria, and at most {_MOST_CRITERIA} can "
+            f"the column {name} names {len(names):,} criteria, and at most {MOST_CRITERIA} can "
             "each have a scale; rename it to fit them on one"
         )
     codes = np.array([names.index(text) for text in found], np.int32)[codes]

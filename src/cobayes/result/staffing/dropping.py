@@ -1,67 +1,135 @@
-"""What is lost without some assessors: the frozen model judges the items again without them."""
+"""What is lost without some assessors.
 
-from collections import Counter
+Each item's evidence is shared out among its votes, so that dropping an assessor is a subtraction.
+That is quick enough for every fit. It ranks them well, and may understate one alone by half.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from cobayes.compute import Bools, Floats
-from cobayes.data.schema import Batch
-from cobayes.model.shard import Shard, sample_items
-from cobayes.model.votes import UNKNOWN
-from cobayes.pipeline.analysis import Analysis, State
+from cobayes.compute import Floats, Ints
+from cobayes.model.expertise import sum_by
+from cobayes.model.logodds import softmax
+from cobayes.model.observe.classes.prediction import knowing, vote_chance
+from cobayes.model.shard import sample_items
+from cobayes.model.shortlist import rows_of
+from cobayes.model.values import standardised
+from cobayes.model.votes import Votes
+from cobayes.pipeline.analysis import Analysis
 from cobayes.result.ask.questions import _staff
 from cobayes.result.model import Model
+from cobayes.result.staffing import rejudging
 
-_VOTES = 30_000  # that are judged again; a larger input lends an evenly spread sample
+_CELLS = 200_000  # votes times classes; a larger input lends an evenly spread sample
 _MOST_TRIED = 100  # of the busiest assessors
 _RETRIED = 3  # of the likeliest to go, after each one has gone
 
 
-class Trials:
-    def __init__(self, analysis: Analysis, model: Model) -> None:
-        dataset, items = analysis.dataset, sample_items(analysis.shards.per_item, _VOTES, fewest=1)
-        self._analysis, self._model, self._items = analysis, model, dataset.items[items]
-        self._votes = dataset.votes.take(items)
-        self._whole = self._judged(np.ones(len(dataset.assessors), np.bool_))
+class _Evidence(NamedTuple):
+    """For classes their scores, and for numbers a value's shift and precision."""
 
-    def loss(self, kept: Bools) -> float:
-        """The accuracy that the whole panel expects to lose; for numbers, a share of variance."""
-        whole, part = self._whole, self._judged(kept)
-        if whole.posterior and part.posterior:
-            beliefs, fewer = whole.posterior.probabilities, part.posterior.probabilities
-            chosen = np.take_along_axis(beliefs, fewer.argmax(axis=1)[:, None], axis=1)
-            return float(beliefs.max(axis=1).mean() - chosen.mean())
-        assert whole.values and part.values and whole.ratings
-        crowd = whole.ratings.crowd
-        var = (crowd.var * crowd.units.spread**2)[whole.values.criterion]
-        return float(np.mean((whole.values.value - part.values.value) ** 2 / var))
+    whole: Floats  # [item, ·]
+    parts: Floats  # [vote, ·]
+    stake: Floats  # for classes [item, class] the loss of choosing it; else [item] 1 / variance
 
-    def table(self, tolerance: float) -> pl.DataFrame:
-        """Greedily, whoever loses least for their cost goes, as long as `tolerance` allows."""
-        dataset = self._analysis.dataset
-        n_votes = np.bincount(dataset.votes.assessor, minlength=len(dataset.assessors))
-        cost, everyone = n_votes * _staff(self._analysis, None, None).cost, np.arange(len(n_votes))
-        busiest = np.argsort(-n_votes, kind="stable")[:_MOST_TRIED]
-        queue, keep, lost = [m for m in busiest if n_votes[m]], n_votes > 0, 0.0
-        alone: Floats = np.full(len(n_votes), np.nan)
-        alone[queue] = [self.loss(everyone != m) for m in queue]
-        rate = alone / cost.clip(1e-300)
-        while queue and keep.sum() > 1:
-            queue.sort(key=lambda m: rate[m])
-            tried = {m: self.loss(keep & (everyone != m)) for m in queue[:_RETRIED]}
-            for m, loss in tried.items():
-                rate[m] = (loss - lost) / cost[m]
-            queue = [m for m in queue if tried.get(m, 0) <= tolerance]
-            if passing := [m for m in tried if m in queue]:
-                gone = min(passing, key=lambda m: rate[m])
-                queue.remove(gone)
-                keep[gone], lost = False, tried[gone]
-        table = {"votes": n_votes, "cost": cost, "loss": alone, "keep": keep}
-        return dataset.assessors.select("assessor").hstack(pl.DataFrame(table, nan_to_null=True))
+    def loss(self, item: Ints, left: Floats) -> Floats:
+        """Of each `item`, if only this evidence is `left`."""
+        if self.stake.ndim > 1:
+            return np.asarray(self.stake[item, left.argmax(axis=1)])
+        moved = left[:, 0] / left[:, 1] - self.whole[item, 0] / self.whole[item, 1]
+        return np.asarray(moved**2 * self.stake[item])
 
-    def _judged(self, kept: Bools) -> State:
-        votes = self._votes.where(kept[self._votes.assessor])
-        assessors, places = self._analysis.dataset.assessors, self._model.schema.scale.places
-        batch = Batch(self._items, assessors, np.arange(len(kept)), votes, Counter(), places)
-        return self._model.judge(batch, Shard(votes, np.full(votes.n_items, UNKNOWN, np.int32)))
+
+def worth_table(analysis: Analysis, tolerance: float, model: Model | None = None) -> pl.DataFrame:
+    """Greedily, whoever loses least for their cost goes, as long as `tolerance` allows.
+
+    With the `model`, the loss of each of the busiest is worked out in full, which takes a while.
+    """
+    shards, dataset = analysis.shards, analysis.dataset
+    crowd = (analysis.rated[0] if analysis.is_numeric else analysis.fit).crowd
+    width = 2 if analysis.is_numeric else len(dataset.labels)
+    items = sample_items(shards.per_item, _CELLS // width, fewest=1)
+    votes = shards.take(items).votes
+    item = np.repeat(np.arange(len(items)), votes.per_item)
+    evidence = (_of_numbers if analysis.is_numeric else _of_classes)(analysis, items, votes, item)
+    left, losses, size = evidence.whole.copy(), np.zeros(len(items)), max(len(items), 1)
+
+    n_votes = (crowd.cast.sum(axis=0) if analysis.is_numeric else shards.cast.sum(1)).astype(int)
+    cost = n_votes * _staff(analysis, None, None).cost
+    without = evidence.loss(item, left[item] - evidence.parts)
+    alone = np.bincount(votes.assessor, without, len(cost)) / size
+    is_tried = (np.bincount(votes.assessor, minlength=len(cost)) > 0) & ~crowd.trusted
+    busiest = np.argsort(-n_votes, kind="stable")[:_MOST_TRIED]
+    queue = [m for m in busiest if is_tried[m]]
+    order = np.argsort(votes.assessor, kind="stable")
+    ends = np.searchsorted(votes.assessor[order], np.arange(len(cost) + 1))
+
+    def dropping(m: int) -> tuple[Ints, Floats, Floats]:
+        rows = order[ends[m] : ends[m + 1]]
+        rest = left[theirs := item[rows]] - evidence.parts[rows]
+        return theirs, rest, evidence.loss(theirs, rest)
+
+    keep, rate, lost = n_votes > 0, alone / cost.clip(1e-300), 0.0
+    while queue and keep.sum() > 1:
+        queue.sort(key=lambda m: rate[m].round(12))
+        tried = {m: dropping(m) for m in queue[:_RETRIED]}
+        more = {m: (after - losses[theirs]).sum() / size for m, (theirs, _, after) in tried.items()}
+        rate[list(more)] = [more[m] / cost[m] for m in more]
+        queue = [m for m in queue if lost + more.get(m, 0) <= tolerance]
+        if passing := [m for m in tried if m in queue]:
+            queue.remove(gone := min(passing, key=lambda m: rate[m].round(12)))
+            theirs, left[tried[gone][0]], after = tried[gone]
+            losses[theirs], keep[gone], lost = after, False, lost + more[gone]
+    alone = np.where(is_tried, alone, np.nan)
+    if model:
+        alone[busiest] = rejudging.losses(analysis, model, busiest)
+    table = {"votes": n_votes, "cost": cost, "loss": alone, "keep": keep}
+    return dataset.assessors.select("assessor").hstack(pl.DataFrame(table, nan_to_null=True))
+
+
+def _of_classes(analysis: Analysis, items: Ints, votes: Votes, item: Ints) -> _Evidence:
+    """A vote's part is its log-likelihood, tempered, and its share of what that leaves over."""
+    crowd, posterior, who = analysis.fit.crowd, analysis.posterior, votes.assessor
+    classes, voice = np.arange(votes.n_classes), crowd.voices.mean[who, None]
+    know = crowd.sureness.knowing(
+        knowing(crowd, who, posterior.profile[items][item]), who, votes.confidence
+    )
+    chance = vote_chance(crowd, know[:, None], who[:, None], votes.label[:, None], classes)
+    parts = voice * _centred(np.log(chance + 1e-12))
+    terms = {name: rows_of(term, items) for name, term in posterior.terms.items()}
+    whole = sum(terms.values(), np.zeros((len(items), len(classes))))
+    said, summed = (
+        _centred(terms["votes"] + terms.get("sample", 0)),
+        sum_by(item, parts, len(items)),
+    )
+    beliefs = softmax(whole)
+    along, length = (said * summed).sum(axis=1), (summed**2).sum(axis=1)
+    usual = along.sum() / (length.sum() + 1e-12)
+    power = ((along + usual) / (length + 1)).clip(usual / 2)[:, None]
+    share = np.abs(parts).sum(axis=1) + 1e-12
+    share /= np.bincount(item, share)[item]
+    parts = power[item] * parts + share[:, None] * (said - power * summed)[item]
+    return _Evidence(whole, parts, beliefs.max(axis=1, keepdims=True) - beliefs)
+
+
+def _of_numbers(analysis: Analysis, items: Ints, votes: Votes, item: Ints) -> _Evidence:
+    ratings, values = analysis.rated
+    crowd, criterion, who = ratings.crowd, values.criterion[items], votes.assessor
+    value = standardised(crowd, values.by_crowd[items], criterion)
+    leniency, slope, noise = (part[criterion[item], who] for part in crowd.raters)
+    said = standardised(crowd, crowd.places[votes.label], criterion[item]) - leniency
+    sharp, tail = crowd.firmness(votes) / noise, crowd.tuning.tail
+    sharp *= (
+        crowd.voices.mean[who] * (tail + 1) / (tail + (said - slope * value[item]) ** 2 * sharp)
+    )
+    parts = (sharp * slope)[:, None] * np.column_stack([said, slope])
+    precision = np.bincount(item, parts[:, 1], len(items)) + 1 / ratings.left[criterion]
+    return _Evidence(
+        np.column_stack([value * precision, precision]), parts, 1 / crowd.var[criterion]
+    )
+
+
+def _centred(scores: Floats) -> Floats:
+    return np.asarray(scores - scores.mean(axis=1, keepdims=True))

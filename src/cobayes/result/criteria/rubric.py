@@ -1,0 +1,221 @@
+"""The `Result` of criteria on different scales."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import numpy as np
+import polars as pl
+
+from cobayes.backends import Backend
+from cobayes.compute import Ints, Progress
+from cobayes.data.criteria import CRITERION, criterion_among, item_columns
+from cobayes.data.merging import fingerprint
+from cobayes.data.sampling import with_batch
+from cobayes.data.text import as_text
+from cobayes.errors import InputError
+from cobayes.inputs import Inputs, Options
+from cobayes.io.read import Source, read_table
+from cobayes.io.store.parts import gathered
+from cobayes.pipeline.analysis import analyse
+from cobayes.pipeline.criteria import Groups, groups_of, split
+from cobayes.pipeline.updating import withdrawn
+from cobayes.result.audit import Audit
+from cobayes.result.criteria.model import RubricModel
+from cobayes.result.criteria.summary import joined_pages, summarise, summary_lines
+from cobayes.result.criteria.tables import in_order, named, stacked, with_criterion
+from cobayes.result.explanation import Explanation
+from cobayes.result.result import Result
+from cobayes.result.staffing.review import TOLERANCE, PanelReview
+from cobayes.result.statements import About
+
+if TYPE_CHECKING:
+    from cobayes.result.ask.questions import Questions
+    from cobayes.result.estimate import Estimate
+
+_WISHES = "assessor", "pairs", "capacity"
+
+
+class Rubric(Result):
+    """Each table has the rows of all its `parts`, which are ordinary results, one for a scale."""
+
+    _kept = ()
+    _beliefs: tuple[Any, ...]
+    model: RubricModel  # type: ignore[assignment]
+
+    @classmethod
+    def fitted(
+        cls,
+        inputs: Inputs,
+        options: Options,
+        groups: Groups,
+        backend: Backend,
+        progress: Progress,
+        history: tuple[str, ...] = (),
+        earlier: Result | None = None,
+    ) -> "Rubric":
+        """For an update, `earlier` is the result before it."""
+        inputs, scales = gathered(inputs) if inputs.parts else inputs, {}
+        if earlier:
+            tables = (getattr(inputs, role) for role in ("votes", "items", "known"))
+            ids = pl.concat([as_text(t["item"]) for t in tables if t is not None]).unique()
+            inputs = with_batch(inputs, earlier.items["item"], ids, len(earlier.history))
+        if isinstance(earlier, Rubric):
+            pairs = zip(earlier.model.groups, earlier.model.parts, strict=True)
+            scales = {names: model.schema.scale for names, model in pairs}
+        rubric = cls(inputs, options, history)
+        rubric.parts = [
+            Result.of(
+                analyse(own, options, backend, progress, None, scales.get(names)), rubric.history
+            )
+            for names, own in zip(groups, split(inputs, groups), strict=True)
+        ]
+        rubric._restore(
+            RubricModel(groups, tuple(part.model for part in rubric.parts)),
+            tuple(part._believed() for part in rubric.parts),
+        )
+        return rubric
+
+    @cached_property
+    def parts(self) -> list[Result]:
+        """In the order of `model.groups`, which has the criteria of each."""
+        inputs = split(self.inputs, self.model.groups)
+        parts = [Result(own, self.options, self.history) for own in inputs]
+        for part, model, beliefs in zip(parts, self.model.parts, self._beliefs, strict=True):
+            part._restore(model, beliefs)
+        return parts
+
+    @property
+    def analysis(self) -> NoReturn:
+        raise InputError(
+            "this needs one scale, and the criteria have several; fit each scale's on their own"
+        )
+
+    def table(self, name: str) -> pl.DataFrame:
+        if name not in self._tables and name == "items":
+            self._tables[name] = in_order(stacked(map(_items, self.parts)))
+        elif name not in self._tables:
+            self._tables[name] = self._named(lambda part: part.table(name))
+        return self._tables[name]
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        parts = [part.summary for part in self.parts]
+        n_assessors = self.assessors["assessor"].n_unique() if len(self.assessors) else 0
+        return summarise(self.inputs, self.model.groups, parts, n_assessors)
+
+    def confusion(self, assessor: object = None) -> pl.DataFrame:
+        table = self._named(
+            lambda part: pl.DataFrame() if part.analysis.is_numeric else part.confusion()
+        )
+        if assessor is None:
+            return table
+        theirs = table.filter(as_text(table["assessor"]) == str(assessor))
+        return theirs if len(theirs) else self.parts[0].confusion(assessor)
+
+    def predict(self, pairs: Source) -> pl.DataFrame:
+        table = read_table(pairs, ["item", "assessor"])
+        owner = self._owners(table["item"])
+        rows = [np.flatnonzero(owner == n) for n in range(len(self.parts))]
+        found = (part.predict(table[r]) for part, r in zip(self.parts, rows, strict=True) if len(r))
+        return stacked(found)[np.argsort(np.concatenate(rows))]
+
+    def explain(self, item: object) -> Explanation | About:
+        return self.parts[int(self._owners(pl.Series([str(item)]))[0])].explain(item)
+
+    def next(self, n: int, **wishes: Any) -> "Questions":
+        from cobayes.result.criteria.asking import next_questions
+
+        return next_questions(self.parts, n, **dict.fromkeys(_WISHES) | wishes)
+
+    def estimate(
+        self, *, by: str | Sequence[str] | None = None, mean: bool = False, **options: Any
+    ) -> "Estimate":
+        """Means where a criterion has them, and else shares, which a comparison leaves out."""
+        from cobayes.result.estimate import Estimate
+
+        wants_means = mean or options.get("compare") or options.get("over", "these") != "these"
+        found = []
+        for part in self.parts:
+            has_means = "values" in part.summary or part.summary["true_class"] is not None
+            name = criterion_among(item_columns(part.inputs.layout, part.analysis.dataset.items))
+            columns = [*([by] if isinstance(by, str) else by or []), name or CRITERION]
+            if has_means or not wants_means:
+                found.append(part.estimate(by=columns, mean=has_means, **options))
+        if not found:
+            raise InputError("a mean needs ratings, or yes and no; the criteria are all classes")
+        notes = dict.fromkeys(line for each in found for line in each.assumptions)
+        return Estimate.of(stacked(found), assumptions=tuple(notes))
+
+    def panel(self, *, tolerance: float = TOLERANCE) -> PanelReview:
+        return _Reviews(self, tolerance)
+
+    def audit(
+        self, n: int | None = None, *, error_rate: float | None = None, seed: int | None = None
+    ) -> Audit:
+        from cobayes.result.criteria.asking import draw_audit
+
+        groups, batch = self.model.groups, len(self.history)
+        audit, draws = draw_audit(self.parts, groups, n, error_rate, seed, batch)
+        self._remember(draws)
+        del self.parts  # to be made again with the draws
+        return audit
+
+    def _updated(
+        self, new: Inputs, gone: list[object], backend: Backend, progress: Progress
+    ) -> Result:
+        if not (gone or new.parts or new.tables):
+            raise InputError("nothing to add; give votes, items, assessors or answers")
+        merged = backend.merge(withdrawn(self.inputs, gone) if gone else self.inputs, new)
+        if merged.holds_the_same(self.inputs):
+            return self
+        history = *self.history, fingerprint(new, gone)
+        if groups := groups_of(merged, self.options):
+            return self.fitted(merged, self.options, groups, backend, progress, history, self)
+        return Result.of(self._refit(merged, backend, progress), history)
+
+    def _named(self, table: Callable[[Result], pl.DataFrame]) -> pl.DataFrame:
+        return named(map(table, self.parts), self.model.groups)
+
+    def _owners(self, ids: pl.Series) -> Ints:
+        """The part that has each item; the first, to refuse it, if none does."""
+        codes = [part.analysis.dataset.codebook.items.find(as_text(ids)) for part in self.parts]
+        return np.asarray((np.array(codes) >= 0).argmax(axis=0))
+
+    def _restore(self, model: Any, beliefs: Any) -> None:
+        self.model, self._beliefs = model, beliefs
+
+    def _believed(self) -> tuple[Any, ...]:
+        return self._beliefs
+
+    def _overview(self) -> tuple[list[tuple[str, str]], pl.DataFrame]:
+        return summary_lines(self.summary, None), self.items
+
+    def _page(self, folder: str | None) -> bytes:
+        pages = [part._page(folder).decode() for part in self.parts]
+        return joined_pages(pages, self.model.groups, self.summary["items"]).encode()
+
+
+def _items(part: Result) -> pl.DataFrame:
+    return with_criterion(
+        part.items, part.analysis.dataset.items, part.model.schema, part.inputs.layout
+    )
+
+
+@dataclass(frozen=True, repr=False)
+class _Reviews(PanelReview):
+    """Each scale has its own cheapest panel."""
+
+    result: Rubric
+
+    def table(self, name: str) -> pl.DataFrame:
+        return named((review.table(name) for review in self._each), self.result.model.groups)
+
+    @cached_property
+    def _each(self) -> list[PanelReview]:
+        return [part.panel(tolerance=self.tolerance) for part in self.result.parts]
+
+    def __repr__(self) -> str:
+        pairs = zip(self.result.model.groups, self._each, strict=True)
+        return "\n".join(f"{', '.join(names)}: {review!r}" for names, review in pairs)

@@ -1,0 +1,84 @@
+"""What each assessor confuses, and how their votes change over time."""
+
+import numpy as np
+import polars as pl
+
+from cobayes.model.expertise import sum_by
+from cobayes.pipeline.analysis import Analysis
+
+_PERIODS, _FEWEST_VOTES = 4, 15  # of one assessor, and in one of them
+_SURE = 3.5  # standard errors
+_LARGE = {"right": 0.1, "surprise": 0.3}  # a change that is worth saying
+_AT_ONCE = 1_000_000  # votes times classes
+_FAINT = 0.005  # of a vote
+
+
+def confusions_table(analysis: Analysis, most_cells: int) -> pl.DataFrame:
+    """`assessor, truth, label, votes, share`, of the busiest assessors that `most_cells` hold."""
+    if analysis.is_numeric or not analysis.at_hand:
+        return pl.DataFrame()
+    dataset, beliefs = analysis.dataset, analysis.posterior.probabilities
+    votes, k = dataset.votes, len(dataset.labels)
+    busiest = np.argsort(-analysis.shards.cast.sum(axis=1), kind="stable")
+    listed = np.sort(busiest[: max(most_cells // k**2, 1)])
+    place = np.full(votes.n_assessors, -1)
+    place[listed] = np.arange(len(listed))
+    votes = votes if len(listed) == len(place) else votes.where(place[votes.assessor] >= 0)
+    item = np.repeat(np.arange(votes.n_items), votes.per_item)
+    cell, sums = place[votes.assessor] * k + votes.label, np.zeros((len(listed) * k, k))
+    for start in range(0, len(item), step := _AT_ONCE // k):
+        rows = slice(start, start + step)
+        sums += sum_by(cell[rows], beliefs.take(item[rows], axis=0), len(sums))
+    counts = sums.reshape(-1, k, k).transpose(0, 2, 1)
+    who, truth, label = np.nonzero(counts > _FAINT)
+    return pl.DataFrame(
+        {
+            "assessor": dataset.assessors["assessor"].gather(listed[who]),
+            "truth": dataset.labels.gather(truth),
+            "label": dataset.labels.gather(label),
+            "votes": counts[who, truth, label],
+            "share": counts[who, truth, label] / counts.sum(axis=2)[who, truth],
+        }
+    )
+
+
+def drift_table(analysis: Analysis, judged: pl.DataFrame) -> pl.DataFrame:
+    """Each assessor's `judged` votes in up to four periods, with how `right` they seem.
+
+    For numbers it has their `surprise`: how far above their own habit they rate, in units of
+    their noise. `drifted` marks a period that differs surely from their others.
+    """
+    given, dataset = analysis.inputs.votes, analysis.dataset
+    if given is None or not {"item", "time"} <= set(given.columns) or judged.is_empty():
+        return pl.DataFrame()
+    codebook, votes, name = dataset.codebook, dataset.votes, _score(judged)
+    item, who = codebook.items.find(given["item"]), codebook.assessors.find(given["assessor"])
+    keys = np.repeat(np.arange(votes.n_items), votes.per_item) * votes.n_assessors + votes.assessor
+    theirs = np.where(who < 0, -1, item.astype(np.int64) * votes.n_assessors + who)
+    times = given.select("time", key=theirs).group_by("key").agg(pl.col("time").max())
+    table = judged.select("assessor", name, key=keys).join(times.drop_nulls(), on="key")
+    score, own = pl.col(name).cast(pl.Float64), pl.col("assessor")
+    periods = (pl.len() // _FEWEST_VOTES).clip(1, _PERIODS)
+    table = table.with_columns(
+        period=((pl.col("time").rank("min") - 1) * periods // pl.len() + 1).over(own),
+        n=pl.len().over(own),
+        usual=score.mean().over(own),
+        sd=score.std().over(own),
+    )
+    gap = (score - pl.col("usual")).mean().abs()
+    error = pl.col("sd").first() * (1 / pl.len() - 1 / pl.col("n").first()).sqrt()
+    return (
+        table.group_by("assessor", "period")
+        .agg(
+            pl.col("time").min().alias("start"),
+            pl.col("time").max().alias("end"),
+            pl.len().alias("votes"),
+            score.mean().round(6),
+            drifted=((gap > _SURE * error) & (gap > _LARGE[name])).fill_null(False),
+        )
+        .sort("assessor", "period")
+    )
+
+
+def _score(judged: pl.DataFrame) -> str:
+    return "surprise" if "surprise" in judged else "right"
