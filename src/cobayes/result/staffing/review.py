@@ -31,9 +31,12 @@ def panel_table(result: "Result", name: str, tolerance: float | None = None) -> 
     if is_written and len(summary["classes"]) > _WRITTEN_CLASSES:
         return pl.DataFrame()
     if name == "panel":
-        if tolerance is None:
+        if tolerance is not None:
+            return worth_table(analysis, tolerance, result.model)
+        try:
             return worth_table(analysis, TOLERANCE)
-        return worth_table(analysis, tolerance, result.model)
+        except InputError:  # a column of costs that are no numbers must not stop a fit
+            return pl.DataFrame()
     if is_written and summary["votes"] > _WRITTEN_VOTES:
         return pl.DataFrame()
     if name == "drift":
