@@ -127,3 +127,12 @@ def test_questions_span_the_scales_within_each_capacity():
 def test_the_commands(folder, command, shown):
     ran = CliRunner().invoke(app, [word.format(folder) for word in command.split()])
     assert shown in ran.output, ran.exception
+
+
+def test_an_update_may_bring_a_criterion_on_another_scale(tmp_path):
+    votes = rubric()[0].cast(pl.String).unpivot(NAMES, index=["prompt", "system", "judge"])
+    votes = votes.rename({"variable": "criterion", "value": "score"})
+    first = votes.filter(criterion="stars")
+    cobayes.fit(first, item="prompt,system,criterion", assessor="judge").save(tmp_path)
+    result = cobayes.update(tmp_path, votes.filter(criterion="safe"))
+    assert [part["scale"] for part in result.summary["scales"]] == ["classes", "ordinal"]

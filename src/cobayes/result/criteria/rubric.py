@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from cobayes.backends import Backend
-from cobayes.compute import Ints, Progress
+from cobayes.compute import Ints, Progress, silent
 from cobayes.data.criteria import CRITERION, criterion_among, item_columns
 from cobayes.data.merging import fingerprint
 from cobayes.data.sampling import with_batch
@@ -174,6 +174,10 @@ class Rubric(Result):
         if groups := groups_of(merged, self.options):
             return self.fitted(merged, self.options, groups, backend, progress, history, self)
         return Result.of(self._refit(merged, backend, progress), history)
+
+    def _anew(self, merged: Inputs, backend: Backend) -> Result:
+        groups = groups_of(merged, self.options) or self.model.groups
+        return self.fitted(merged, self.options, groups, backend, silent, self.history, self)
 
     def _named(self, table: Callable[[Result], pl.DataFrame]) -> pl.DataFrame:
         return named(map(table, self.parts), self.model.groups)
