@@ -18,7 +18,7 @@ from cobayes.pipeline.analysis import analyse
 from cobayes.pipeline.given import read_given
 from cobayes.result.applied import Applied
 from cobayes.result.audit import Audit
-from cobayes.result.loading import load, restored
+from cobayes.result.loading import fit_apart, load, restored
 from cobayes.result.model import Model
 from cobayes.result.result import Result
 
@@ -114,8 +114,11 @@ def fit(
         raise InputError(
             f"--{'by' if by else 'control'} is for comparisons, and these votes are not"
         )
+    result = fit_apart(read[0], options, backend, progress)
     # The inputs keep no name here, so that very many raw votes can be freed once encoded.
-    return Result.of(analyse(read.pop(), options, backend, progress))
+    result = result or Result.of(analyse(read.pop(), options, backend, progress))
+    result.apart = fit_apart
+    return result
 
 
 def update(

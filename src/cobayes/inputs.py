@@ -8,6 +8,9 @@ import polars as pl
 
 TRIPLE = ("subject", "relation", "object")
 
+MIXED = "mixed"
+"""A summary's `scale`, where criteria have different ones."""
+
 CONFIDENCE = "confidence"
 """A column of the votes: how sure each is, from 0 to 1."""
 

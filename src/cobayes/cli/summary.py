@@ -7,13 +7,15 @@ from cobayes.cli.terminal import print_figures
 
 
 def print_summary(summary: dict[str, Any], folder: Path, *, as_json: bool) -> None:
-    from cobayes.inputs import COMPARISONS
+    from cobayes.inputs import COMPARISONS, MIXED
     from cobayes.io import store
     from cobayes.result.explanation import printable
     from cobayes.result.views import REPORT
 
     if summary["scale"] == COMPARISONS:
         from cobayes.result.comparisons.summary import summary_lines
+    elif summary["scale"] == MIXED:
+        from cobayes.result.criteria.summary import summary_lines
     else:
         from cobayes.result.summary import summary_lines
 

@@ -57,6 +57,11 @@ def print_figures(figures: Mapping[str, object], *, as_json: bool) -> None:
         return
     width = max(map(len, figures))
     for name, value in figures.items():
+        if name == "criteria" and isinstance(value, Mapping):
+            for criterion, own in value.items():
+                print(f"\n{criterion!r}")
+                print_figures(own, as_json=False)
+            continue
         shown = (
             "undefined" if value is None else f"{value:.4f}" if isinstance(value, float) else value
         )

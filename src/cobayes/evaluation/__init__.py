@@ -6,10 +6,11 @@ from typing import Any
 import polars as pl
 
 from cobayes.data.classes import Classes, label_key, numbers_of, spellings
+from cobayes.data.criteria import CRITERION
 from cobayes.data.statements import has_triples
 from cobayes.errors import InputError
 from cobayes.evaluation.labels import evaluate_labels, probability_columns
-from cobayes.evaluation.values import evaluate_values, has_values
+from cobayes.evaluation.values import by_criterion, evaluate_values, has_values
 from cobayes.inputs import TRIPLE, Inputs
 from cobayes.io import journal, store
 from cobayes.io.read import Source, read_labels, read_table, source_name
@@ -32,6 +33,7 @@ def evaluate(result: Any, gold: Source) -> dict[str, Any]:
     object` rows gives the measures of claims. Relevance scores give the WSDM Cup's measures.
     Comparisons take `item, score` or true verdicts.
     Ratings also give the RMSE, Spearman's correlation and how often the intervals hold.
+    Several criteria are each scored on their own, under `criteria`.
     """
     if rdf_suffix(gold):
         raise InputError(
@@ -72,7 +74,21 @@ def evaluate(result: Any, gold: Source) -> dict[str, Any]:
         from cobayes.evaluation.claims import evaluate_claims  # with all of `graph`
 
         return evaluate_claims(items, true.select(TRIPLE), known)
-    given = items, labels, known, name, source_name(gold)
+    given = labels, known, name, source_name(gold)
+    if CRITERION not in items or items[CRITERION].n_unique() < 2:
+        return _scored(items, *given)
+    each = {
+        criterion: _scored(own, own_gold, *given[1:])
+        for criterion, own, own_gold in by_criterion(items, labels, known)
+    }
+    has_one_scale = not any(cells.has_nulls() for cells in items)
+    return (_scored(items, *given) if has_one_scale or not each else {}) | {"criteria": each}
+
+
+def _scored(
+    items: pl.DataFrame, labels: pl.DataFrame, known: pl.DataFrame | None, name: str, gold: str
+) -> dict[str, Any]:
+    given = items, labels, known, name, gold
     if not has_values(items):
         return evaluate_labels(*given)
     levels = Classes(tuple(column[2:] for column in probability_columns(items)))

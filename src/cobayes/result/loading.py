@@ -1,9 +1,12 @@
 """A saved result, as the class that its kind of vote has."""
 
+from typing import Any
+
 from cobayes.compute import refuse_fork
-from cobayes.inputs import COMPARISONS
+from cobayes.inputs import COMPARISONS, MIXED, Inputs, Options
 from cobayes.io import journal, store
 from cobayes.io.store import Folder
+from cobayes.pipeline.criteria import groups_of
 from cobayes.result.result import Result
 
 
@@ -28,4 +31,20 @@ def restored(saved: store.SavedState, folder: Folder) -> Result:
         from cobayes.result.comparisons.leaderboard import Leaderboard
 
         return Leaderboard.restored(saved, folder)
-    return Result.restored(saved, folder)
+    kind = Result
+    if saved.options.get("summary", {}).get("scale") == MIXED:
+        from cobayes.result.criteria import Rubric
+
+        kind = Rubric
+    result = kind.restored(saved, folder)
+    result.apart = fit_apart
+    return result
+
+
+def fit_apart(inputs: Inputs, options: Options, *more: Any) -> Result | None:
+    """If the criteria have different scales. `more` is as for `Rubric.fitted`."""
+    if not (groups := groups_of(inputs, options)):
+        return None
+    from cobayes.result.criteria import Rubric
+
+    return Rubric.fitted(inputs, options, groups, *more)

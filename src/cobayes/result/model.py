@@ -68,13 +68,17 @@ class Model(Saveable):
             raise InputError(f"nothing to judge; give a table of votes{remedy}")
         if self.fit and listed(votes) and not self.fit.crowd.cast.any():
             raise InputError("the model was fitted to no votes; add to its result with `update`")
-        batch = self.schema.encode(self._read(votes, items, assessors), unvoted=reads)
+        return self.judged(self.read(votes, items, assessors))
+
+    def judged(self, inputs: Inputs) -> Applied:
+        """`apply`, once the tables are read."""
+        batch = self.schema.encode(inputs, unvoted=reader_of(self.fit, self.ratings) is not None)
         shard = Shard(batch.votes, np.full(len(batch.items), UNKNOWN, np.int32))
         state = self.judge(batch, shard)
         table = judged_table(batch.items, state, shard.per_item, shard.known)
         remarks = [*self._lacking(batch), *self._drift(batch, shard, state)]
         if remarks:
-            warnings.warn(" ".join(remarks), DriftWarning, stacklevel=2)
+            warnings.warn(" ".join(remarks), DriftWarning, stacklevel=3)
         return Applied.of(table, drift=tuple(remarks), dropped=dict(batch.dropped))
 
     @classmethod
@@ -87,7 +91,8 @@ class Model(Saveable):
                 "`cobayes update` with no file fits and saves one"
             )
         if options["model"]["kind"] != cls.__name__:
-            import cobayes.result.comparisons.model  # noqa: F401  (for `unpack` to know it)
+            import cobayes.result.comparisons.model  # for `unpack` to know them
+            import cobayes.result.criteria.model  # noqa: F401
         model: Model = unpack(options["model"], arrays)
         return model
 
@@ -135,7 +140,7 @@ class Model(Saveable):
             if telling:
                 yield from value_drift(state.ratings.crowd, batch, state.values, self.schema)
 
-    def _read(self, votes: Sources, items: Sources, assessors: Sources) -> Inputs:
+    def read(self, votes: Sources, items: Sources, assessors: Sources) -> Inputs:
         if _is_tidy(votes) and assessors is None and (items is None or _has_ids(items)):
             return Inputs(votes, items)  # type: ignore[arg-type]
         given = {"items": items, "assessors": assessors}

@@ -3,7 +3,7 @@
 import html
 import os
 import uuid
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 from functools import cached_property, partial
@@ -36,7 +36,7 @@ from cobayes.result.model import Model
 from cobayes.result.outputs import check_output
 from cobayes.result.predictions import confusion_table, predictions_table
 from cobayes.result.ratings.explanation import explain_value
-from cobayes.result.staffing.review import PanelReview
+from cobayes.result.staffing.review import PANEL_TABLES, TOLERANCE, PanelReview, panel_table
 from cobayes.result.statements import About, about
 from cobayes.result.summary import summarise, summary_lines
 from cobayes.result.tables import KEPT, TABLES
@@ -52,7 +52,7 @@ _OF_COMPARISONS = "ranking", "topics"
 class Result:
     """Tables are Polars frames, made on first use. One that does not apply is empty."""
 
-    _shown: tuple[str, ...] = tuple(TABLES)  # the tables that are written for people
+    _shown: tuple[str, ...] = (*TABLES, *PANEL_TABLES)  # the tables that are written for people
     _kept: tuple[str, ...] = (*GROUNDS, *KEPT)  # and those that are only saved
 
     def __init__(self, inputs: Inputs, options: Options, history: tuple[str, ...]) -> None:
@@ -60,6 +60,7 @@ class Result:
         self.inputs, self.options, self.history = inputs, options, history or (uuid.uuid4().hex,)
         self._tables: dict[str, pl.DataFrame] = {}
         self._state: State | None = None
+        self.apart: Callable[..., Result | None] | None = None  # `fit_apart`, for its updates
         self._folder: str | None = None  # where it, or a result that it grew from, was last
 
     @classmethod
@@ -100,6 +101,8 @@ class Result:
     def table(self, name: str) -> pl.DataFrame:
         if name in GROUNDS and name not in self._tables:
             self._tables |= grounds(self.analysis, self.items)
+        elif name in PANEL_TABLES and name not in self._tables:
+            self._tables[name] = panel_table(self, name) if self._state else pl.DataFrame()
         elif name not in self._tables:
             table = (TABLES | KEPT)[name](self.analysis) if name not in _OF_COMPARISONS else None
             self._tables[name] = pl.DataFrame() if table is None else table
@@ -261,7 +264,7 @@ class Result:
             )
         return estimate(self.analysis, by=by, sample=sample)
 
-    def panel(self, *, tolerance: float = 0.01) -> PanelReview:
+    def panel(self, *, tolerance: float = TOLERANCE) -> PanelReview:
         """What each assessor is worth, what they confuse, and whether they drift over time.
 
         >>> result.panel().value.filter("keep")  # the cheapest panel that loses at most 1%
@@ -327,7 +330,7 @@ class Result:
                 "comparisons and votes on single items cannot be in one result; fit them apart"
             )
         result = self._updated(new, gone, backend, progress)
-        result._folder = self._folder
+        result._folder, result.apart = self._folder, self.apart
         return result
 
     def _updated(
@@ -340,12 +343,17 @@ class Result:
         if self._state and merged.holds_the_same(self.inputs):
             return self
 
+        history = *self.history, fingerprint(new, gone)
+        if self.apart and (
+            rubric := self.apart(merged, self.options, backend, progress, history, self)
+        ):
+            return rubric
         analysis = None
         if self._state and backend.lasts and may_top_up(self.inputs, merged):
             analysis = top_up(self.analysis, merged, batch)
         if analysis is None:
             analysis = self._refit(merged, backend, progress)
-        return Result.of(analysis, (*self.history, fingerprint(new, gone)))
+        return Result.of(analysis, history)
 
     def with_arrivals(self, folder: Folder) -> "Result":
         """This result, with all that has arrived in `folder` through `cobayes serve`."""
@@ -354,7 +362,7 @@ class Result:
             return self
         backend = choose(saved=self.inputs)
         result = take_in(self.inputs, arrivals, mark, backend, partial(self._anew, backend=backend))
-        result._folder = self._folder
+        result._folder, result.apart = self._folder, self.apart
         return result
 
     def save(self, folder: Folder, *, format: str | None = None, replace: bool = False) -> None:

@@ -47,7 +47,7 @@ def rival_claims(folder, text=""):
 
 def test_every_section_in_order_and_nothing_from_outside(result):
     page = Page(result)
-    expected = "verdict items assessors expertise map echoes agreement calibration about"
+    expected = "verdict items assessors panel expertise map echoes agreement calibration about"
     assert page.sections == expected.split()
     assert f"{result.summary['settled']:,} of 2,000 items are settled" in page.text
     links = {value for name, value in page.attributes if name in ("href", "src")}
@@ -185,7 +185,7 @@ def test_commands_name_the_folder_from_anywhere(result, tmp_path, monkeypatch):
     def folders():
         page = (tmp_path / "my runs/it's/report.html").read_text("utf-8")
         commands = re.findall("<code>cobayes [a-z]+ (.*?)</code>", page)
-        assert len(commands) == 4
+        assert len(commands) == 5
         return {shlex.split(html.unescape(command))[0] for command in commands}
 
     monkeypatch.chdir(tmp_path)

@@ -17,7 +17,7 @@ from cobayes.result.error_rate import SETTLED, span
 from cobayes.result.explanation.explanation import percent
 from cobayes.result.explanation.wording import short_name
 from cobayes.result.ratings.figures import figure
-from cobayes.result.report import assessors, content, items, ratings, verdict
+from cobayes.result.report import assessors, content, items, panel, ratings, verdict
 from cobayes.result.report.names import apart, clip
 
 if TYPE_CHECKING:
@@ -38,6 +38,7 @@ _SECTIONS: list[tuple[str, str, _Data]] = [
     ("content", "Content", _of_labels(content.disputed)),
     ("assessors", "Assessors", _of_labels(assessors.ranking)),
     ("habits", "Habits", ratings.habits),
+    ("panel", "Panel", panel.panel),
     ("sources", "Sources", _of_labels(assessors.sources)),
     ("expertise", "Expertise", _of_labels(assessors.expertise)),
     ("map", "Map", _of_labels(assessors.trait_map)),
