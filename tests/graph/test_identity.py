@@ -98,3 +98,21 @@ def test_provenance_in_the_default_graph_is_no_claim(turtle):
     text = ":a :madeBy :model . :model a :Agent . :x :q :z . :a { :x :p :y }"
     result = cobayes.fit(claims=turtle(text, "claims.trig"))
     assert result.items["relation"].to_list() == ["urn:t:p", "urn:t:q"]
+
+
+def test_a_version_is_no_decimal(tmp_path):
+    rows = [
+        f"{source},python,{relation},{value}"
+        for relation in ("latestVersion", "price")
+        for source, value in zip("abc", ("3.10", "3.10", "3.1"), strict=True)
+    ]
+    (tmp_path / "claims.csv").write_text("\n".join(["source,subject,relation,object", *rows]))
+    (tmp_path / "gold.csv").write_text("subject,relation,object\npython,latestVersion,3.10\n")
+    result = cobayes.fit(claims=tmp_path / "claims.csv")
+    assert result.items["object"].to_list() == ['"3.10"', "3.1", "3.1"]
+    scores = cobayes.evaluate(result, tmp_path / "gold.csv")
+    assert (scores["top_claim"], scores["not_found"]) == (1, 0)
+    verdict = {"subject": "python", "relation": "latestVersion", "object": "3.10", "label": "true"}
+    assert cobayes.evaluate(result, [verdict])["accuracy"] == 1
+    known = result.update(known=tmp_path / "gold.csv").items
+    assert known["known"].to_list() == [True, False, False]

@@ -9,6 +9,7 @@ from cobayes.data.text import as_numbers, as_text
 from cobayes.errors import InputError
 from cobayes.evaluation.labels import probability_columns
 from cobayes.evaluation.measures import TIE, average_precision, calibration_error, log_loss
+from cobayes.graph.identity import versions_quoted
 from cobayes.graph.values import values
 from cobayes.inputs import TRIPLE
 from cobayes.rdf import table_literal
@@ -88,6 +89,7 @@ def _terms(table: pl.DataFrame) -> pl.DataFrame:
     terms = pl.DataFrame([as_text(table[term]) for term in TRIPLE if term in table])
     if "object" not in terms:
         return terms
+    terms = versions_quoted(terms)
     objects = terms["object"].unique()
     literals = pl.select(pl.coalesce(table_literal(pl.lit(objects)), objects)).to_series()
     equal = values(literals, loose=True).fill_null(objects)

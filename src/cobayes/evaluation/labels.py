@@ -10,6 +10,7 @@ from cobayes.data.twins import twins_across
 from cobayes.data.vocabulary import Vocabulary
 from cobayes.errors import InputError
 from cobayes.evaluation.measures import average_precision, measure
+from cobayes.graph.identity import versions_quoted
 from cobayes.io.read import read_numbers
 from cobayes.io.read.sheet import listed
 
@@ -25,7 +26,7 @@ def evaluate_labels(
     columns = probability_columns(items)
     classes = Classes(tuple(column[2:] for column in columns))
     tables = {"items": items, "gold": gold} | ({} if known is None else {"known": known})
-    naming = name_items(tables)
+    naming = name_items({role: versions_quoted(table) for role, table in tables.items()})
     named = [naming.items[table] for table in tables]
     vocabulary, codes, _ = Vocabulary().add(named)
     if naming.statements is None and (aliases := twins_across(vocabulary, codes).aliases):

@@ -61,6 +61,16 @@ def value_of(terms: pl.DataFrame, *, loose: bool) -> pl.Series:
     return values(terms["meaning"], loose=loose).set(terms["bare"] & terms["subject"], None)
 
 
+def versions_quoted(table: pl.DataFrame) -> pl.DataFrame:
+    """Version 3.10 is not version 3.1, so such an object of a relation for versions is text."""
+    if not table.schema.get("relation") == table.schema.get("object") == pl.String:
+        return table
+    object = pl.col("object")
+    is_version = pl.col("relation").str.contains(r"(?i)(version|release|\bP348)[^/#]*$")
+    is_version &= object.str.contains(r"^[0-9]+\.[0-9]*[1-9]0+$")
+    return table.with_columns(object=pl.when(is_version).then('"' + object + '"').otherwise(object))
+
+
 def one_spelling(tables: list[pl.DataFrame], terms: pl.DataFrame) -> list[pl.Series]:
     """Each table's objects, with the equal values of a subject and relation spelled one way.
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from cobayes.data.text import as_text
 from cobayes.errors import InputError
-from cobayes.graph.identity import one_spelling, preferred_names
+from cobayes.graph.identity import one_spelling, preferred_names, versions_quoted
 from cobayes.graph.rules import background
 from cobayes.graph.spelling import STANDARD, local_name, meanings, refuse_undeclared
 from cobayes.inputs import TRIPLE, Inputs
@@ -122,6 +122,8 @@ def _respelled(inputs: Inputs, earlier: Inputs | None, prefixes: dict[str, str])
         return inputs
     count = len(old) + len(new)
     spelled = [_terms(table) for table in (*old.values(), *new.values())]
+    given = [table["object"] for table in spelled[len(old) :]]
+    spelled[len(old) :] = map(versions_quoted, spelled[len(old) :])
     terms = meanings([*spelled, *_background(earlier or inputs)], prefixes)
     if earlier is None and inputs.rules is not None:
         inputs = replace(inputs, notes=inputs.notes + _idle_rules(inputs.rules, terms, count + 2))
@@ -130,10 +132,10 @@ def _respelled(inputs: Inputs, earlier: Inputs | None, prefixes: dict[str, str])
     changes = _changes(terms, preferred_names(graph_of(earlier or inputs), terms), len(old), count)
     spelled = [table.select(pl.all().replace(changes)) if changes else table for table in spelled]
     objects = one_spelling(spelled, terms.filter(pl.col("tables") % (1 << count) > 0))
-    for (role, table), triples, object in zip(
-        new.items(), spelled[len(old) :], objects[len(old) :], strict=True
+    for (role, table), triples, object, was in zip(
+        new.items(), spelled[len(old) :], objects[len(old) :], given, strict=True
     ):
-        if changes or not object.equals(triples["object"]):
+        if changes or not object.equals(was):
             new[role] = table.with_columns(triples.with_columns(object))
     return replace(inputs, **new)  # type: ignore[arg-type]
 

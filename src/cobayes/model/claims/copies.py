@@ -6,14 +6,18 @@ from cobayes.compute import Floats, Ints, kernel
 from cobayes.model.claims.table import ClaimTable, total
 
 COMPARED = 256
-"""Only this many of the largest sources are compared, which keeps the work linear."""
+"""What is usual is read from this many of the largest sources. On each pair, a source is compared
+with this many others on either side of it. Both keep the work linear."""
 
 OVERLAP = 10.0
 """With this many pairs in common, two sources' similarity is believed by half."""
 
+Rows = tuple[Ints, Ints, Ints, Floats]
+"""Of claims or reports: the start and end of each one's neighbours, its source and its value."""
+
 
 class Comparison:
-    """Each two of the largest sources, side by side on the pairs that both report on."""
+    """Sources side by side, on the pairs that both report on."""
 
     def __init__(self, table: ClaimTable) -> None:
         self._table, reports = table, table.reports
@@ -25,14 +29,30 @@ class Comparison:
 
     def independence(self) -> Floats:
         """How much each claim counts: 1, or about 1/k when k copies of one source make it."""
-        strength = np.nan_to_num(self._table.confidence, nan=1.0)
+        table, reports = self._table, self._table.reports
+        strength = np.nan_to_num(table.confidence, nan=1.0)
         shared, said = self._overlap(strength, 0.5)  # their ratio is Dice's coefficient
         met = np.zeros_like(shared)
         _meet(*self._by_pair, np.ones(self._reports.sum()), 0.0, met)
-        echoes, weight = np.zeros(self._claims.sum()), np.ones(len(strength))
-        _echo(*self._by_candidate, _similarity(1 - shared / np.maximum(said, 1e-9), met), echoes)
-        weight[self._claims] = 1 / (1 + echoes)
-        return weight
+        trust = met / (met + OVERLAP)
+        usual = (trust * (1 - shared / np.maximum(said, 1e-9))).sum() / max(trust.sum(), 1e-9)
+
+        order = np.lexsort((reports.of, table.source))
+        echoes = np.zeros(len(order))
+        _echo(
+            np.searchsorted(table.source[order], np.arange(table.n_sources + 1)),
+            order,
+            reports.of,
+            (*_neighbours(table.candidate), table.source, strength),
+            (
+                *_neighbours(reports.first),
+                reports.second,
+                total(reports.of, strength, len(reports)),
+            ),
+            float(usual),
+            echoes,
+        )
+        return 1 / (1 + echoes)
 
     def blocs(self, belief: Floats) -> float:
         """How unevenly errors are shared: near 0 unless some sources tend to err together.
@@ -54,15 +74,11 @@ class Comparison:
         return shared, whole
 
 
-def _similarity(disagreement: Floats, met: Floats) -> Floats:
-    """How far two sources' disagreement falls below the usual, from 0 to 1.
-
-    The fourth power spares good sources, which agree more than most without copying.
-    """
-    trust = met / (met + OVERLAP)
-    usual = (trust * disagreement).sum() / max(trust.sum(), 1e-9)
-    below = np.clip(usual - disagreement, 0, None) / max(usual, 1e-6)
-    return np.asarray((trust * below) ** 4)
+def _neighbours(group: Ints) -> tuple[Ints, Ints]:
+    """For each row of sorted groups, the start and end of the rows that it is compared with."""
+    row, sizes = np.arange(len(group)), np.bincount(group)
+    end = np.cumsum(sizes)[group]
+    return np.maximum(end - sizes[group], row - COMPARED), np.minimum(end, row + COMPARED + 1)
 
 
 @kernel
@@ -79,12 +95,44 @@ def _meet(group: Ints, source: Ints, value: Floats, gap: float, sums: Floats) ->
 
 
 @kernel
-def _echo(group: Ints, source: Ints, similarity: Floats, echoes: Floats) -> None:
-    """Add to `echoes` each row's similarity to the other rows of its group."""
-    first = 0
-    for a in range(len(group)):
-        if group[a] != group[first]:
-            first = a
-        for b in range(first, a):
-            echoes[a] += similarity[source[a], source[b]]
-            echoes[b] += similarity[source[a], source[b]]
+def _echo(
+    starts: Ints,
+    order: Ints,
+    report_of: Ints,
+    claims: Rows,
+    reports: Rows,
+    usual: float,
+    echoes: Floats,
+) -> None:
+    """Add to `echoes` the similarity of each claim's source to the others that make that claim.
+
+    Source a's claims are `order[starts[a]:starts[a + 1]]`, report by report. Similarity is how far
+    two sources' disagreement falls below the `usual`. Its fourth power spares good sources, which
+    agree more than most without copying.
+    """
+    first, end, source, strength = claims
+    first_report, end_report, reporter, length = reports
+    n = len(starts) - 1
+    last_met, met, said, shared = np.full(n, -1), np.zeros(n), np.zeros(n), np.zeros(n)
+    for a in range(n):
+        report = -1
+        for claim in order[starts[a] : starts[a + 1]]:
+            if report_of[claim] != report:
+                report = report_of[claim]
+                for other in range(first_report[report], end_report[report]):
+                    b = reporter[other]
+                    if last_met[b] < 0 or reporter[last_met[b]] != a:
+                        met[b], said[b], shared[b] = 0.0, 0.0, 0.0
+                    last_met[b] = report
+                    met[b] += 1
+                    said[b] += (length[report] + length[other]) / 2
+            for other in range(first[claim], end[claim]):
+                if last_met[source[other]] == report:
+                    shared[source[other]] += min(strength[claim], strength[other])
+        for claim in order[starts[a] : starts[a + 1]]:
+            for other in range(first[claim], end[claim]):
+                b = source[other]
+                if b != a and last_met[b] >= 0 and reporter[last_met[b]] == a:
+                    below = max(usual - 1 + shared[b] / max(said[b], 1e-9), 0.0) / max(usual, 1e-6)
+                    similarity = met[b] / (met[b] + OVERLAP) * below
+                    echoes[claim] += (similarity * similarity) * (similarity * similarity)
