@@ -22,7 +22,7 @@ def kernel_of(coded):
     if isinstance(coded, Numbers):
         return coded.features @ coded.features.T
     dense = coded.times(np.eye(len(coded.coding.texts), dtype=np.float32))
-    products = dense * _squares(coded.coding.texts, coded.coding.n_texts) @ dense.T
+    products = dense * _squares(coded.coding) @ dense.T
     np.fill_diagonal(products, 1)
     return products
 

@@ -154,3 +154,13 @@ def test_a_fit_without_content_imports_none_of_it():
         "print([m for m in sys.modules if 'content.' in m or 'onnx' in m or 'sentences' in m])"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_content_shows_who_is_good_where_no_votes_meet(corpus):
+    texts = corpus(1200, telling=0.15)
+    careless = pl.col("assessor") < 3
+    votes = pl.concat(
+        [texts.votes(know=0.8).remove(careless), texts.votes(know=0).filter(careless)]
+    )
+    accuracy = cobayes.fit(votes, items=texts.items).assessors.sort("assessor")["accuracy"]
+    assert accuracy[:3].max() + 0.2 < accuracy[3:].min()

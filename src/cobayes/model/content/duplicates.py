@@ -18,7 +18,7 @@ _MIX = np.uint32(0x9E3779B1) ** np.arange(1, 1 + ENTRIES // 2, dtype=np.uint32)
 
 def most_copies(n_items: int) -> int:
     """What more items than this have in common is a pattern, and worth learning."""
-    return max(2, min(_MOST_COPIES, n_items // 10))
+    return max(2, min(_MOST_COPIES, n_items // 20))
 
 
 def fingerprints(sketches: Ints) -> Ints:

@@ -9,7 +9,7 @@ from cobayes.model.content import Spread
 from cobayes.model.content.duplicates import ENTRIES
 
 _FAR = 3.0  # standard deviations, beyond which a number counts no more
-_WAVES, _WAVE_SIZE = 384, 1.4  # how many frequencies, and the length of a row of their features
+_WAVES, _WAVE_SIZE = 512, 1.4  # how many frequencies, and the length of a row of their features
 _WIDE = 256  # columns, from which a straight regression does as well
 _SIGNS = 12  # of random projections, in an entry of a sketch
 

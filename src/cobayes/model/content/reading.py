@@ -18,6 +18,7 @@ _FOLDS = 5
 _PENALTY = 3.0  # on features of unit length
 _MOST_DIRECTIONS = 100
 _FEWEST_GROUPS = 15  # of items that differ
+_FAINT = 0.14  # a correlation
 _EVIDENT = 4.0  # a z-score; folds teach each other, so chance gives it about once in 400
 
 
@@ -51,10 +52,7 @@ def learn(material: Material, rows: Ints, targets: Floats) -> tuple[Reader, Scor
         centred = targets[own] - targets[own].mean(axis=0)
         weights = each.ridge(rows[own], centred, folds[own], _FOLDS, _PENALTY)
         block = Block(origin, each.coding, weights, each.sketches[rows])
-        foretold = scored(each, block, fold)[rows[own]]
-        hits = np.einsum("jd,jd->j", foretold - foretold.mean(axis=0), centred)
-        hits = np.bincount(np.unique(groups[own], return_inverse=True)[1], hits)
-        if len(hits) >= _FEWEST_GROUPS and hits.mean() > _EVIDENT * hits.std() / np.sqrt(len(hits)):
+        if _foretells(scored(each, block, fold)[rows[own]], centred, groups[own]):
             blocks.append(block)
             kept.append(each)
     if not blocks:
@@ -85,6 +83,16 @@ def scored(coded: Words | Numbers, block: Block, folds: Ints) -> Floats:
     size, n_folds, width = block.weights.shape
     sums = coded.times(block.weights.reshape(size, n_folds * width)).reshape(-1, n_folds, width)
     return np.where(folds[:, None] < 0, sums.mean(axis=1), sums[np.arange(len(folds)), folds])
+
+
+def _foretells(scores: Floats, targets: Floats, groups: Ints) -> bool:
+    """Beyond chance, with near-duplicates as one; and by more than the voters' quirks would."""
+    scores = scores - scores.mean(axis=0)
+    hits = np.einsum("jd,jd->j", scores, targets)
+    hits = np.bincount(np.unique(groups, return_inverse=True)[1], hits)
+    by_chance = _EVIDENT * hits.std() * np.sqrt(len(hits))
+    faint = _FAINT * np.linalg.norm(scores) * np.linalg.norm(targets)
+    return bool(len(hits) >= _FEWEST_GROUPS and hits.sum() > max(by_chance, faint))
 
 
 def _coded(content: Texts | Floats, coding: Lexicon | Spread | int) -> Words | Numbers:

@@ -1,4 +1,4 @@
-"""Texts as tf-idf vectors of hashed words, pairs of words and runs of letters."""
+"""Texts as tf-idf vectors of hashed words, pairs of words and runs of letters within words."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,14 +9,15 @@ from cobayes.compute import Bools, Floats, Ints, kernel
 from cobayes.model.content import Lexicon
 from cobayes.model.content.duplicates import ENTRIES, most_copies
 
-_BITS = 21
+_WORDS = 1 << 20  # buckets for words and their pairs; as many for runs come after them
+_WORD_WEIGHT = 4.0  # of its square, as a word has about so many runs
 _SHORTEST, _LONGEST = 3, 5  # runs, in characters
 _MOST_LETTERS = 1000  # of a text, that are read as runs
 _MOST_WEIGHTS = 1 << 24
 _RARITY = 1.25  # the power of the inverse document frequency
 _COMMON = 0.02  # the share of texts from which a feature is no sign of copying
 _PASSES = 4
-_SPACE, _SHIFT, _ODD = 32, np.uint64(64 - _BITS), np.uint64(0x9E3779B97F4A7C15)
+_SPACE, _SHIFT, _ODD = 32, np.uint64(64 - 20), np.uint64(0x9E3779B97F4A7C15)
 _ORDERS = np.random.default_rng(0).integers(1 << 32, size=ENTRIES, dtype=np.uint32) | np.uint32(1)
 
 
@@ -46,19 +47,20 @@ class Words:
         sizes = np.diff(texts.starts)
         room = (sizes + (_LONGEST - _SHORTEST + 1) * np.minimum(sizes, _MOST_LETTERS)).sum()
         starts, buckets = np.zeros(len(texts.starts), np.int64), np.empty(room, np.uint32)
-        table = np.zeros(1 << _BITS, np.int32)
-        _hash(texts.starts, texts.points, np.zeros(1 << _BITS, np.bool_), table, starts, buckets)
+        table = np.zeros(2 * _WORDS, np.int32)
+        _hash(texts.starts, texts.points, np.zeros(2 * _WORDS, np.bool_), table, starts, buckets)
         if isinstance(lexicon, int):
             shared = np.flatnonzero(table > 1)
             kept = shared[np.argsort(-table[shared], kind="stable")[: _MOST_WEIGHTS // lexicon]]
             lexicon = Lexicon(kept.astype(np.int32), table[kept], int(np.count_nonzero(sizes > 1)))
-        table = np.zeros(1 << _BITS, np.int32)
+        table = np.zeros(2 * _WORDS, np.int32)
         table[lexicon.buckets] = np.arange(1, 1 + len(lexicon.buckets), dtype=np.int32)
         most = max(most_copies(lexicon.n_texts), _COMMON * lexicon.n_texts)
         common = np.count_nonzero(lexicon.texts > most)
         scale, sketches = np.empty(len(sizes)), np.zeros((len(sizes), ENTRIES), np.uint16)
-        squares = _squares(np.append(1, lexicon.texts), lexicon.n_texts)
-        _code(starts, buckets, table, squares, int(common), _ORDERS, scale, sketches)
+        squares = _squares(lexicon)
+        unknown = _squares(Lexicon(np.array([0, _WORDS]), np.ones(2, np.int32), lexicon.n_texts))
+        _code(starts, buckets, table, squares, unknown, int(common), _ORDERS, scale, sketches)
         return cls(lexicon, starts, buckets, scale, sketches)
 
     def ridge(
@@ -68,7 +70,7 @@ class Words:
         lexicon, shape = self.coding, (n_folds, targets.shape[1])
         weights = np.zeros((len(lexicon.texts), *shape), np.float32)
         duals = np.zeros((len(rows), *shape), np.float32)
-        squares, shuffle = _squares(lexicon.texts, lexicon.n_texts), np.random.default_rng(0)
+        squares, shuffle = _squares(lexicon), np.random.default_rng(0)
         for _ in range(_PASSES):
             _descend(
                 self.starts, self.features, self.scale, squares, shuffle.permutation(len(rows)),
@@ -84,28 +86,29 @@ class Words:
         return np.asarray(sums * self.scale[:, None])
 
 
-def _squares(texts: Ints, n_texts: int) -> Floats:
+def _squares(lexicon: Lexicon) -> Floats:
     """Of each feature's rarity."""
-    return np.asarray((1 + np.log((n_texts + 1) / (texts + 1))) ** (2 * _RARITY), np.float32)
+    squares = (1 + np.log((lexicon.n_texts + 1) / (lexicon.texts + 1))) ** (2 * _RARITY)
+    return np.asarray(squares * np.where(lexicon.buckets < _WORDS, _WORD_WEIGHT, 1), np.float32)
 
 
 @kernel
 def _hash(ends: Ints, points: Ints, held: Bools, texts: Ints, starts: Ints, buckets: Ints) -> None:
     """Fill `starts` and `buckets`, each once a text, and count the `texts` that hold each."""
     for j in range(len(ends) - 1):
-        n, word, before = starts[j], np.uint64(1), np.uint64(2)
+        n, space, word, before = starts[j], ends[j], np.uint64(1), np.uint64(2)
         for at in range(ends[j] + 1, ends[j + 1]):
-            if points[at] == _SPACE:
-                buckets[n], buckets[n + 1] = word >> _SHIFT, (before * _ODD + word) * _ODD >> _SHIFT
-                n, word, before = n + 2, np.uint64(1), word
-            else:
-                word = (word ^ np.uint64(points[at])) * _ODD
             run = np.uint64(3)
-            for back in range(min(_LONGEST, at - ends[j] + 1) * (at - ends[j] < _MOST_LETTERS)):
+            for back in range(min(_LONGEST, at - space + 1) * (at - ends[j] < _MOST_LETTERS)):
                 run = (run ^ np.uint64(points[at - back])) * _ODD
                 if back + 1 >= _SHORTEST:
-                    buckets[n] = run >> _SHIFT
+                    buckets[n] = np.int64(run >> _SHIFT) + _WORDS
                     n += 1
+            if points[at] == _SPACE:
+                buckets[n], buckets[n + 1] = word >> _SHIFT, (before * _ODD + word) * _ODD >> _SHIFT
+                n, space, word, before = n + 2, at, np.uint64(1), word
+            else:
+                word = (word ^ np.uint64(points[at])) * _ODD
         kept = starts[j]
         for at in range(starts[j], n):
             buckets[kept] = bucket = buckets[at]
@@ -119,8 +122,8 @@ def _hash(ends: Ints, points: Ints, held: Bools, texts: Ints, starts: Ints, buck
 
 @kernel
 def _code(
-    starts: Ints, buckets: Ints, table: Ints, squares: Floats, common: int, orders: Ints,
-    scale: Floats, sketches: Ints,
+    starts: Ints, buckets: Ints, table: Ints, squares: Floats, unknown: Floats, common: int,
+    orders: Ints, scale: Floats, sketches: Ints,
 ) -> None:  # fmt: skip
     """Turn `buckets` into features in place; `table` counts those from 1, the commonest first.
 
@@ -131,7 +134,7 @@ def _code(
         end, length, rare = starts[j + 1], 0.0, 0
         for at in range(start, end):
             place = table[buckets[at]]
-            length += squares[place]
+            length += squares[place - 1] if place else unknown[buckets[at] // _WORDS]
             rare += place == 0 or place > common
         for k in range(len(orders)):
             least[k] = 0xFFFFFFFF

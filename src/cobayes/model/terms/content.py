@@ -1,6 +1,7 @@
 """The items' text or numbers as one more source, which learns from the other items' votes.
 
-It stays out of the sweeps, where it would teach the assessors what they had taught it.
+It learns once the sweeps are over. Only where votes rarely meet does it join those of a second
+fit, as the one thing that assessors can be checked against.
 """
 
 from typing import NamedTuple
@@ -20,10 +21,12 @@ from cobayes.model.tuning import Tuning
 
 _POWER_SD = 3.0  # on scores of unit variance
 _FLOOR = 0.05  # the share of items whose content misleads
-# How many times sharper than the fit believes a lone vote may be, and the prior of the logarithm.
+# How many times sharper than the fit believes a lone vote may be.
 _SHARPER = np.array([1, 1.3, 1.7, 2.2, 3, 4])
-_SHARPER_MEAN, _SHARPER_SD = 0.85, 0.3
+_GOOD, _SHARPER_SD = 2.3, 0.3  # that of a good judge, and the spread of the logarithm around it
 _NOISY = 0.02  # a `_habit` that only assessors who are often wrong can have
+_LONELY = 0.3  # the share of items with one vote, from which content must tell who is good
+_INDEPENDENT = 0.5  # the least `Weights.new` at which it can
 _KEYWORDS = 0.8  # of its weight, what content loses where each assessor has one label
 
 
@@ -34,7 +37,7 @@ class Weights(NamedTuple):
     shares: Floats  # [class] among the items that taught
     usual: Floats  # [class] their mean probability by content
     new: float  # from 0, where the votes are a function of the content, to 1
-    sharper: float  # what a lone vote's item divides the term by
+    caution: float  # what a lone vote's item divides the term by
     reach: float  # how much of what it says of an item without votes is believed
 
 
@@ -50,6 +53,7 @@ class Content:
         self._material, self._cast, self._tuning = material, cast, tuning
         self._is_due, self.learned = True, learned or {}
         self._scores: Scores | None = None
+        self.yardstick: Floats | None = None  # its term in the sweeps, if a second fit is due
 
     def update(self, beliefs: Beliefs) -> Floats | None:
         if beliefs.final and self._is_due:
@@ -62,12 +66,12 @@ class Content:
                 reader, self._scores, weights = found
                 self.learned = {"reader": reader, **weights._asdict()}
         if not (beliefs.final and self._scores):
-            return None
+            return self.yardstick
         weights, votes = weights_of(self.learned), beliefs.per_item[:, None]
         reach = np.where(votes > 0, 1, weights.reach)
         term = np.log(by_content(weights, self._scores, reach) / weights.usual)
-        weight = self._tuning.content_weight * fading(votes, self._tuning.content_decay)
-        term *= np.where(votes > 0, weights.new * weight / weights.sharper ** (votes == 1), 1)
+        weight = self._tuning.content_weight * fading(votes.clip(1) - 1, self._tuning.content_decay)
+        term *= np.where(votes > 0, weights.new * weight / weights.caution ** (votes == 1), 1)
         if not beliefs.has_prior:  # the crowd's is fitted to explain votes, not to label items
             term += (votes == 0) * (np.log(weights.shares) - beliefs.prior)
         if Trusted.name in beliefs.terms:
@@ -95,13 +99,15 @@ class Content:
             prior = np.log(shares) + said + np.zeros_like(belief)
             return fit_powers(prior, sources, belief / shares, mean=0, sd=_POWER_SD)
 
-        # Nothing in the votes says how good a lone vote is. How far they follow the content does.
         habit, sharper = _habit(self._cast), 1.0
         if alone.any():
-            fits = np.array([fitted(each)[1] for each in _SHARPER])
-            fits -= ((np.log(_SHARPER) - _SHARPER_MEAN) / _SHARPER_SD) ** 2 / 2
-            sharper += (softmax(fits[None])[0] @ _SHARPER - 1) / (1 + (habit / _NOISY) ** 2)
-        powers, belief = fitted(sharper)[0] / sizes, softmax(pooled)
+            sharper = _sharper(np.array([fitted(each)[1] for each in _SHARPER]))
+        # Noisy crowds follow it on easy items too, and give themselves away by their habits.
+        caution = 1 + (sharper - 1) ** 2 / (1 + (habit / _NOISY) ** 4)
+        powers, belief = (
+            fitted(max(min(caution, sharper), np.sqrt(sharper)))[0] / sizes,
+            softmax(pooled),
+        )
         stated = np.einsum("s,sjt->jt", powers * sizes, sources)
         new = min(1, 2 * novelty(stated[is_open], pooled[is_open], raw[is_open]))
         new *= 1 - _KEYWORDS * habit
@@ -109,7 +115,12 @@ class Content:
         reach = new + (1 - new) * np.sqrt(max(1 - unexplained(belief), 0))
         shares = belief.mean(axis=0) + 1e-9
         usual = softmax(np.log(shares) + stated).mean(axis=0)
-        return reader, scores, Weights(powers, shares, usual, new, float(sharper), float(reach))
+        weights = Weights(powers, shares, usual, new, caution, float(reach))
+        if alone.mean() > _LONELY and new > _INDEPENDENT and self._cast.any(axis=1).sum() > 2:
+            as_believed = weights._replace(powers=fitted(1)[0] / sizes)
+            chances = by_content(as_believed, scores)
+            self.yardstick = np.log(chances / chances[rows].mean(axis=0)) * scores.read[:, None]
+        return reader, scores, weights
 
 
 def weights_of(learned: Learned) -> Weights:
@@ -120,6 +131,15 @@ def by_content(weights: Weights, scores: Scores, reach: Floats | float = 1.0) ->
     """[item, class] probabilities, a share `reach` of the way from the usual ones."""
     said = softmax(np.log(weights.shares) + np.einsum("s,sjt->jt", weights.powers, scores.blocks))
     return np.asarray(weights.usual + (1 - _FLOOR) * reach * (said - weights.usual))
+
+
+def _sharper(fits: Floats) -> float:
+    """Lone votes cannot show how good they are, but how closely they follow the content can.
+
+    `fits` are the log-likelihoods of `_SHARPER`.
+    """
+    fits = fits - (np.log(_SHARPER / _GOOD) / _SHARPER_SD) ** 2 / 2
+    return float(softmax(fits[None])[0] @ _SHARPER)
 
 
 def _habit(cast: Ints) -> float:
