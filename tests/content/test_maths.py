@@ -20,7 +20,7 @@ def words_of(texts):
 
 def kernel_of(coded):
     if isinstance(coded, Numbers):
-        return coded.features @ coded.features.T
+        return coded.features(slice(None)) @ coded.features(slice(None)).T
     dense = coded.times(np.eye(len(coded.coding.texts), dtype=np.float32))
     products = dense * _squares(coded.coding) @ dense.T
     np.fill_diagonal(products, 1)

@@ -6,8 +6,9 @@ import numpy as np
 import polars as pl
 
 from cobayes.compute import Floats, Ints, Progress
-from cobayes.data.content import numbers_of, spaced, text_of
+from cobayes.data.content import named, numbers_of, spaced, text_of
 from cobayes.inputs import Inputs, Options
+from cobayes.memory import require_memory
 from cobayes.model.content import Origin, Reader, Spread
 from cobayes.model.content.reading import Material, Scores, copies, read
 from cobayes.model.content.values import foretell, shifts_of
@@ -15,6 +16,7 @@ from cobayes.model.content.words import Texts
 from cobayes.model.features import Feature
 from cobayes.model.values import Guess, Ratings, by_crowd, expected
 
+_TEXT_BYTES = 10  # for each character, at the least
 _AT_ONCE = 20_000  # texts
 
 
@@ -90,7 +92,13 @@ def texts_of(text: pl.Series) -> Texts:
 
 def _content(items: pl.DataFrame, origin: Origin, width: int = 0) -> Texts | Floats:
     if origin.kind == "text":
-        return texts_of(text_of(items, origin))
+        text = text_of(items, origin)
+        require_memory(
+            _TEXT_BYTES * int(text.str.len_chars().cast(pl.Int64).sum()),
+            f"learning from {named(origin)}",
+            "Give it more memory, or fewer items at once, or turn the content off.",
+        )
+        return texts_of(text)
     return numbers_of(items, origin, width)
 
 

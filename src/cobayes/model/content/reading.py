@@ -1,6 +1,6 @@
 """Cross-fitting: an item is scored by regressions that saw neither it nor a near-duplicate."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -52,19 +52,22 @@ def learn(material: Material, rows: Ints, targets: Floats) -> tuple[Reader, Scor
         centred = targets[own] - targets[own].mean(axis=0)
         weights = each.ridge(rows[own], centred, folds[own], _FOLDS, _PENALTY)
         block = Block(origin, each.coding, weights, each.sketches[rows])
-        if _foretells(scored(each, block, fold)[rows[own]], centred, groups[own]):
+        scores = scored(each, block, fold)
+        if _foretells(scores[rows[own]], centred, groups[own]):
             blocks.append(block)
-            kept.append(each)
+            kept.append((each, scores))
     if not blocks:
         return None
     reader = Reader(tuple(blocks), directions, folds)
-    return reader, _scores(reader, kept, fold)
+    return reader, _gathered(reader, *zip(*kept, strict=True))
 
 
 def read(reader: Reader, material: Material, voted: Bools) -> Scores:
     """An item that is not `voted` has nothing to confirm, and may learn from its duplicates."""
     coded = [_coded(material[block.origin], block.coding) for block in reader.blocks]
-    return _scores(reader, coded, _folds(reader, coded, voted))
+    folds = _folds(reader, coded, voted)
+    scores = [scored(each, block, folds) for each, block in zip(coded, reader.blocks, strict=True)]
+    return _gathered(reader, coded, scores)
 
 
 def copies(material: Material) -> Ints:
@@ -111,7 +114,6 @@ def _folds(reader: Reader, coded: list[Words | Numbers], voted: Bools) -> Ints:
     return fold
 
 
-def _scores(reader: Reader, coded: list[Words | Numbers], folds: Ints) -> Scores:
-    pairs = zip(coded, reader.blocks, strict=True)
-    scores = np.array([scored(each, block, folds) @ reader.directions for each, block in pairs])
-    return Scores(scores, np.any([each.sketches.any(axis=1) for each in coded], axis=0))
+def _gathered(reader: Reader, coded: Sequence[Words | Numbers], scores: Sequence[Floats]) -> Scores:
+    has_any = np.any([each.sketches.any(axis=1) for each in coded], axis=0)
+    return Scores(np.array(scores) @ reader.directions, has_any)
