@@ -96,7 +96,9 @@ def fit(
         from cobayes.io.sentences import fetch
 
         if not content:
-            raise InputError("--embeddings reads the content, so leave out --no-content")
+            raise InputError(
+                "--embeddings reads the content, which is turned off; drop one of the two"
+            )
         options = replace(options, embeddings=fetch(os.fspath(embeddings)))
     backend = choose(cluster, votes, progress=progress)
     given: dict[str, Any] = dict(  # noqa: C408

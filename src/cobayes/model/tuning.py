@@ -53,7 +53,7 @@ class Tuning:
     line_offset: float
     line_slope: float
     line_gap: float
-    # The weight of content before any vote, and its decay as for a classifier.
+    # The weight of content beside one vote, and its decay with each further one.
     content_weight: float = 1.0
     content_decay: float = 0.25
     tail: float = 8.0  # the degrees of freedom of a rating's error

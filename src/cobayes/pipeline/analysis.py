@@ -188,9 +188,10 @@ def analyse(
     )
     anchors = trusted(dataset.assessors, source(inputs, "assessors"))
     context = context_of(schema, dataset.items, shards, dataset.known, dataset.prior, anchors)
+    content = Content(material, shards.cast, TUNING) if origins and not is_numeric else None
     context.terms = [
         *context.terms,
-        *([Content(material, shards.cast, TUNING)] if origins and not is_numeric else []),
+        *([content] if content else []),
         *(
             Statements(evidence, place, dataset.true_class or 0, each is not logic or logic.matters)
             for place, each in enumerate(evidence)
@@ -210,6 +211,9 @@ def analyse(
         problem = problem if is_numeric else with_levels(problem, ratings, guess, criterion)
     if not is_numeric:
         fit, posterior = infer(problem, sweeps=options.sweeps, progress=progress)
+        if content and content.yardstick is not None:
+            context.values.clear()
+            fit, posterior = infer(problem, sweeps=options.sweeps, progress=progress)
         refuse_picked(sample, posterior, source(inputs, "sample"))
         names += [column.name for column in fit.crowd.what.columns]
         names += [offsets.name for offsets in fit.correction.by_level] if fit.correction else []
