@@ -10,7 +10,7 @@ _SWITCHES = "replace", "expert", "derive", "mean"
 class InputError(ValueError):
     """Input that cannot be used. The message names the file, the cause and the remedy.
 
-    Messages are written with the command's flags, and Python callers read them as keywords.
+    It is a `ValueError`. Where the command's message says `--label`, the library's says `label=`.
     """
 
     names_flags = False  # until the command says otherwise

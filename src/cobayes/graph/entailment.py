@@ -59,7 +59,8 @@ def check(graph: Sources, *, rules: Sources | None = None) -> pl.DataFrame:
     """The conflicts of `graph`, one a row: `kind`, `conflict` and `because`.
 
     `conflict` lists the statements that cannot stand, and `because` those of the graph that lead
-    to them. The frame is empty when none is found; `examine` also tells what was not checked.
+    to them. The frame is empty when none is found. `cobayes.graph.examine` also tells which
+    axioms could not be checked.
     """
     return examine(graph, rules=rules).conflicts
 
