@@ -143,7 +143,10 @@ def update(
     cluster: object = None,
     progress: Progress = silent,
 ) -> Result:
-    """`Result.update` on the result saved in `folder`. Updates at the same time wait their turn."""
+    """Add votes or answers to the result saved in `folder`, save it, and return it.
+
+    The arguments are those of `Result.update`. Several updates at once wait their turn.
+    """
     with store.opened(folder):
         result = load(folder).update(
             votes, items=items, assessors=assessors, known=known, sample=sample, prior=prior,
@@ -164,7 +167,10 @@ def audit(
     error_rate: float | None = None,
     seed: int | None = None,
 ) -> Audit:
-    """`Result.audit` on the result saved in `folder`, which remembers the draw."""
+    """Draw items at random from the result in `folder`, and write them to `output` to be answered.
+
+    The folder remembers the draw. The other arguments are those of `Result.audit`.
+    """
     with store.opened(folder):
         result = load(folder)
         drawn = result.audit(n, error_rate=error_rate, seed=seed)
@@ -177,7 +183,10 @@ def audit(
 def apply(
     folder: Folder, votes: Sources = None, *, items: Sources = None, assessors: Sources = None
 ) -> Applied:
-    """`Model.apply` with the model saved in `folder`, alone or as part of a result."""
+    """Judge new items with the model or result saved in `folder`, which stays as it is.
+
+    The other arguments are those of `Model.apply`.
+    """
     model = load(folder).model if journal.is_behind(folder) else Model.load(folder)
     return model.apply(votes, items=items, assessors=assessors)
 

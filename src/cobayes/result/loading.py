@@ -11,7 +11,7 @@ from cobayes.result.result import Result
 
 
 def load(folder: Folder) -> Result:
-    """The result that was saved in `folder`, with all that has arrived there since."""
+    """The result that was saved in `folder`, with any votes that `serve` has taken since."""
     refuse_fork()
     result = restored(store.load(folder), folder)
     inputs = result.inputs

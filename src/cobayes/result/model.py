@@ -35,7 +35,10 @@ _TIDY = ["assessor", "item", "label"]
 @saved
 @dataclass(frozen=True, repr=False)
 class Model(Saveable):
-    """It holds no vote and no id: its parameters go by names, and by the hashes of any content."""
+    """What a fit learned, to `apply` to new items. It is `result.model`, and can be saved alone.
+
+    It holds the assessors' names, but no vote and no item's id. Content is kept only as hashes.
+    """
 
     schema: Schema
     fit: Fit | None  # as in `State`

@@ -50,7 +50,10 @@ _OF_COMPARISONS = "ranking", "topics"
 
 
 class Result:
-    """Tables are Polars frames, made on first use. One that does not apply is empty."""
+    """What a fit found, and the way to ask more of it. `cobayes.fit` and `cobayes.load` give one.
+
+    Its tables are Polars frames, made on first use. One that does not apply is empty.
+    """
 
     _shown: tuple[str, ...] = (*TABLES, *PANEL_TABLES)  # the tables that are written for people
     _kept: tuple[str, ...] = (*GROUNDS, *KEPT)  # and those that are only saved
@@ -221,7 +224,18 @@ class Result:
         worth: float | None = None,
         top: int | None = None,
     ) -> "Questions":
-        """The `n` questions most worth asking, and whom: see `next_questions`."""
+        """The `n` questions most worth their cost, and whom to ask; fewer if no more exist.
+
+        >>> questions = result.next(200)
+        >>> print(questions.advice)
+        >>> questions.save("tasks.json", tool="label-studio")
+
+        `assessor` names the one, or a list of those, to ask. `pairs` is a table of the `item,
+        assessor` that may be asked. `capacity` is the most questions for one assessor, unless the
+        assessors' column of that name says otherwise; their column `cost` prices a vote. `expert`
+        chooses items for someone who is always right. `worth` is what a corrected label is worth,
+        in units of cost. For comparisons, `top` is how many of the best places to settle.
+        """
         from cobayes.result.ask.questions import next_questions
         from cobayes.result.ratings.asking import next_ratings
 

@@ -76,14 +76,7 @@ def next_questions(
 ) -> Questions:
     """The `n` questions with the most expected information for their cost; fewer if no more exist.
 
-    >>> questions = result.next(200)
-    >>> print(questions.advice)
-    >>> questions.save("tasks.json", tool="label-studio")
-
-    `assessor` names the one, or a list of those, to ask. `pairs` is a table of the `item, assessor`
-    that may be asked. `capacity` is the most questions for one assessor, unless the assessors'
-    column of that name says otherwise; their column `cost` prices a vote. `expert` chooses items
-    for someone who is always right. `worth` is what a corrected label is worth, in units of cost.
+    The options are those of `Result.next`.
     `linked` has the `Stakes` of items that rules link, if any do.
     """
     check_wishes(n, assessor, pairs, capacity, expert, worth)
