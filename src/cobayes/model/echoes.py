@@ -16,7 +16,7 @@ from cobayes.model.saving import saved
 
 _PERFECT = 0.15  # of the usual disagreement, which even the best two are taken to show
 _CLOSE = 0.55  # the κ that puts two in one circle, which must not vouch for itself
-_LURE = 0.1  # of the rest's κ may be shared guesses; experts among the clueless are no echo
+LURE = 0.1  # of the rest's κ may be shared guesses; experts among the clueless are no echo
 _FAINT = 0.25  # an echo weaker than this is ignored
 # A pair shares a voice only as it nears a copy on both counts. Shared guesses explain fainter
 # echoes, and experts in a crowd that guesses alike would pass the first count alone.
@@ -77,6 +77,9 @@ class Echoes:
     def where(self, kept: Bools) -> "Echoes":
         return Echoes(*(column[kept] for column in vars(self).values()))
 
+    def joined(self, other: "Echoes") -> "Echoes":
+        return Echoes(*map(np.append, vars(self).values(), vars(other).values()))
+
     def groups(self, n_assessors: int) -> Ints:
         """Each assessor's group, numbered from 1; 0 for those who echo nobody."""
         leader = _components(self.assessor, self.partner, n_assessors)
@@ -103,7 +106,7 @@ def find_echoes(meetings: Meetings, pairs: Suspects, trusted: Bools) -> Echoes:
         product = of_a * of_b / np.maximum(of_rest - lure * by_chance, 1e-9)
         return np.asarray(np.clip(by_chance - product, _PERFECT * meetings.usual, by_chance))
 
-    bond = np.interp(1 - cautious / foretold(_LURE), _NEAR_COPY, (0, 1))
+    bond = np.interp(1 - cautious / foretold(LURE), _NEAR_COPY, (0, 1))
     bond *= np.interp(likeness, _NEAR_COPY, (0, 1))
     echoes = Echoes(a, b, pairs.overlap, 1 - cautious / foretold(0), likeness, bond)
     return echoes.where((bound < (1 - _FAINT) * foretold(0)) & ~trusted[a] & ~trusted[b])

@@ -29,6 +29,7 @@ from cobayes.model.saving import saved
 from cobayes.model.settings import Settings
 from cobayes.model.shard import Shard, Shards, sample_items
 from cobayes.model.shortlist import in_full, is_wide, shortened
+from cobayes.model.swarms import find_swarm
 from cobayes.model.votes import Votes
 
 _PRIOR_ITEMS = 2.0  # pseudo-items of each class
@@ -80,6 +81,7 @@ class ClassVotes:
             sureness = Sureness.start(sample.votes)
             meetings, suspects = count_meetings(sample.votes)
             echoes, assigned = find_echoes(meetings, suspects, trusted), assignment(meetings)
+            echoes = echoes.joined(find_swarm(sample.votes, echoes.voices(trusted).mean == 1))
         table_of = own_tables(cast.sum(axis=1) * extended, n_classes)
         tables = no_counts(n_assessors, 1 + table_of.max(initial=0), n_classes).tables
         # Half of all votes start as guesses, or constant spammers would outvote the rest for good.
