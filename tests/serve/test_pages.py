@@ -311,6 +311,7 @@ def test_a_key_never_means_another_answer(site):
         ("preference", ["left", "tie", "right"], ["ArrowRight"], "right"),
         ("preference", ["left", "tie", "right"], ["t"], "tie"),
     ]
+    missing = [{"name": "photo", "type": "image", "value": f"{site.url}missing.png"}]
     sides = [[{"name": "answer", "type": "text", "value": MARKUP}]] * 2
     me, sent = site.api("GET", "me"), []
 
@@ -318,8 +319,8 @@ def test_a_key_never_means_another_answer(site):
         if route.request.method == "PUT":
             sent.append(route.request.post_data_json["label"])
         kind, options, *_ = cases[len(sent) % len(cases)]
-        task = {"kind": kind, "options": options, "range": [0, 10], "content": [], "sides": sides}
-        route.fulfill(json={"question": {"id": "q", **task}, "me": me})
+        task = {"kind": kind, "options": options, "range": [0, 10], "sides": sides}
+        route.fulfill(json={"question": {"id": "q", "content": missing, **task}, "me": me})
 
     page = site.open(site.link)
     page.route("**/api/me/**", reply)
@@ -328,9 +329,29 @@ def test_a_key_never_means_another_answer(site):
         press(page, *keys)
     asked(page)
     assert sent == [label for *_, label in cases]
+    expect(page.locator(".picture")).to_contain_text("could not be loaded")
     left, right = (side.bounding_box() for side in page.locator(".side").all())
     assert left["y"] == right["y"] and left["x"] < right["x"]
     check_layout(page)
+
+
+def test_preferences_make_a_ranking(browser, tmp_path):
+    answers = pl.DataFrame(
+        {"model": model, "prompt_id": n, "question": f"Why {n}?", "response": f"It is {word}."}
+        for n in range(3)
+        for model, word in (("sage", "right"), ("dunce", "wrong"))
+    )
+    with serving(browser, tmp_path, compare=answers) as site:
+        page = site.open(site.invite("ann"), **PHONE)
+        for _ in range(3):
+            asked(page)
+            assert "sage" not in page.content()
+            page.tap(f"text={'AB'['wrong' in page.inner_text('.side')]} is better")
+        expect(page.locator(".own")).to_have_text("3 answered")
+        owner = site.own("Progress", **PHONE)
+        expect(owner.locator("tbody th")).to_have_text(["1. sage", "2. dunce"])
+        assert "Audit" not in owner.inner_text("nav")
+        check_layout(owner)
 
 
 def test_the_guide(browser, tmp_path, monkeypatch, cli):

@@ -9,8 +9,10 @@ import polars as pl
 import pytest
 from hypothesis import given as for_any
 from hypothesis import strategies as st
+from typer.testing import CliRunner
 
 import cobayes
+from cobayes.cli import app
 from cobayes.result.report import assessors, items, render, verdict
 from cobayes.result.report.names import apart
 
@@ -185,7 +187,7 @@ def test_commands_name_the_folder_from_anywhere(result, tmp_path, monkeypatch):
     def folders():
         page = (tmp_path / "my runs/it's/report.html").read_text("utf-8")
         commands = re.findall("<code>cobayes [a-z]+ (.*?)</code>", page)
-        assert len(commands) == 5
+        assert len(commands) >= 5
         return {shlex.split(html.unescape(command))[0] for command in commands}
 
     monkeypatch.chdir(tmp_path)
@@ -194,6 +196,23 @@ def test_commands_name_the_folder_from_anywhere(result, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     result.save("my runs/it's")
     assert folders() == {"~/my runs/it's"}
+
+
+@pytest.mark.parametrize("scale", ["classes", "numeric"])
+def test_every_command_runs_as_it_is_pasted(scale, tmp_path, monkeypatch):
+    votes = cobayes.simulate(60, 6, 3).votes.with_columns(
+        item="-it's " + pl.col("item"), label=(pl.col("label") == "yes").cast(pl.Int8)
+    )
+    cobayes.fit(votes, scale=scale).save(tmp_path / "my out")
+    page = (tmp_path / "my out/report.html").read_text("utf-8")
+    monkeypatch.chdir(tmp_path)
+    commands = re.findall("<code>cobayes (.*?)</code>", page)
+    assert len(commands) >= 5
+    for words in map(shlex.split, map(html.unescape, commands)):
+        if words[0] == "update":
+            pl.read_csv(words[-1]).head(5).with_columns(label=1).write_csv(words[-1])
+        outcome = CliRunner().invoke(app, words, catch_exceptions=False)
+        assert outcome.exit_code == 0, outcome.output
 
 
 def test_nobody_is_ringed_for_a_topic_that_they_never_voted_on(crowd):

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import os
+import re
 import shlex
 from collections.abc import Callable
 from functools import cache
@@ -67,6 +68,16 @@ def render(result: "Result", folder: str | None = None) -> str:
     )
 
 
+def _argument(item: object) -> str:
+    """An id as the last word of a command, or a placeholder if it is not fit to paste."""
+    text = str(item)
+    if not (text.isprintable() and clip(text, 200) == text):
+        return "ITEM"
+    if os.name == "nt":  # whose two shells agree on few signs
+        return f'-- "{text}"' if re.fullmatch(r"[\w .:/#-]+", text) else "ITEM"
+    return "-- " * text.startswith("-") + shlex.quote(text)
+
+
 def _for_the_shell(folder: Path) -> str:
     """A path that works from anywhere. `~` is shorter, and keeps the user's name off the page."""
     folder, home = folder.resolve(), Path(os.path.realpath(os.path.expanduser("~")))  # noqa: PTH111
@@ -93,6 +104,7 @@ def _template() -> Template:
     )
     environment.filters |= {
         "apart": apart,
+        "argument": _argument,
         "clip": clip,
         "counted": _counted,
         "figure": figure,

@@ -5,6 +5,7 @@ const PASSING = [408, 429, 502, 503, 504, 507];
 const [SECONDS_TO_ANSWER, LONGEST_PAUSE] = [20, 5];
 const TOKEN = `cobayes ${location.pathname}`;
 const connection = document.querySelector("#connection");
+const refusal = document.querySelector("#refusal");
 
 /** The server's no, in words for the user. */
 export class Refusal extends Error {
@@ -41,7 +42,13 @@ async function request(address, { method = "GET", body, signal, slow, unsent = "
     try {
       const timeout = slow ? null : AbortSignal.timeout(1000 * SECONDS_TO_ANSWER);
       // A redirect comes from something in between, such as a network's login page.
-      response = await fetch(address, { method, headers, body: JSON.stringify(body), signal: timeout, redirect: "error" });
+      response = await fetch(address, {
+        method,
+        headers,
+        body: JSON.stringify(body),
+        signal: timeout,
+        redirect: "error",
+      });
       content = await response.blob();
     } catch {
       response = null;
@@ -59,7 +66,11 @@ async function request(address, { method = "GET", body, signal, slow, unsent = "
 }
 
 const parse = async (blob) => JSON.parse(await blob.text());
-const detailOf = (blob) => parse(blob).then(({ detail }) => detail, () => null);
+const detailOf = (blob) =>
+  parse(blob).then(
+    ({ detail }) => detail,
+    () => null,
+  );
 
 export const file = (address, signal) => request(address, { signal, slow: true });
 export const get = (address, signal) => request(address, { signal }).then(parse);
@@ -69,7 +80,10 @@ let writing = Promise.resolve();
 /** Writes go one at a time and in order, and go on when their view is left. */
 export function send(method, address, body, options) {
   const reply = writing.then(() => request(address, { method, body, ...options })).then(parse);
-  writing = reply.catch(() => {});
+  writing = reply.then(
+    () => refusal.replaceChildren(),
+    () => {},
+  ); // a success outdates a complaint
   return reply;
 }
 

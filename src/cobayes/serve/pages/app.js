@@ -13,7 +13,9 @@ const VIEWS = {
   downloads: ["Downloads", "./downloads.js"],
   api: ["API", "./reference.js"],
 };
-const [nav, main, refusal] = ["nav", "main", "#refusal"].map((name) => document.querySelector(name));
+const [nav, main, refusal] = ["nav", "main", "#refusal"].map((name) =>
+  document.querySelector(name),
+);
 let visit;
 
 async function route() {
@@ -28,7 +30,8 @@ async function route() {
   const name = names.find((name) => location.hash === `#${name}`) ?? names[0];
   const [title, module] = VIEWS[name];
   const links = names.map((other) =>
-    h("a", { href: `#${other}`, "aria-current": other === name && "page" }, VIEWS[other][0]));
+    h("a", { href: `#${other}`, "aria-current": other === name && "page" }, VIEWS[other][0]),
+  );
   document.title = `${title} · ${me.title} · cobayes`;
   fill(nav, h("b", me.title), names.length > 1 ? links : h("span.who", me.name));
   nav.querySelector("[aria-current=page]")?.scrollIntoView({ block: "nearest", inline: "center" });
@@ -43,20 +46,35 @@ async function route() {
 async function viewsOf(me, signal) {
   if (me.role !== "owner") return ["vote"];
   const { kind } = await get("api/progress", signal);
-  return Object.keys(VIEWS).filter((name) => kind !== "preference" || !["review", "audit"].includes(name));
+  return Object.keys(VIEWS).filter(
+    (name) => kind !== "preference" || !["review", "audit"].includes(name),
+  );
 }
 
 function turnAway(title, text) {
   visit.abort();
   fill(nav, h("b", "cobayes"));
-  fill(main, empty(title, text, " Voters get theirs from the campaign's owner, and the server prints the owner's when it starts."));
+  fill(
+    main,
+    empty(
+      title,
+      text,
+      " Voters get theirs from the campaign's owner, and the server prints the owner's when it starts.",
+    ),
+  );
 }
 
 function report(error) {
   if (error.name === "AbortError") return;
-  if (error.status === 401) return turnAway("This link does not work", "It was replaced or revoked, or not copied whole.");
-  const text = error instanceof Refusal ? error.message : `This page failed: ${error.message}. Reload it.`;
-  fill(refusal, h("span", text), button("Dismiss", () => fill(refusal)));
+  if (error.status === 401)
+    return turnAway("This link does not work", "It was replaced or revoked, or not copied whole.");
+  const text =
+    error instanceof Refusal ? error.message : `This page failed: ${error.message}. Reload it.`;
+  fill(
+    refusal,
+    h("span", text),
+    button("Dismiss", () => fill(refusal)),
+  );
 }
 
 // Whatever a view does not handle is shown here, so that no failure is silent.

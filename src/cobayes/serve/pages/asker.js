@@ -16,7 +16,10 @@ export class Asker {
   #turn = 0;
 
   constructor() {
-    this.element.append(this.#body, h("div.answers", this.#controls, h("div.aside", this.#buttons, this.#status)));
+    this.element.append(
+      this.#body,
+      h("div.answers", this.#controls, h("div.aside", this.#buttons, this.#status)),
+    );
   }
 
   /** Say what was just saved. */
@@ -54,10 +57,15 @@ export class Asker {
 
   #show(body, controls, skip, undo) {
     const undoKeys = controls?.querySelector("input") ? ["Control+z"] : ["Backspace", "Control+z"];
-    const action = (keys, run, text) => keyed("button", keys, { onclick: (event) => this.#act(event, run) }, text);
+    const action = (keys, run, text) =>
+      keyed("button", keys, { onclick: (event) => this.#act(event, run) }, text);
     fill(this.#body, body);
     fill(this.#controls, controls);
-    fill(this.#buttons, skip && action(["?"], skip, "Don't know"), undo && action(undoKeys, undo, "Take back"));
+    fill(
+      this.#buttons,
+      skip && action(["?"], skip, "Don't know"),
+      undo && action(undoKeys, undo, "Take back"),
+    );
   }
 
   async #act(event, action) {

@@ -26,8 +26,12 @@ export function choices(task, answer, before) {
     number: ["Rate it", amount],
     preference: ["Which is better?", preference],
   }[task.kind];
-  return h(`div.choices.of-${task.kind}`, { role: "group", "aria-label": prompt },
-    h("p.prompt", { "aria-hidden": true }, prompt), controls(task, answer, before));
+  return h(
+    `div.choices.of-${task.kind}`,
+    { role: "group", "aria-label": prompt },
+    h("p.prompt", { "aria-hidden": true }, prompt),
+    controls(task, answer, before),
+  );
 }
 
 /** Review and audit take an item's tags one at a time. */
@@ -40,14 +44,22 @@ function wording({ statement, content, options }) {
 function keysOf(options) {
   const own = options.map((option) => option.toLowerCase());
   if (own.every((key) => /^[a-z\d]$/.test(key)) && new Set(own).size === own.length) return own;
-  const misleads = options.some((option, place) => /^-?\d+(\D|$)/.test(option) && parseFloat(option) !== place + 1);
+  const misleads = options.some(
+    (option, place) => /^-?\d+(\D|$)/.test(option) && parseFloat(option) !== place + 1,
+  );
   return misleads || options.length > DIGITS.length ? null : DIGITS;
 }
 
 function optionButtons(options, properties, whenDone) {
   const keys = keysOf(options);
   const buttons = options.map((option, place) =>
-    keyed("choice", keys ? [keys[place]] : [], { value: option, dir: "auto", ...properties(option) }, option));
+    keyed(
+      "choice",
+      keys ? [keys[place]] : [],
+      { value: option, dir: "auto", ...properties(option) },
+      option,
+    ),
+  );
   return [!keys && finder(buttons, whenDone), h("div.options", buttons)];
 }
 
@@ -58,7 +70,11 @@ function finder(buttons, whenDone) {
     const text = input.value.trim().toLowerCase();
     const name = (button) => button.value.toLowerCase();
     for (const button of buttons) button.hidden = !name(button).includes(text);
-    const tests = [(each) => name(each) === text, (each) => name(each).startsWith(text), (each) => !each.hidden];
+    const tests = [
+      (each) => name(each) === text,
+      (each) => name(each).startsWith(text),
+      (each) => !each.hidden,
+    ];
     best = text && tests.map((test) => buttons.find(test)).find(Boolean);
     for (const button of buttons) button.classList.toggle("marked", button === best);
   }
@@ -81,7 +97,11 @@ function one({ options }, answer) {
 function several({ options }, answer, before) {
   const chosen = new Set(before);
   const caption = () => (chosen.size ? `Done, with ${chosen.size}` : "None of these");
-  const finish = (event) => answer(options.filter((option) => chosen.has(option)), event);
+  const finish = (event) =>
+    answer(
+      options.filter((option) => chosen.has(option)),
+      event,
+    );
   const done = keyed("button.primary", ["Enter"], { onclick: finish }, caption());
   const toggle = (option) => ({
     "aria-pressed": chosen.has(option),
@@ -96,24 +116,43 @@ function several({ options }, answer, before) {
 
 function amount({ range }, answer, before) {
   const ends = range && { min: range[0], max: range[1] };
-  const input = h("input", { type: "number", step: "any", required: true, value: before ?? "", ...ends });
+  const input = h("input", {
+    type: "number",
+    step: "any",
+    required: true,
+    value: before ?? "",
+    ...ends,
+  });
   const step = range && 10 ** Math.floor(Math.log10((range[1] - range[0]) / 20));
-  const slider = range && h("input", { type: "range", "aria-label": "Slide to a number", ...ends, step });
-  for (const type of ["input", "pointerup"]) slider?.addEventListener(type, () => (input.value = slider.value));
+  const slider =
+    range && h("input", { type: "range", "aria-label": "Slide to a number", ...ends, step });
+  for (const type of ["input", "pointerup"])
+    slider?.addEventListener(type, () => (input.value = slider.value));
   input.addEventListener("input", () => slider && (slider.value = input.value));
   function onsubmit(event) {
     event.preventDefault();
     answer(input.valueAsNumber, event);
   }
-  return h("form", { onsubmit },
+  return h(
+    "form",
+    { onsubmit },
     field(range ? `From ${number(range[0])} to ${number(range[1])}` : "A number", input),
     slider,
-    keyed("button.primary", ["Enter"], { type: "submit" }, "Done"));
+    keyed("button.primary", ["Enter"], { type: "submit" }, "Done"),
+  );
 }
 
 function preference({ options }, answer) {
-  return h("div.options", options.map((option) => {
-    const [caption, ...keys] = PREFERENCES[option];
-    return keyed("choice", keys, { value: option, onclick: (event) => answer(option, event) }, caption);
-  }));
+  return h(
+    "div.options",
+    options.map((option) => {
+      const [caption, ...keys] = PREFERENCES[option];
+      return keyed(
+        "choice",
+        keys,
+        { value: option, onclick: (event) => answer(option, event) },
+        caption,
+      );
+    }),
+  );
 }

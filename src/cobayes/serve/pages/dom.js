@@ -7,7 +7,8 @@ export function h(selector, ...children) {
   if (classes.length) element.className = classes.join(" ");
   const properties = children[0]?.constructor === Object ? children.shift() : {};
   for (const [name, value] of Object.entries(properties)) {
-    if (name === "style") for (const pair of Object.entries(value)) element.style.setProperty(...pair);
+    if (name === "style")
+      for (const pair of Object.entries(value)) element.style.setProperty(...pair);
     else if (name.includes("-") || name === "role") element.setAttribute(name, value);
     else element[name] = value;
   }
@@ -15,18 +16,25 @@ export function h(selector, ...children) {
   return element;
 }
 
-const flat = (children) => children.flat(Infinity).filter((child) => child != null && child !== false);
+const flat = (children) =>
+  children.flat(Infinity).filter((child) => child != null && child !== false);
 
 export const fill = (element, ...children) => element.replaceChildren(...flat(children));
 
-/** `fill` for live data: leaves what has not changed alone, and the focus on the same `data-key`. */
+/** `fill` for live data. What has not changed stays, so that a click or a selection is not lost. */
 export function update(element, ...children) {
+  const key = element.contains(document.activeElement) && document.activeElement.dataset.key;
   const next = element.cloneNode();
   fill(next, children);
-  if (next.isEqualNode(element)) return;
-  const key = element.contains(document.activeElement) && document.activeElement.dataset.key;
-  element.replaceChildren(...next.childNodes);
+  patch(element, next);
   if (key) element.querySelector(`[data-key="${CSS.escape(key)}"]`)?.focus({ preventScroll: true });
+}
+
+function patch(old, next) {
+  if (!old.cloneNode().isEqualNode(next.cloneNode())) return old.replaceWith(next);
+  const [had, wanted] = [[...old.childNodes], [...next.childNodes]];
+  for (const extra of had.slice(wanted.length)) extra.remove();
+  wanted.forEach((child, place) => (had[place] ? patch(had[place], child) : old.append(child)));
 }
 
 /** Resolves after a while, or rejects when the view is left. */
@@ -50,7 +58,7 @@ export function once(action) {
   let busy = false;
   return async (event) => {
     event.preventDefault();
-    if (busy) return;
+    if (busy || event.detail > 1) return;
     const { currentTarget } = event;
     currentTarget.ariaBusy = busy = true;
     try {

@@ -21,8 +21,14 @@ export default async function downloads(view, me, signal) {
   const names = await get("api/downloads", signal);
   view.append(
     h("h1", "Downloads"),
-    h("p", "Each file has all that has arrived so far. They name people and quote items, so share them with care."),
-    names.length ? h("div.card.flush", h("table", h("tbody", names.map(row)))) : empty("Nothing yet", "Results come with the first votes."));
+    h(
+      "p",
+      "Each file has all that has arrived so far. They name people and quote items, so share them with care.",
+    ),
+    names.length
+      ? h("div.card.flush", h("table", h("tbody", names.map(row))))
+      : empty("Nothing yet", "Results come with the first votes."),
+  );
 }
 
 function row(name) {
@@ -31,7 +37,9 @@ function row(name) {
     h("a", { href, download: name }).click();
     sleep(60).then(() => URL.revokeObjectURL(href));
   });
-  return h("tr",
+  return h(
+    "tr",
     h("th.what", h("b", name), h("br"), h("small", ABOUT[name.split(".")[0]])),
-    h("td.n", button("Download", save, { "aria-label": `Download ${name}` })));
+    h("td.n", button("Download", save, { "aria-label": `Download ${name}` })),
+  );
 }

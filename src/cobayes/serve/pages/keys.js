@@ -1,15 +1,27 @@
 // A key presses the button that names it, so keys and taps can never differ.
 import { h } from "./dom.js";
 
-const SHOWN = { Backspace: "⌫", Enter: "↵", "Control+z": "Ctrl Z", ArrowLeft: "←", ArrowRight: "→" };
+const SHOWN = {
+  Backspace: "⌫",
+  Enter: "↵",
+  "Control+z": "Ctrl Z",
+  ArrowLeft: "←",
+  ArrowRight: "→",
+};
 /** These also work in an answer's box, while it is empty. */
 const BEFORE_TYPING = ["?", "Control+z", "ArrowLeft", "ArrowRight"];
 
 /** A button with shortcuts, of which it shows the first. */
 export function keyed(selector, keys, properties, ...children) {
   const shortcuts = keys.length ? { "aria-keyshortcuts": keys.join(" ") } : {};
-  const hint = keys.length > 0 && h("kbd", { "aria-hidden": true }, SHOWN[keys[0]] ?? keys[0].toUpperCase());
-  return h(`button.${selector}`, { type: "button", ...shortcuts, ...properties }, hint, h("span", children));
+  const hint =
+    keys.length > 0 && h("kbd", { "aria-hidden": true }, SHOWN[keys[0]] ?? keys[0].toUpperCase());
+  return h(
+    `button.${selector}`,
+    { type: "button", ...shortcuts, ...properties },
+    hint,
+    h("span", children),
+  );
 }
 
 function nameOf({ key, code, ctrlKey, metaKey, shiftKey }) {
@@ -20,7 +32,8 @@ function nameOf({ key, code, ctrlKey, metaKey, shiftKey }) {
 }
 
 addEventListener("keydown", (event) => {
-  if (!event.key || event.altKey || event.isComposing || document.querySelector("dialog[open]")) return;
+  if (!event.key || event.altKey || event.isComposing || document.querySelector("dialog[open]"))
+    return;
   const [key, { target }] = [nameOf(event), event];
   if (key === "Enter" && event.repeat && !target.matches("textarea")) return event.preventDefault();
   if (key === "Enter" && target.matches("a, summary, button:not([aria-pressed])")) return;

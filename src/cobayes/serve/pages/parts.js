@@ -19,26 +19,35 @@ export function percent(share) {
 }
 
 /** The server's own sentences mark code with backticks. */
-export const prose = (text) => text.split("`").map((part, place) => (place % 2 ? h("code", part) : part));
+export const prose = (text) =>
+  text.split("`").map((part, place) => (place % 2 ? h("code", part) : part));
 
 export const tag = (text, tone = "for") => h(`span.tag.${tone}`, text);
 export const card = (title, ...children) => h("section.card", h("h2", title), children);
-export const meter = (share) => h("span.meter", h("i", { style: { width: span(Math.min(share, 1)) } }));
+export const meter = (share) =>
+  h("span.meter", h("i", { style: { width: span(Math.min(share, 1)) } }));
 export const empty = (title, ...text) => h("div.card.empty", h("h2", title), h("p", text));
 export const field = (caption, input) => h("label.field", h("span", caption), input);
-export const button = (text, onclick, more) => h("button.button", { type: "button", onclick, ...more }, text);
+export const button = (text, onclick, more) =>
+  h("button.button", { type: "button", onclick, ...more }, text);
 export const primary = (text, more) => h("button.button.primary", { ...more }, text);
 
 /** All three are shares of the track. */
 export const interval = (value, low, high) =>
-  h("span.track",
+  h(
+    "span.track",
     h("i.range", { style: { left: span(low), width: span(high - low) } }),
-    h("i.dot", { style: { left: span(value) } }));
+    h("i.dot", { style: { left: span(value) } }),
+  );
 
 /** Rows of a name, a share of the bar and a figure. */
 export const bars = (rows) =>
-  h("table.plain", rows.map(([name, share, figure]) =>
-    h("tr", h("th", name), h("td.fill", meter(share)), h("td.n", figure))));
+  h(
+    "table.plain",
+    rows.map(([name, share, figure]) =>
+      h("tr", h("th", name), h("td.fill", meter(share)), h("td.n", figure)),
+    ),
+  );
 
 /** A table that stacks on a phone, where each `cell` shows its name. */
 export const table = (headings, rows) =>

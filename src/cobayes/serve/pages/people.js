@@ -1,27 +1,49 @@
 // Inviting, pausing and removing people.
 import { get, linkFor, path, send } from "./api.js";
+import { confirm } from "./dialog.js";
 import { h, keep, once, update } from "./dom.js";
-import { between, button, card, cell, field, interval, number, percent, primary, prose, table, tag } from "./parts.js";
+import { button, card, field, number, primary, prose, table } from "./parts.js";
+import { row } from "./person.js";
 
 const MOST_ROWS = 200;
-const LOCAL = "Links with this address work only on this computer. For others, serve with `--host` or behind a proxy, and open this page at that address.";
+const LOCAL =
+  "Links with this address work only on this computer. For others, serve with `--host` or behind a proxy, and open this page at that address.";
 const STATES = ["active", "paused", "removed", "uninvited"];
 
 export default async function people(view, me, signal) {
   const [links, list] = [h("div.links", { "aria-live": "polite" }), h("div")];
   const name = h("input", { required: true, autocomplete: "off" });
   const quota = h("input", { type: "number", min: 1, placeholder: "No limit" });
-  const search = h("input", { type: "search", placeholder: "Search people", "aria-label": "Search people", oninput: draw });
+  const search = h("input", {
+    type: "search",
+    placeholder: "Search people",
+    "aria-label": "Search people",
+    oninput: draw,
+  });
   const onsubmit = once(async ({ target }) => {
     await giveLink("api/people", { name: name.value.trim(), quota: quota.valueAsNumber || null });
     target.reset();
   });
-  view.append(h("div.flow",
-    h("h1", "People"),
-    card("Invite someone",
-      h("form.actions", { onsubmit }, field("Name", name), field("Most answers", quota), primary("Make their link")),
-      links, isLocal() && h("p.note", prose(LOCAL))),
-    search, list));
+  view.append(
+    h(
+      "div.flow",
+      h("h1", "People"),
+      card(
+        "Invite someone",
+        h(
+          "form.actions",
+          { onsubmit },
+          field("Name", name),
+          field("Most answers", quota),
+          primary("Make their link"),
+        ),
+        links,
+        isLocal() && h("p.note", prose(LOCAL)),
+      ),
+      search,
+      list,
+    ),
+  );
   let everyone = [];
 
   async function refresh() {
@@ -33,44 +55,83 @@ export default async function people(view, me, signal) {
   function draw() {
     const text = search.value.trim().toLowerCase();
     const isExact = (person) => person.name.toLowerCase() === text;
-    const found = everyone.filter((person) => person.name.toLowerCase().includes(text)).sort((a, b) => isExact(b) - isExact(a));
+    const found = everyone
+      .filter((person) => person.name.toLowerCase().includes(text))
+      .sort((a, b) => isExact(b) - isExact(a));
     search.hidden = everyone.length <= 10;
-    const headings = [h("th", "Name"), h("th.n", "Votes"), h("th.n", "Right"), h("td.fill"), h("th.n", "Last seen"), h("td")];
-    update(list,
-      found.length > 0 && table(headings, found.slice(0, MOST_ROWS).map((person) => row(person, actions(person)))),
-      found.length > MOST_ROWS && h("p.note", `The first ${MOST_ROWS} of ${number(found.length)}. Search for the others.`));
+    const headings = [
+      h("th", "Name"),
+      h("th.n", "Votes"),
+      h("th.n", "Right"),
+      h("td.fill"),
+      h("th.n", "Last seen"),
+      h("td"),
+    ];
+    update(
+      list,
+      found.length > 0 &&
+        table(
+          headings,
+          found.slice(0, MOST_ROWS).map((person) => row(person, actions(person))),
+        ),
+      found.length > MOST_ROWS &&
+        h("p.note", `The first ${MOST_ROWS} of ${number(found.length)}. Search for the others.`),
+    );
   }
+
+  const hideLink = (name) =>
+    [...links.children].find((link) => link.dataset.name === name)?.remove();
 
   async function giveLink(address, body) {
     const { name, token } = await send("POST", address, body);
-    [...links.children].find((link) => link.dataset.name === name)?.remove();
+    hideLink(name);
     links.prepend(showLink(name, linkFor(token)));
     links.querySelector("button").focus();
     await refresh();
   }
 
-  function actions({ name, state, quota }) {
+  function actions({ name, state }) {
     const address = path`api/people/${name}`;
     const action = (key, text, run) =>
-      button(text, once(() => run().then(refresh)), { "data-key": `${key} ${name}`, "aria-label": `${text}: ${name}` });
+      button(
+        text,
+        once(() => run().then(refresh)),
+        { "data-key": `${key} ${name}`, "aria-label": `${text}: ${name}` },
+      );
     const paused = state === "paused";
     if (name === me.name) return null;
-    if (!paused && state !== "active") return action("first", "Invite", () => giveLink("api/people", { name }));
+    if (!paused && state !== "active")
+      return action("first", "Invite", () => giveLink("api/people", { name }));
     return [
-      action("first", paused ? "Resume" : "Pause", () => send("PATCH", address, { paused: !paused })),
+      action("first", paused ? "Resume" : "Pause", () =>
+        send("PATCH", address, { paused: !paused }),
+      ),
       action("limit", "Limit", async () => {
-        const most = h("input", { type: "number", min: 1, value: quota ?? "", placeholder: "No limit" });
-        if (await confirm(`Limit ${name}`, "Save", field("Most answers", most))) await send("PATCH", address, { quota: most.valueAsNumber || null });
+        const { quota } = everyone.find((person) => person.name === name);
+        const most = h("input", {
+          type: "number",
+          min: 1,
+          value: quota ?? "",
+          placeholder: "No limit",
+        });
+        if (await confirm(`Limit ${name}`, "Save", field("Most answers", most)))
+          await send("PATCH", address, { quota: most.valueAsNumber || null });
       }),
       action("link", "New link", async () => {
-        if (await confirm(`A new link for ${name}?`, "Make it", h("p", "The old one stops working."))) await giveLink("api/links", { name });
+        if (
+          await confirm(`A new link for ${name}?`, "Make it", h("p", "The old one stops working."))
+        )
+          await giveLink("api/links", { name });
       }),
       action("remove", "Remove", async () => {
         const discard = h("input", { type: "checkbox" });
         const choice = h("label", discard, " Also discard the votes that they cast here");
-        if (!(await confirm(`Remove ${name}?`, "Remove", h("p", "Their link stops working."), choice))) return;
+        if (
+          !(await confirm(`Remove ${name}?`, "Remove", h("p", "Their link stops working."), choice))
+        )
+          return;
         await send("DELETE", discard.checked ? `${address}?votes=discard` : address);
-        [...links.children].find((link) => link.dataset.name === name)?.remove();
+        hideLink(name);
       }),
     ];
   }
@@ -80,25 +141,6 @@ export default async function people(view, me, signal) {
 
 const isLocal = () => /^(localhost|127\.[\d.]+|\[::1\])$/.test(location.hostname);
 
-function row(person, actions) {
-  const { name, state, votes, answered, quota, accuracy, accuracy_low: low, accuracy_high: high } = person;
-  const rated = accuracy !== null && votes > 0;
-  return h("tr",
-    h("th", name, " ", state !== "active" && tag(state === "uninvited" ? "no link" : state, "faint"), " ",
-      person.status === "guessing" && tag("guessing", "against")),
-    cell("votes", number(votes), quota && h("small", answered === votes ? "" : `, ${number(answered)}`, ` of ${number(quota)}`)),
-    rated ? cell("right", percent(accuracy), " ", h("small", between(low, high))) : h("td"),
-    h("td.fill", rated && interval(accuracy, low, high)),
-    person.last_seen ? cell("seen", h("small", ago(person.last_seen))) : h("td"),
-    h("td.buttons", h("div.actions", actions)));
-}
-
-function ago(time) {
-  const minutes = Math.floor((Date.now() / 1000 - time) / 60);
-  const [size, unit] = minutes < 60 ? [1, "minute"] : minutes < 1440 ? [60, "hour"] : [1440, "day"];
-  return minutes < 1 ? "just now" : new Intl.RelativeTimeFormat("en").format(-Math.floor(minutes / size), unit);
-}
-
 function showLink(name, link) {
   const input = h("input", { readOnly: true, value: link, onfocus: () => input.select() });
   const copy = button("Copy", async () => {
@@ -107,16 +149,10 @@ function showLink(name, link) {
     await navigator.clipboard.writeText(link);
     copy.textContent = "Copied";
   });
-  return h("div.actions.link", { "data-name": name }, field(`Send this to ${name}. It is shown only now.`, input), copy);
-}
-
-function confirm(title, verb, ...body) {
-  const dialog = h("dialog.card", { "aria-label": title }, h("form.flow", { method: "dialog" },
-    h("h2", title), body, h("div.actions", primary(verb, { value: "yes" }), button("Cancel", () => dialog.close()))));
-  document.querySelector("main").append(dialog);
-  dialog.showModal();
-  return new Promise((resolve) => dialog.addEventListener("close", () => {
-    dialog.remove();
-    resolve(dialog.returnValue === "yes");
-  }));
+  return h(
+    "div.actions.link",
+    { "data-name": name },
+    field(`Send this to ${name}. It is shown only now.`, input),
+    copy,
+  );
 }

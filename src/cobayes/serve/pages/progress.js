@@ -18,74 +18,139 @@ export default async function progress(view, me, signal) {
 
 function overview(state, ranks) {
   const { items, votes, settled, error, lines, fit } = state;
-  const failure = fit.error && banner("warning", "The last fit failed", prose(fit.error), " The votes are safe.");
+  const failure =
+    fit.error && banner("warning", "The last fit failed", prose(fit.error), " The votes are safe.");
   if (!votes && !state.known && !error) {
     const invite = h("a", { href: "#people", "data-key": "invite" }, "invite people");
     return [
       h("h1", `${counted(items, "item")} to vote on`),
       failure,
-      banner("start", "No votes yet", "Write the instructions below, then ", invite, " and send each their link."),
+      banner(
+        "start",
+        "No votes yet",
+        "Write the instructions below, then ",
+        invite,
+        " and send each their link.",
+      ),
     ];
   }
   const tile = (value, name) => h("div.card", h("b", number(value)), h("small", name));
   const history = errorHistory(state.history);
   return [
-    h("div",
-      h("h1", settled === null ? `${counted(votes, "vote")} on ${counted(items, "item")}` : `${number(settled)} of ${counted(items, "item")} settled`),
-      h("span.note", settled !== null && "A settled label is at least 95% sure. ",
-        fit.behind ? `The figures lack the last ${counted(fit.behind, "answer")}.` : "Up to date.")),
+    h(
+      "div",
+      h(
+        "h1",
+        settled === null
+          ? `${counted(votes, "vote")} on ${counted(items, "item")}`
+          : `${number(settled)} of ${counted(items, "item")} settled`,
+      ),
+      h(
+        "span.note",
+        settled !== null && "A settled label is at least 95% sure. ",
+        fit.behind ? `The figures lack the last ${counted(fit.behind, "answer")}.` : "Up to date.",
+      ),
+    ),
     failure,
-    state.advice && banner(state.advice.stop ? "stop" : "go", state.advice.stop ? "You can stop" : "Keep going", prose(state.advice.text)),
-    h("div.tiles",
+    state.advice &&
+      banner(
+        state.advice.stop ? "stop" : "go",
+        state.advice.stop ? "You can stop" : "Keep going",
+        prose(state.advice.text),
+      ),
+    h(
+      "div.tiles",
       tile(votes, "votes"),
       state.arrived !== votes && tile(state.arrived, "cast here"),
       tile(state.voted_items, "items with a vote"),
-      state.kind !== "preference" && tile(state.known, "known answers")),
+      state.kind !== "preference" && tile(state.known, "known answers"),
+    ),
     ranks?.length > 0 && ranking(ranks, items),
-    error && h("div.pair",
-      card("Errors", errorRange(error), h("a", { href: "#audit", "data-key": "audit" }, "Narrow the range with an audit")),
-      history && card("Errors as the votes came in", history)),
-    h("div.pair",
-      labelCounts(state.labels),
-      card("The last fit", h("dl.facts", lines.map(([name, text]) => h("div", h("dt", name), h("dd", prose(text))))))),
+    error &&
+      h(
+        "div.pair",
+        card(
+          "Errors",
+          errorRange(error),
+          h("a", { href: "#audit", "data-key": "audit" }, "Narrow the range with an audit"),
+        ),
+        history && card("Errors as the votes came in", history),
+      ),
+    h(
+      "div.pair",
+      labelCounts(state),
+      lines.length > 0 &&
+        card(
+          "The last fit",
+          h(
+            "dl.facts",
+            lines.map(([name, text]) => h("div", h("dt", name), h("dd", prose(text)))),
+          ),
+        ),
+    ),
   ];
 }
 
 const banner = (tone, title, ...text) => h(`div.card.banner.${tone}`, h("h2", title), h("p", text));
 
-function labelCounts(labels) {
+function labelCounts({ labels, items: total }) {
   const common = new Set(labels.toSorted((a, b) => b.items - a.items).slice(0, MOST_LABELS));
-  const total = labels.reduce((sum, { items }) => sum + items, 0);
-  const rows = labels.filter((each) => common.has(each)).map(({ label, items }) => [label, items / total, number(items)]);
-  return total > 0 && card(common.size < labels.length ? "The commonest labels" : "Labels given", bars(rows));
+  const rows = labels
+    .filter((each) => common.has(each))
+    .map(({ label, items }) => [label, items / total, number(items)]);
+  return (
+    labels.length > 0 &&
+    card(common.size < labels.length ? "The commonest labels" : "Labels given", bars(rows))
+  );
 }
 
 function ranking(rows, items) {
   const low = Math.min(...rows.map((row) => row.score_low));
-  const place = (score) => (score - low) / (Math.max(...rows.map((row) => row.score_high)) - low || 1);
+  const place = (score) =>
+    (score - low) / (Math.max(...rows.map((row) => row.score_high)) - low || 1);
   return [
     table(
-      [h("th", "Ranking"), h("th.n", "Score"), h("td.fill"), h("th.n", "95% range"), h("th.n", "Could rank")],
-      rows.map((row) => h("tr",
-        h("th", h("small", `${row.rank}. `), String(row.item)),
-        cell("score", number(row.score)),
-        h("td.fill", interval(place(row.score), place(row.score_low), place(row.score_high))),
-        cell("range", h("small", `${number(row.score_low)} to ${number(row.score_high)}`)),
-        cell("could rank", [...new Set([row.rank_low, row.rank_high])].join(" to "))))),
-    rows.length === MOST_RANKS && items > MOST_RANKS && h("p.note", `The best ${MOST_RANKS}. The downloads have them all.`),
+      [
+        h("th", "Ranking"),
+        h("th.n", "Score"),
+        h("td.fill"),
+        h("th.n", "95% range"),
+        h("th.n", "Could rank"),
+      ],
+      rows.map((row) =>
+        h(
+          "tr",
+          h("th", h("small", `${row.rank}. `), String(row.item)),
+          cell("score", number(row.score)),
+          h("td.fill", interval(place(row.score), place(row.score_low), place(row.score_high))),
+          cell("range", h("small", `${number(row.score_low)} to ${number(row.score_high)}`)),
+          cell("could rank", [...new Set([row.rank_low, row.rank_high])].join(" to ")),
+        ),
+      ),
+    ),
+    rows.length === MOST_RANKS &&
+      items > MOST_RANKS &&
+      h("p.note", `The best ${MOST_RANKS}. The downloads have them all.`),
   ];
 }
 
 function instructions(me) {
   const status = h("span.note", { role: "status" });
   const text = h("textarea", {
-    rows: 4, value: me.instructions, dir: "auto", "aria-label": "Instructions",
+    rows: 4,
+    value: me.instructions,
+    dir: "auto",
+    "aria-label": "Instructions",
     placeholder: "What should voters look for? They see this beside every question.",
     oninput: () => (status.textContent = "Not saved yet."),
+    onchange: () => text.form.requestSubmit(),
   });
   const onsubmit = once(async () => {
     await send("PUT", "api/instructions", { text: text.value });
     status.textContent = "Saved. Voters see it with their next question.";
   });
-  return card("Instructions", h("form", { onsubmit }, text, h("div.actions", primary("Save"), status)));
+  return card(
+    "Instructions",
+    h("form", { onsubmit }, text, h("div.actions", primary("Save"), status)),
+  );
 }

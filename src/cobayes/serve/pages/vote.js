@@ -10,7 +10,11 @@ const RESTS = {
   wait: ["One moment", "The next question is on its way.", 2],
   done: ["That is all for now", "Thank you. If more questions come, they will appear here.", 10],
   quota: ["You have finished your share", "Thank you. Your answers are saved.", 10],
-  paused: ["Your voting is paused", "Your answers are saved. This page goes on when the owner resumes it.", 5],
+  paused: [
+    "Your voting is paused",
+    "Your answers are saved. This page goes on when the owner resumes it.",
+    5,
+  ],
 };
 
 export default async function vote(view, me, signal) {
@@ -18,18 +22,25 @@ export default async function vote(view, me, signal) {
   const [progress, text] = [h("div.own"), h("div.text", { dir: "auto" })];
   const open = me.answered === 0 || matchMedia("(min-width: 60rem)").matches;
   const instructions = h("details.card", { open }, h("summary", "Instructions"), text);
-  view.append(h("h1.unseen", "Vote"), h("div.columns", h("aside", progress, instructions), asker.element));
+  view.append(
+    h("h1.unseen", "Vote"),
+    h("div.columns", h("aside", progress, instructions), asker.element),
+  );
   let latest, resting;
 
   function show(reply) {
     signal.throwIfAborted();
     const { question, reason, me, label } = (latest = reply);
-    const undo = me.last && !me.paused && (() => write("DELETE", me.last, undefined, "Taken back. Answer it again."));
+    const undo =
+      me.last &&
+      !me.paused &&
+      (() => write("DELETE", me.last, undefined, "Taken back. Answer it again."));
     update(progress, ownProgress(me));
     update(text, me.instructions);
     instructions.hidden = !me.instructions;
     if (question) {
-      const answer = (label) => write("PUT", question.id, { label }, `Saved: ${inWords(question, label)}`);
+      const answer = (label) =>
+        write("PUT", question.id, { label }, `Saved: ${inWords(question, label)}`);
       asker.ask(question, { answer, skip: () => answer(null), undo, before: label });
     } else {
       const [title, explanation, seconds] = RESTS[reason];
@@ -61,8 +72,12 @@ export default async function vote(view, me, signal) {
 
 function ownProgress({ answered, skipped, quota }) {
   return [
-    h("p", h("b", number(answered)), quota ? ` of ${number(quota)} answered` : " answered",
-      skipped > 0 && h("small", ` · ${counted(skipped, "question")} passed`)),
+    h(
+      "p",
+      h("b", number(answered)),
+      quota ? ` of ${number(quota)} answered` : " answered",
+      skipped > 0 && h("small", ` · ${counted(skipped, "question")} passed`),
+    ),
     quota > 0 && meter(answered / quota),
   ];
 }

@@ -19,7 +19,11 @@ function describe(row) {
 
 function enliven(listing) {
   const [search, only, body, status, more] = [
-    "[type=search]", "[type=checkbox]", ".rows", ".found", ".more",
+    "[type=search]",
+    "[type=checkbox]",
+    ".rows",
+    ".found",
+    ".more",
   ].map((selector) => listing.querySelector(selector));
   const entries = Array.from(body.children, describe);
   const page = entries.length > 2 * PAGE ? PAGE : Infinity;
@@ -32,16 +36,23 @@ function enliven(listing) {
       (!only?.checked || row.classList.contains(only.id)) &&
       query.split(/\s+/).every((word) => text.includes(word));
     const isExact = ({ id }) => Number(query !== "" && id === query);
-    const found = entries.filter(fits).sort((a, b) => isExact(b) - isExact(a)).map(({ row }) => row);
+    const found = entries
+      .filter(fits)
+      .sort((a, b) => isExact(b) - isExact(a))
+      .map(({ row }) => row);
     for (const { row } of entries) row.hidden = true;
     found.forEach((row, place) => {
       row.hidden = false;
       row.classList.toggle("folded", folded && place >= page);
     });
     body.prepend(...found);
-    const filters = [query && `“${search.value.trim()}”`, only?.checked && only.labels[0].textContent];
+    const filters = [
+      query && `“${search.value.trim()}”`,
+      only?.checked && only.labels[0].textContent,
+    ];
     const filter = filters.filter(Boolean).join(", ");
-    status.textContent = filter && `${filter}: ${found.length || "none"} of the ${entries.length} on this page.`;
+    status.textContent =
+      filter && `${filter}: ${found.length || "none"} of the ${entries.length} on this page.`;
     more.hidden = found.length <= page;
     more.textContent = folded ? `Show all ${found.length}` : "Show fewer";
     return found;
@@ -52,7 +63,9 @@ function enliven(listing) {
     for (const other of heading.parentElement.children) other.ariaSort = null;
     heading.ariaSort = sign > 0 ? "ascending" : "descending";
     for (const entry of entries) entry.key = keyOf(entry.row, heading.cellIndex);
-    entries.sort(({ key: a }, { key: b }) => sign * (typeof a === "string" ? collator.compare(a, b) : a - b));
+    entries.sort(
+      ({ key: a }, { key: b }) => sign * (typeof a === "string" ? collator.compare(a, b) : a - b),
+    );
     show();
   }
 
