@@ -335,21 +335,22 @@ def test_a_key_never_means_another_answer(site):
     check_layout(page)
 
 
-def test_preferences_make_a_ranking(browser, tmp_path):
+def test_a_preference_makes_a_ranking(browser, tmp_path):
+    models = {"It is so.": "sage", "Perhaps.": "seer", "No idea.": "dunce"}
     answers = pl.DataFrame(
-        {"model": model, "prompt_id": n, "question": f"Why {n}?", "response": f"It is {word}."}
-        for n in range(3)
-        for model, word in (("sage", "right"), ("dunce", "wrong"))
+        {"model": model, "prompt_id": 1, "question": "Is it?", "response": response}
+        for response, model in models.items()
     )
     with serving(browser, tmp_path, compare=answers) as site:
         page = site.open(site.invite("ann"), **PHONE)
-        for _ in range(3):
-            asked(page)
-            assert "sage" not in page.content()
-            page.tap(f"text={'AB'['wrong' in page.inner_text('.side')]} is better")
-        expect(page.locator(".own")).to_have_text("3 answered")
+        assert asked(page) == "Is it?"
+        assert not re.search("sage|seer|dunce", page.content())
+        left, right = (models[text] for text in page.locator(".side .text").all_inner_texts())
+        page.tap("text=B is better")
+        expect(page.locator(".own")).to_have_text("1 answered")
         owner = site.own("Progress", **PHONE)
-        expect(owner.locator("tbody th")).to_have_text(["1. sage", "2. dunce"])
+        expect(owner.locator("tbody th")).to_have_text([f"1. {right}", f"2. {left}"])
+        expect(owner.locator("main")).to_contain_text("1 item without a vote")
         assert "Audit" not in owner.inner_text("nav")
         check_layout(owner)
 

@@ -87,13 +87,13 @@ export function send(method, address, body, options) {
   return reply;
 }
 
-/** The place for an unsent answer: one for each token, named by a checksum that does not reveal it. */
+/** Where an unsent answer waits: one place for each token, named by its checksum. */
 function outbox() {
   const letters = [...sessionStorage.getItem(TOKEN)];
   return `${TOKEN} ${letters.reduce((sum, letter) => (31 * sum + letter.codePointAt()) | 0, 0)}`;
 }
 
-/** `send` for an answer. It stays on this device until the server replies, though the tab closes. */
+/** `send` for an answer. It stays on this device until the server replies. */
 export async function deliver(method, address, body) {
   const [place, stay] = [outbox(), (event) => event.preventDefault()];
   localStorage.setItem(place, JSON.stringify([method, address, body]));

@@ -6,7 +6,7 @@ import { field, number } from "./parts.js";
 const DIGITS = [..."1234567890"];
 const PREFERENCES = {
   left: ["A is better", "a", "ArrowLeft"],
-  tie: ["About the same", "t"],
+  tie: ["Tie", "t"],
   right: ["B is better", "b", "ArrowRight"],
 };
 

@@ -1,6 +1,6 @@
 // Building the page. Strings only ever become text nodes, so users' text stays text.
 
-/** `h("p.note", {hidden: true}, "text", node)`. Properties are optional; false and null are left out. */
+/** `h("p.note", { hidden: true }, "text", node)`. Children that are false or null are left out. */
 export function h(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
   const element = document.createElement(tag);

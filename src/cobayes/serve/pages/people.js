@@ -145,7 +145,7 @@ function showLink(name, link) {
   const input = h("input", { readOnly: true, value: link, onfocus: () => input.select() });
   const copy = button("Copy", async () => {
     input.select();
-    if (!navigator.clipboard) return; // only on https and this computer; it is selected to copy by hand
+    if (!navigator.clipboard) return; // plain HTTP has none, and the selection must do
     await navigator.clipboard.writeText(link);
     copy.textContent = "Copied";
   });

@@ -2,7 +2,8 @@
 import { get, send } from "./api.js";
 import { h, keep, once, update } from "./dom.js";
 import { errorHistory, errorRange } from "./errors.js";
-import { bars, card, cell, counted, interval, number, primary, prose, table } from "./parts.js";
+import { bars, card, counted, number, primary, prose } from "./parts.js";
+import { ranking } from "./ranking.js";
 
 const [MOST_LABELS, MOST_RANKS] = [10, 100];
 
@@ -102,36 +103,6 @@ function labelCounts({ labels, items: total }) {
     labels.length > 0 &&
     card(common.size < labels.length ? "The commonest labels" : "Labels given", bars(rows))
   );
-}
-
-function ranking(rows, items) {
-  const low = Math.min(...rows.map((row) => row.score_low));
-  const place = (score) =>
-    (score - low) / (Math.max(...rows.map((row) => row.score_high)) - low || 1);
-  return [
-    table(
-      [
-        h("th", "Ranking"),
-        h("th.n", "Score"),
-        h("td.fill"),
-        h("th.n", "95% range"),
-        h("th.n", "Could rank"),
-      ],
-      rows.map((row) =>
-        h(
-          "tr",
-          h("th", h("small", `${row.rank}. `), String(row.item)),
-          cell("score", number(row.score)),
-          h("td.fill", interval(place(row.score), place(row.score_low), place(row.score_high))),
-          cell("range", h("small", `${number(row.score_low)} to ${number(row.score_high)}`)),
-          cell("could rank", [...new Set([row.rank_low, row.rank_high])].join(" to ")),
-        ),
-      ),
-    ),
-    rows.length === MOST_RANKS &&
-      items > MOST_RANKS &&
-      h("p.note", `The best ${MOST_RANKS}. The downloads have them all.`),
-  ];
 }
 
 function instructions(me) {
