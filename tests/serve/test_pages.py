@@ -338,12 +338,13 @@ def test_a_key_never_means_another_answer(site):
 def test_a_preference_makes_a_ranking(browser, tmp_path):
     models = {"It is so.": "sage", "Perhaps.": "seer", "No idea.": "dunce"}
     answers = pl.DataFrame(
-        {"model": model, "prompt_id": 1, "question": "Is it?", "response": response}
+        {"model": model, "prompt_id": n, "question": f"Is it {n}?", "response": response}
         for response, model in models.items()
+        for n in range(2)
     )
     with serving(browser, tmp_path, compare=answers) as site:
         page = site.open(site.invite("ann"), **PHONE)
-        assert asked(page) == "Is it?"
+        assert asked(page).startswith("Is it ")
         assert not re.search("sage|seer|dunce", page.content())
         left, right = (models[text] for text in page.locator(".side .text").all_inner_texts())
         page.tap("text=B is better")
