@@ -1,6 +1,6 @@
 """Write the simulated example files of the guides, beside this script."""
 
-from itertools import product
+from itertools import combinations, product
 from pathlib import Path
 
 import numpy as np
@@ -84,6 +84,51 @@ def judges(random: np.random.Generator) -> None:
     write("judges/checked.csv", [truth[n] for n in sample], ["prompt_id", "label"])
 
 
+def leaderboard(random: np.random.Generator) -> None:
+    """Judges like the left and long answers. All overrate one model, which people do not."""
+    merit = {"oak": 1.1, "elm": 0.6, "ash": 0.45, "fir": 0.0, "yew": -0.5, "box": -1.2}
+    wordy, overrated = {"fir": 0.7, "elm": -0.2}, {"ash": 0.9}
+    habits = {  # sharpness, and the pull of the left and of length
+        "large": (1.6, 0.1, 0.5),
+        "medium": (1.1, 0.8, 1.5),
+        "small": (0.7, 0.3, 1.5),
+        "tiny": (0.0, 0.5, 0.0),
+    }
+
+    def winner(lead: float) -> str:
+        lead += random.logistic()
+        return "model_a" if lead > 0.4 else "model_b" if lead < -0.4 else "tie"
+
+    rows, checked = [], []
+    for n in range(150):
+        id, topic = f"q{n + 1:03}", ["code", "maths", "writing"][n % 3]
+        good = {
+            m: merit[m]
+            + random.normal(0, 0.8)
+            + 1.2 * ((m, topic) == ("elm", "code"))
+            - 0.4 * (m == "elm")
+            for m in merit
+        }
+        length = {m: int(400 * random.lognormal(wordy.get(m, 0), 0.4)) for m in merit}
+        for pair in random.permutation(list(combinations(merit, 2)))[:3].tolist():
+            for (a, b), (judge, (sharp, left, long)) in product((pair, pair[::-1]), habits.items()):
+                gap = good[a] + overrated.get(a, 0) - good[b] - overrated.get(b, 0)
+                lead = sharp * gap + left + long * np.log(length[a] / length[b])
+                rows.append((id, topic, a, b, length[a], length[b], judge, winner(lead)))
+            a, b = random.permutation(pair).tolist()
+            checked.append((id, a, b, winner(2 * (good[a] - good[b]))))
+    shown = ["question_id", "category", "model_a", "model_b", "length_a", "length_b"]
+    write("leaderboard/verdicts.csv", rows, [*shown, "judge", "winner"])
+    sample = sorted(random.choice(len(checked), 200, replace=False))
+    write(
+        "leaderboard/checked.csv",
+        [checked[n] for n in sample],
+        ["question_id", *shown[2:4], "winner"],
+    )
+    write("leaderboard/truth.csv", list(merit.items()), ["item", "score"])
+
+
 if __name__ == "__main__":
     crowd(np.random.default_rng(0))
     judges(np.random.default_rng(0))
+    leaderboard(np.random.default_rng(0))

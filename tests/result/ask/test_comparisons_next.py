@@ -247,3 +247,4 @@ def test_a_panels_bias_is_left_to_the_trusted():
     assert board.next(20)["assessor"][0] == "ida"
     by_ida, by_panel = (board.next(100, assessor=who).advice for who in ("ida", "keen"))
     assert by_ida.corrected > 2 * by_panel.corrected
+    assert by_panel.stop and "biased" in str(by_panel) and not by_ida.stop

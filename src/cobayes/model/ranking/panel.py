@@ -71,6 +71,7 @@ class Panel:
         telling = information(layer, np.zeros(len(members)), members)
         ranked = np.argsort(-telling / rota.cost[members], kind="stable")
         self._members = members[ranked[telling[ranked] >= _USELESS * telling.max(initial=0)]]
+        self.has_judges = bool(len(members))
         self._by_item = group_rows(votes.ends[votes.played].ravel())
         prompts = np.random.default_rng(len(votes.match)).permutation(votes.prompt.max() + 1)
         self._prompts, self._n_tried = cycle(prompts.tolist()), min(len(prompts), _TRIED)

@@ -34,6 +34,7 @@ from cobayes.result.outputs import check_output
 _CLOSE = 0.1  # in log-odds: a gap so small, 52.5% of the wins, may stay the wrong way round
 _SETTLED = 0.05  # wider gaps that may be expected to, for each place of the ranking
 _STALE = 0.1  # of what new judges on new prompts would tell, below which a batch is futile
+_BIASED = 0.8  # of the errors, if a panel's votes without end would leave so many
 _LOAD, _LIGHT_LOAD = 3.0, 10  # times an even share, or so many questions, are a judge's fair load
 _ABLE = 0.25  # of the best judge's worth for the cost, which those must have who share the load
 
@@ -45,6 +46,7 @@ class OrderAdvice(Advice):
     top: int | None
     is_settled: bool
     is_stale: bool  # whether these judges have said what they can on these prompts
+    is_biased: bool  # whether most of the doubt is a bias of theirs, which only people can show
     groups: int  # that are ranked apart
 
     def __str__(self) -> str:
@@ -54,11 +56,16 @@ class OrderAdvice(Advice):
                 f"Stop: {what} is settled, but for items within about "
                 f"{_CLOSE * ELO_POINTS:.0f} Elo of each other."
             )
+        if self.is_biased:
+            return (
+                f"Stop: most of the doubt about {what} is how far these judges are biased, which "
+                "their votes cannot show. Audit more comparisons, or ask a trusted judge."
+            )
         if not self.questions:
             return f"Stop: {what} is not settled, but nothing is left to ask these judges."
         effect = (
             f"should put right about {_about(self.corrected)} of the {_about(self.errors)} pairs "
-            f"expected to be in the wrong order in {what}, at a cost of {_about(self.cost)}"
+            f"that {what} is expected to have the wrong way round, at a cost of {_about(self.cost)}"
         )
         if self.is_stale:
             return f"Stop: only new prompts or judges would add much. This batch {effect}."
@@ -131,7 +138,11 @@ def next_comparisons(
         rota = _rota(tournament, model, n, assessor, capacity or n, expert)
     scores, apart = _linked(tournament, allowed)
     order = Order.of(scores, top and int(top))
-    batch = plan(order, _tracks(tournament, scores, apart, rota), rota.cost, n, allowed)
+    tracks = _tracks(tournament, scores, apart, rota)
+    # With nobody trusted to ask, that part of the doubt stays however many votes are bought.
+    is_biased = not tracks[-1].panel.has_judges and len(tracks) > 1
+    is_biased = is_biased and order.errors_after(tracks[-1].doubt) > _BIASED * order.errors()
+    batch = plan(order, tracks, rota.cost, n, allowed)
 
     first, second, judge, prompt = batch.asked
     if not allowed:
@@ -154,7 +165,9 @@ def next_comparisons(
     keys = table.drop("gain")
     return PairQuestions.of(
         table,
-        advice=_advice(order, batch, table["gain"].to_numpy(), rota.cost[judge], worth, top),
+        advice=_advice(
+            order, batch, table["gain"].to_numpy(), rota.cost[judge], worth, top, is_biased
+        ),
         _items=keys.with_columns({c.name: c for c in shown if c.name not in table}.values()).unique(
             keys.columns, keep="first"
         ),
@@ -163,7 +176,13 @@ def next_comparisons(
 
 
 def _advice(
-    order: Order, batch: Plan, gain: Floats, cost: Floats, worth: float | None, top: int | None
+    order: Order,
+    batch: Plan,
+    gain: Floats,
+    cost: Floats,
+    worth: float | None,
+    top: int | None,
+    is_biased: bool,
 ) -> OrderAdvice:
     sizes = np.bincount(order.scores.group)
     places = np.minimum(sizes - 1, top or len(order.scores.mean)).clip(0).sum()
@@ -175,8 +194,9 @@ def _advice(
     return OrderAdvice(
         questions=len(gain), cost=float(cost.sum()), errors=order.errors(),
         corrected=float(gain.sum()), at_best=float(gain.sum()), worth=worth or 0.0,
-        worthwhile=0 if is_settled or is_stale else worthwhile, too_early=False,
-        top=top, is_settled=is_settled, is_stale=is_stale, groups=int((sizes > 1).sum()),
+        worthwhile=0 if is_settled or is_stale or is_biased else worthwhile, too_early=False,
+        top=top, is_settled=is_settled, is_stale=is_stale, is_biased=is_biased,
+        groups=int((sizes > 1).sum()),
     )  # fmt: skip
 
 
