@@ -64,14 +64,14 @@ def some_scores(size=5):
 
 def test_expected_errors_are_those_of_draws():
     scores, random = some_scores(), np.random.default_rng(1)
-    later, order = scores.stretched(np.full(5, 0.6)), Order.of(scores)
-    means = random.multivariate_normal(scores.mean, scores.uncertainty - later.uncertainty, 40_000)
-    truths = means + random.multivariate_normal(0 * scores.mean, later.uncertainty, len(means))
-    true, believed = (each[:, order.first] - each[:, order.second] for each in (truths, means))
+    order, truths = (
+        Order.of(scores),
+        random.multivariate_normal(scores.mean, scores.uncertainty, 40_000),
+    )
+    true = truths[:, order.first] - truths[:, order.second]
     assert len(order.first) == 10
     assert order.errors() == pytest.approx((true < 0).sum(1).mean(), rel=0.02)
     assert order.errors(by=0.3) == pytest.approx((true < -0.3).sum(1).mean(), rel=0.03)
-    assert order.errors_after(later) == pytest.approx((true * believed < 0).sum(1).mean(), rel=0.02)
 
 
 def test_some_pairs_stand_for_all_among_many_items(monkeypatch):
@@ -96,13 +96,15 @@ def test_information_is_that_of_the_three_verdicts():
     assert information(layer, gap, np.zeros(3, int)) == pytest.approx(fisher, rel=1e-3)
 
 
-def test_a_plan_starts_with_the_best_pair_and_leaves_the_exact_covariance():
+def test_a_plan_starts_with_the_best_pair_and_knows_its_exact_gain():
     class Even:
+        has_judges = True
+
         def at_best(self, gap, judge):
             return np.full(len(gap), 0.25), 0 * judge
 
         def offer(self, *_):
-            return Question(0, -1, 0.25, 1.0)
+            return Question(0, -1, 0.25)
 
         def ask(self, *_):
             return True
@@ -111,8 +113,8 @@ def test_a_plan_starts_with_the_best_pair_and_leaves_the_exact_covariance():
         gaps = np.eye(5)[pairs[0]] - np.eye(5)[pairs[1]]
         return np.linalg.inv(np.linalg.inv(scores.uncertainty) + 0.25 * gaps.T @ gaps)
 
-    def loss(pair):
-        left = Scores(scores.mean, after(np.array(pair)[:, None]), scores.group)
+    def loss(pairs):
+        left = Scores(scores.mean, after(np.array(pairs, int).reshape(2, -1)), scores.group)
         return order.stakes @ left.gap_variance(order.first, order.second)
 
     scores = some_scores()
@@ -120,7 +122,7 @@ def test_a_plan_starts_with_the_best_pair_and_leaves_the_exact_covariance():
     batch = plan(order, [Track(Even(), scores)], np.ones(1), 20, None)
     best = min(zip(*np.triu_indices(5, 1), strict=True), key=loss)
     assert (batch.asked.first[0], batch.asked.second[0]) == best
-    assert batch.later.uncertainty == pytest.approx(after(batch.asked))
+    assert batch.gain.sum() == pytest.approx(1 - loss(batch.asked[:2]) / loss([]))
 
 
 def test_it_asks_sharp_judges_new_questions_about_close_items(board):
@@ -247,4 +249,4 @@ def test_a_panels_bias_is_left_to_the_trusted():
     assert board.next(20)["assessor"][0] == "ida"
     by_ida, by_panel = (board.next(100, assessor=who).advice for who in ("ida", "keen"))
     assert by_ida.corrected > 2 * by_panel.corrected
-    assert by_panel.stop and "biased" in str(by_panel) and not by_ida.stop
+    assert by_panel.stop and "judges' bias" in str(by_panel) and not by_ida.stop

@@ -11,8 +11,6 @@ from cobayes.model.ranking.scores import Scores
 
 _MOST_PAIRS = 500_000  # to look at; past that, each stands for those at a like distance
 _FEWEST_DISTANCES = 5
-_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(8)
-_PROBIT = 1.702  # makes a logistic curve match the normal one
 
 
 @dataclass(frozen=True)
@@ -58,23 +56,12 @@ class Order:
 
     def errors(self, by: float = 0.0) -> float:
         """The pairs expected to be the wrong way round, `by` more than so much."""
-        return float(self.weight @ _wrong(self._lead + by / self._sd, 1.0))
-
-    def errors_after(self, later: Scores) -> float:
-        """Those expected once votes to come have left the uncertainty of `later`."""
-        left = np.sqrt(later.gap_variance(self.first, self.second)) / self._sd
-        return float(self.weight @ _wrong(self._lead, np.minimum(left, 1)))
+        return float(self.weight @ _normal(-self._lead - by / self._sd))
 
 
-def _wrong(lead: Floats, left: Floats | float) -> Floats:
-    """The chance that a normal gap has the other sign than its mean will, when of its standard
-    deviation a share is `left`. It is twice Owen's T, here as an integral over an angle."""
-    half = np.arcsin(left) / 2
-    terms = (
-        weight * np.exp(-((lead / np.cos(half * (1 + node))) ** 2) / 2)
-        for node, weight in zip(_NODES, _WEIGHTS, strict=True)
-    )
-    return np.asarray(sum(terms) * half / np.pi)
+def _normal(z: Floats) -> Floats:
+    """The normal distribution function, to 0.0002."""
+    return sigmoid(1.5976 * z * (1 + 0.044715 * z * z).clip(max=100))
 
 
 def _chance_of_top(scores: Scores, ranked: Ints, top: int) -> Floats:
@@ -84,5 +71,5 @@ def _chance_of_top(scores: Scores, ranked: Ints, top: int) -> Floats:
     last, after = (ranked[np.minimum(ends - sizes + top + n, ends - 1)] for n in (-1, 0))
     line = ((scores.mean[last] + scores.mean[after]) / 2)[scores.group]
     unsure = scores.variance + ((scores.variance[last] + scores.variance[after]) / 4)[scores.group]
-    chance = sigmoid(_PROBIT * (scores.mean - line) / np.sqrt(unsure + 1e-12))
+    chance = _normal((scores.mean - line) / np.sqrt(unsure + 1e-12))
     return np.where(sizes[scores.group] <= top, 1.0, chance)

@@ -23,6 +23,7 @@ ANY = -2
 
 _TRIED = 12  # prompts for each question
 _MOST_JUDGES = 300  # who are weighed for each question
+_MOST_COUNTED = 1000
 _USELESS = 0.01  # of what the sharpest judge tells, below which a judge is not asked
 _REPEATING = 0.02  # of votes repeat their judge's own, from which a pair may be asked again
 _CURVE = 0.2  # the precision of a usual vote, in its judge's own units
@@ -32,7 +33,6 @@ class Question(NamedTuple):
     judge: int
     prompt: int
     precision: float  # that it adds to the gap
-    fresh: float  # the share of that of a vote by a new judge on a new prompt
 
 
 class Rota(NamedTuple):
@@ -72,6 +72,10 @@ class Panel:
         ranked = np.argsort(-telling / rota.cost[members], kind="stable")
         self._members = members[ranked[telling[ranked] >= _USELESS * telling.max(initial=0)]]
         self.has_judges = bool(len(members))
+        # The votes on an item are counted for the best judges only; the rest share a last slot.
+        self._n_slots = min(len(self._members), _MOST_COUNTED)
+        self._slot = np.full(len(rota.room), self._n_slots)
+        self._slot[self._members[: self._n_slots]] = np.arange(self._n_slots)
         self._by_item = group_rows(votes.ends[votes.played].ravel())
         prompts = np.random.default_rng(len(votes.match)).permutation(votes.prompt.max() + 1)
         self._prompts, self._n_tried = cycle(prompts.tolist()), min(len(prompts), _TRIED)
@@ -91,10 +95,10 @@ class Panel:
         judges = self._free if judge == ANY else np.array([judge])
         (ours, our_votes), (theirs, their_votes) = map(self._of_item, pair)
         layer, rota, matches = self.layer, self._rota, self._of_pair(pair)
-        taste = layer.tastes * _CURVE
-        fresh = 1 / ((1 + taste * our_votes[judges]) * (1 + taste * their_votes[judges]))
-        whole = self._precision(np.full(len(judges), gap), judges)
-        merit = whole * fresh / rota.cost[judges] * (rota.room[judges] >= 1)
+        taste, slots = layer.tastes * _CURVE, self._slot[judges]
+        precision = self._precision(np.full(len(judges), gap), judges)
+        precision /= (1 + taste * our_votes[slots]) * (1 + taste * their_votes[slots])
+        merit = precision / rota.cost[judges] * (rota.room[judges] >= 1)
 
         def novelty(prompt: int) -> float:
             luck = layer.luck * matches[prompt].precision if prompt in matches else 0.0
@@ -110,8 +114,7 @@ class Panel:
                 ]
             if open_to.any():
                 best = int(open_to.argmax())
-                share = float(fresh[best] * new)
-                return Question(int(judges[best]), each, float(whole[best] * share), share)
+                return Question(int(judges[best]), each, float(precision[best] * new))
         return None
 
     def ask(self, pair: tuple[int, int], question: Question) -> bool:
@@ -126,7 +129,7 @@ class Panel:
         self._rota.room[judge] -= 1
         for by_prompt, by_judge in map(self._of_item, pair):
             by_prompt[prompt] = by_prompt.get(prompt, 0.0) + precision * (prompt >= 0)
-            by_judge[judge] += 1
+            by_judge[self._slot[judge]] += self._slot[judge] < self._n_slots
         return True
 
     def _precision(self, gap: Floats, judge: Ints) -> Floats:
@@ -162,7 +165,7 @@ class Panel:
         return np.asarray(self._votes.judge[before + np.arange(len(before))])
 
     def _of_item(self, item: int) -> tuple[dict[int, float], Floats]:
-        """The precision that each prompt has given it, and [judge] the votes on it."""
+        """The precision that each prompt has given it, and [slot] the votes on it."""
         if item not in self._seen:
             played = self._played(item)
             matches, by_prompt = self._votes.played[played], defaultdict[int, float](float)
@@ -170,7 +173,8 @@ class Panel:
                 self._votes.prompt[matches].tolist(), self._weight[matches].tolist(), strict=True
             ):
                 by_prompt[prompt] += weight * (prompt >= 0)
-            by_judge = np.bincount(self._judges(played), minlength=len(self._rota.room))
+            by_judge = np.bincount(self._slot[self._judges(played)], minlength=self._n_slots + 1)
+            by_judge[-1] = 0
             self._seen[item] = dict(by_prompt), by_judge.astype(np.float32)
         return self._seen[item]
 

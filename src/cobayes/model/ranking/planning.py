@@ -31,13 +31,12 @@ class Choices(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """Each [question] in the order of choice, and the uncertainty that would be left."""
+    """Each [question], in the order of choice."""
 
     asked: Choices
     row: Ints  # among the choices that were allowed
-    gain: Floats  # in the loss
-    fresh: Floats  # see `Question`
-    later: Scores
+    gain: Floats  # the share of the loss that it takes off
+    reach: float  # the share that these judges' votes without end would
 
 
 @dataclass
@@ -62,11 +61,15 @@ def plan(order: Order, tracks: list[Track], cost: Floats, n: int, allowed: Choic
     stakes = _stakes(order, is_dense)
     if not is_dense:
         tracks = [Track(t.panel, replace(t.doubt, uncertainty=t.doubt.variance)) for t in tracks]
-    before = sum(track.doubt.uncertainty for track in tracks)
+
+    def loss(tracks: list[Track]) -> float:
+        return sum(float((stakes * track.doubt.uncertainty).sum()) for track in tracks)
+
     fixed = allowed or (_every_pair(scores) if is_dense else None)
     left = np.ones((len(tracks), len(fixed.first) if fixed else 0))
-    chosen: list[tuple[float, ...]] = []
-    idle = 0
+    chosen: list[tuple[int, ...]] = []
+    removed, whole, idle = list[float](), loss(tracks) + 1e-300, 0
+    reach = loss([track for track in tracks if track.panel.has_judges]) / whole
     while len(chosen) < n and idle < (np.inf if fixed else _PATIENCE):
         wanted = n - len(chosen)
         choices = fixed or _neighbours(scores, stakes, tracks, wanted, random)
@@ -74,27 +77,25 @@ def plan(order: Order, tracks: list[Track], cost: Floats, n: int, allowed: Choic
         if (offers := _offers(scores, stakes, tracks, cost, choices, left, wanted)) is None:
             break
         busy, told = set[int](), [list[tuple[int, int, float]]() for _ in tracks]
-        for offer in offers:
-            pair = int(choices.first[offer.row]), int(choices.second[offer.row])
-            if offer.merit < _NEAR_BEST * offers[0].merit or len(chosen) == n:
+        gains, before = [], loss(tracks)
+        for merit, gain, t, row, question in offers:
+            pair = int(choices.first[row]), int(choices.second[row])
+            if merit < _NEAR_BEST * offers[0].merit or len(chosen) == n:
                 break
-            if busy.isdisjoint(pair) and tracks[offer.track].panel.ask(pair, offer.question):
-                judge, prompt, precision, fresh = offer.question
+            if busy.isdisjoint(pair) and tracks[t].panel.ask(pair, question):
                 busy.update(pair)
-                told[offer.track].append((*pair, precision))
-                chosen.append((*pair, judge, prompt, offer.row, offer.gain, fresh))
+                told[t].append((*pair, question.precision))
+                chosen.append((*pair, question.judge, question.prompt, row))
+                gains.append(gain)
         for track, each in zip(tracks, told, strict=True):
             track.doubt = _after(track.doubt, np.reshape(each, (-1, 3)))
+        removed += [
+            gain * (before - loss(tracks)) / (sum(gains) or 1) for gain in gains
+        ]  # they overlap
         idle = 0 if busy else idle + 1
 
-    table = np.reshape(chosen, (-1, 7)).T
-    *asked, rows = table[:5].astype(np.int64)
-    gone = before - sum(track.doubt.uncertainty for track in tracks)
-    if is_dense:
-        later = replace(scores, uncertainty=scores.uncertainty - gone)
-    else:
-        later = scores.stretched(np.sqrt(np.clip(1 - gone / (scores.variance + 1e-12), 0, 1)))
-    return Plan(Choices(*asked), rows, table[5], table[6], later)
+    *asked, rows = np.array(chosen, np.int64).reshape(-1, 5).T
+    return Plan(Choices(*asked), rows, np.maximum(removed, 0) / whole, reach)
 
 
 def _offers(

@@ -1,6 +1,7 @@
 """`next` for comparisons: from a fit and the user's wishes to a table of pairs to judge."""
 
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -24,7 +25,7 @@ from cobayes.model.ranking.planning import Choices, Plan, Track, plan
 from cobayes.model.ranking.ranking import KNOWN
 from cobayes.model.ranking.scores import Scores
 from cobayes.pipeline.comparisons import Tournament
-from cobayes.result.ask.advice import Advice, _about
+from cobayes.result.ask.advice import Advice
 from cobayes.result.ask.questions import Questions, check_wishes, staff_of
 from cobayes.result.ask.tasks import blind_columns, write_tasks
 from cobayes.result.comparisons.model import RankingModel
@@ -33,47 +34,48 @@ from cobayes.result.outputs import check_output
 
 _CLOSE = 0.1  # in log-odds: a gap so small, 52.5% of the wins, may stay the wrong way round
 _SETTLED = 0.05  # wider gaps that may be expected to, for each place of the ranking
-_STALE = 0.1  # of what new judges on new prompts would tell, below which a batch is futile
-_BIASED = 0.8  # of the errors, if a panel's votes without end would leave so many
+_STALE = 0.2  # of what as many votes like the earlier would settle, below which a batch is futile
+_BIASED = 0.4  # of the doubt; if no more is theirs to settle, the rest is the judges' bias
 _LOAD, _LIGHT_LOAD = 3.0, 10  # times an even share, or so many questions, are a judge's fair load
 _ABLE = 0.25  # of the best judge's worth for the cost, which those must have who share the load
+_REASONS = {
+    "settled": f"{{}} is settled, but for near ties of under {_CLOSE * ELO_POINTS:.0f} Elo",
+    "exhausted": "{} is not settled, but nothing is left to ask these judges",
+    "stale": "{} is not settled, but only new prompts or new judges would add much",
+    "biased": "{} is not settled, but most of the doubt is the judges' bias, which their votes "
+    "cannot show. Audit more comparisons, or ask a trusted judge",
+}
 
 
 @dataclass(frozen=True)
 class OrderAdvice(Advice):
     """`errors` and `corrected` count pairs of items that are the wrong way round."""
 
+    reason: str  # "settled", "exhausted", "stale" or "biased", which mean stop; or ""
     top: int | None
-    is_settled: bool
-    is_stale: bool  # whether these judges have said what they can on these prompts
-    is_biased: bool  # whether most of the doubt is a bias of theirs, which only people can show
     groups: int  # that are ranked apart
 
     def __str__(self) -> str:
         what = "the ranking" if self.top is None else f"the top {self.top:,}"
-        if self.is_settled:
-            return (
-                f"Stop: {what} is settled, but for items within about "
-                f"{_CLOSE * ELO_POINTS:.0f} Elo of each other."
-            )
-        if self.is_biased:
-            return (
-                f"Stop: most of the doubt about {what} is how far these judges are biased, which "
-                "their votes cannot show. Audit more comparisons, or ask a trusted judge."
-            )
-        if not self.questions:
-            return f"Stop: {what} is not settled, but nothing is left to ask these judges."
+        if self.reason:
+            return f"Stop: {_REASONS[self.reason].format(what)}."
         effect = (
             f"should put right about {_about(self.corrected)} of the {_about(self.errors)} pairs "
             f"that {what} is expected to have the wrong way round, at a cost of {_about(self.cost)}"
         )
-        if self.is_stale:
-            return f"Stop: only new prompts or judges would add much. This batch {effect}."
+        if self.worthwhile < self.questions:
+            worth = f"if a pair put right is worth {self.worth:g}"
+            return f"{self.verdict}, {worth}. The whole batch {effect}."
         apart = f" The {self.groups:,} groups stay apart, unless pairs across them are listed."
-        if self.worthwhile == self.questions:
-            return f"Worth asking: this batch {effect}.{apart * (self.groups > 1)}"
-        worth = f"if a pair put right is worth {self.worth:g}"
-        return f"{self.verdict}, {worth}. The whole batch {effect}."
+        return f"Worth asking: this batch {effect}.{apart * (self.groups > 1)}"
+
+
+def _about(number: float) -> str:
+    return (
+        f"{number:,.0f}"
+        if number >= 10
+        else np.format_float_positional(number, 2, fractional=False, trim="-")
+    )
 
 
 class PairQuestions(Questions):
@@ -139,65 +141,62 @@ def next_comparisons(
     scores, apart = _linked(tournament, allowed)
     order = Order.of(scores, top and int(top))
     tracks = _tracks(tournament, scores, apart, rota)
-    # With nobody trusted to ask, that part of the doubt stays however many votes are bought.
-    is_biased = not tracks[-1].panel.has_judges and len(tracks) > 1
-    is_biased = is_biased and order.errors_after(tracks[-1].doubt) > _BIASED * order.errors()
     batch = plan(order, tracks, rota.cost, n, allowed)
 
     first, second, judge, prompt = batch.asked
     if not allowed:
         first, second = _balanced(matches, first, second)
     ids, judges = matches.items["item"], matches.assessors["assessor"]
-    corrected = max(order.errors() - order.errors_after(batch.later), 0.0)
+    # Errors fall with the standard deviations of the gaps, and the loss with their variances.
+    gain = -order.errors() * np.diff(np.sqrt(np.clip(1 - np.cumsum(batch.gain), 0, 1)), prepend=1)
     table = pl.DataFrame({
         "left": ids.gather(first),
         "right": ids.gather(second),
         **({"prompt": prompts.gather(pl.Series(prompt).replace(-1, None))} if len(prompts) else {}),
         "assessor": judges.gather(pl.Series(judge).set(pl.Series(judge >= len(judges)), None)),
-        "gain": corrected * batch.gain / (batch.gain.sum() or 1),
+        "gain": gain,
     })  # fmt: skip
-    shown = [
-        cells.gather(rows).alias(f"{cells.name}_{side}")
-        for cells in blind_columns(matches.items, ())
-        for side, rows in (("left", first), ("right", second))
-    ]
-    shown += [] if pairs is None else [cells.gather(batch.row) for cells in shown_with(pairs)]
-    keys = table.drop("gain")
+    reason = _reason(order, batch, len(matches.votes.label), top)
+    reason = reason if worth is None or reason in ("settled", "exhausted") else ""
+    cost, corrected = rota.cost[judge], float(gain.sum())
+    paying = len(gain) if worth is None else np.r_[0, np.cumsum(worth * gain - cost)].argmax()
+    advice = OrderAdvice(
+        questions=len(gain), cost=float(cost.sum()), errors=order.errors(), corrected=corrected,
+        at_best=corrected, worth=worth or 0.0, worthwhile=0 if reason else int(paying),
+        too_early=False, reason=reason, top=top, groups=int((np.bincount(scores.group) > 1).sum()),
+    )  # fmt: skip
+    listed_too = [] if pairs is None else [cells.gather(batch.row) for cells in shown_with(pairs)]
     return PairQuestions.of(
         table,
-        advice=_advice(
-            order, batch, table["gain"].to_numpy(), rota.cost[judge], worth, top, is_biased
-        ),
-        _items=keys.with_columns({c.name: c for c in shown if c.name not in table}.values()).unique(
-            keys.columns, keep="first"
-        ),
+        advice=advice,
+        _items=_shown(table, [*_of_items(matches, first, second), *listed_too]),
         _inputs=tuple(filter(is_path, (*tournament.inputs.files, *listed(pairs)))),
     )
 
 
-def _advice(
-    order: Order,
-    batch: Plan,
-    gain: Floats,
-    cost: Floats,
-    worth: float | None,
-    top: int | None,
-    is_biased: bool,
-) -> OrderAdvice:
-    sizes = np.bincount(order.scores.group)
-    places = np.minimum(sizes - 1, top or len(order.scores.mean)).clip(0).sum()
-    is_settled = bool(order.errors(by=_CLOSE) <= _SETTLED * places)
-    is_stale = bool(len(gain) and batch.fresh[:_LIGHT_LOAD].mean() < _STALE)
-    worthwhile = (
-        len(gain) if worth is None else int(np.r_[0, np.cumsum(worth * gain - cost)].argmax())
-    )
-    return OrderAdvice(
-        questions=len(gain), cost=float(cost.sum()), errors=order.errors(),
-        corrected=float(gain.sum()), at_best=float(gain.sum()), worth=worth or 0.0,
-        worthwhile=0 if is_settled or is_stale or is_biased else worthwhile, too_early=False,
-        top=top, is_settled=is_settled, is_stale=is_stale, is_biased=is_biased,
-        groups=int((sizes > 1).sum()),
-    )  # fmt: skip
+def _of_items(matches: Matches, left: Ints, right: Ints) -> Iterator[pl.Series]:
+    for cells in blind_columns(matches.items, ()):
+        yield cells.gather(left).alias(f"{cells.name}_left")
+        yield cells.gather(right).alias(f"{cells.name}_right")
+
+
+def _shown(table: pl.DataFrame, columns: list[pl.Series]) -> pl.DataFrame:
+    """What stands beside each distinct question."""
+    keys, named = table.drop("gain"), {cells.name: cells for cells in columns}
+    own = (cells for name, cells in named.items() if name not in (*table.columns, "item", "winner"))
+    return keys.with_columns(own).unique(keys.columns, keep="first")
+
+
+def _reason(order: Order, batch: Plan, n_votes: int, top: int | None) -> str:
+    """Why to stop, if at all."""
+    places = np.minimum(np.bincount(order.scores.group) - 1, top or len(order.scores.mean))
+    if order.errors(by=_CLOSE) <= _SETTLED * places.clip(0).sum():
+        return "settled"
+    if not (size := len(batch.gain)):
+        return "exhausted"
+    if batch.reach < _BIASED:
+        return "biased"
+    return "stale" if batch.gain.sum() < _STALE * size / (size + n_votes) else ""
 
 
 def _rota(

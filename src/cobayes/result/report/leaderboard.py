@@ -14,7 +14,7 @@ from cobayes.result.comparisons.tables import ELO_POINTS
 if TYPE_CHECKING:
     from cobayes.result.comparisons.leaderboard import Leaderboard
 
-_MOST_ROWS, _MOST_GROUPS, _MOST_RIVALS = 500, 5, 12
+_MOST_ROWS, _MOST_GROUPS, _MOST_RIVALS = 500, 5, 10
 _MOST_TOPICS, _MOST_BY_TOPIC, _MOST_CONTROLS = 10, 40, 3
 _ENDS = "", "_low", "_high"
 

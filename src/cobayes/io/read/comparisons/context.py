@@ -159,7 +159,7 @@ def _value(cells: pl.Series, name: str) -> pl.Series | None:
     if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
         return cells
     first = profile.as_text(cells.drop_nulls().head(200))
-    if (first.str.len_chars() > _LONGEST_TOPIC).mean() > 0.1:  # type: ignore[operator]
+    if (first.unique().str.len_chars() > _LONGEST_TOPIC).sum() > len(first) // 20:
         return None
     if not parse_numbers(first.str.replace(",", "."), name)[1].any():
         numbers, wrong = parse_numbers(cells, name)
