@@ -33,7 +33,7 @@ from cobayes.result.comparisons.tables import ELO_POINTS
 from cobayes.result.outputs import check_output
 
 _CLOSE = 0.1  # in log-odds: a gap so small, 52.5% of the wins, may stay the wrong way round
-_SETTLED = 0.05  # wider gaps that may be expected to, for each place of the ranking
+_SETTLED, _PER_PLACE = 0.05, 0.02  # wider gaps that may be expected to: in all, or for each place
 _STALE = 0.2  # of what as many votes like the earlier would settle, below which a batch is futile
 _BIASED = 0.4  # of the doubt; if no more is theirs to settle, the rest is the judges' bias
 _LOAD, _LIGHT_LOAD = 3.0, 10  # times an even share, or so many questions, are a judge's fair load
@@ -53,12 +53,14 @@ class OrderAdvice(Advice):
 
     reason: str  # "settled", "exhausted", "stale" or "biased", which mean stop; or ""
     top: int | None
+    is_audited: bool  # whether trusted verdicts have corrected the judges
     groups: int  # that are ranked apart
 
     def __str__(self) -> str:
         what = "the ranking" if self.top is None else f"the top {self.top:,}"
         if self.reason:
-            return f"Stop: {_REASONS[self.reason].format(what)}."
+            blind = " Only an audit can show a bias that all the judges share."
+            return f"Stop: {_REASONS[self.reason].format(what)}.{blind * (not self.is_audited)}"
         effect = (
             f"should put right about {_about(self.corrected)} of the {_about(self.errors)} pairs "
             f"that {what} is expected to have the wrong way round, at a cost of {_about(self.cost)}"
@@ -163,7 +165,8 @@ def next_comparisons(
     advice = OrderAdvice(
         questions=len(gain), cost=float(cost.sum()), errors=order.errors(), corrected=corrected,
         at_best=corrected, worth=worth or 0.0, worthwhile=0 if reason else int(paying),
-        too_early=False, reason=reason, top=top, groups=int((np.bincount(scores.group) > 1).sum()),
+        too_early=False, reason=reason, top=top, is_audited=len(tracks) > 1,
+        groups=int((np.bincount(scores.group) > 1).sum()),
     )  # fmt: skip
     listed_too = [] if pairs is None else [cells.gather(batch.row) for cells in shown_with(pairs)]
     return PairQuestions.of(
@@ -190,7 +193,7 @@ def _shown(table: pl.DataFrame, columns: list[pl.Series]) -> pl.DataFrame:
 def _reason(order: Order, batch: Plan, n_votes: int, top: int | None) -> str:
     """Why to stop, if at all."""
     places = np.minimum(np.bincount(order.scores.group) - 1, top or len(order.scores.mean))
-    if order.errors(by=_CLOSE) <= _SETTLED * places.clip(0).sum():
+    if order.errors(by=_CLOSE) <= max(_SETTLED, _PER_PLACE * places.clip(0).sum()):
         return "settled"
     if not (size := len(batch.gain)):
         return "exhausted"
