@@ -92,6 +92,25 @@ def test_judges(tmp_path):
     assert float(re.search(r"'accuracy': ([\d.]+)", printed["python"])[1]) > 0.93
 
 
+def test_leaderboard(tmp_path):
+    printed = follow("leaderboard", tmp_path)
+    truth = pl.read_csv(tmp_path / "truth.csv")["item"].to_list()
+    first, last = (pl.read_csv(tmp_path / name / "ranking.csv") for name in ("first", "out"))
+    assert first["item"][0] == "ash" and last["item"].to_list() == truth
+    assert all(
+        low <= rank <= high
+        for rank, (low, high) in enumerate(last["rank_low", "rank_high"].rows(), 1)
+    )
+    judges = pl.read_csv(tmp_path / "out/assessors.csv")
+    assert judges.filter(status="guessing")["assessor"].to_list() == ["tiny"]
+    assert judges.filter(pl.col("side_low") > 0.3)["assessor"].to_list() == ["medium", "tiny"]
+    assert judges.filter(pl.col("bias_length") > 0.5)["assessor"].to_list() == ["medium", "small"]
+    assert pl.read_csv(tmp_path / "out/topics.csv").filter(topic="code")["item"][0] == "elm"
+    asked = pl.read_csv(tmp_path / "next.csv")
+    assert len(asked) == 100 and "tiny" not in asked["assessor"]
+    assert "trusted verdicts" in printed["cobayes explain out ash"]
+
+
 def test_graph(tmp_path):
     printed = follow("graph", tmp_path)
     true = dict(pl.read_csv(tmp_path / "out/items.csv")["item", "p_true"].rows())

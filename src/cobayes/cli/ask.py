@@ -114,7 +114,8 @@ def print_table(table: "pl.DataFrame") -> None:
     columns = []
     for column in table:
         figures = column.dtype.is_float() and column.name in _FIGURES
-        cells = ("(missing)" if c is None else f"{c:.3f}" if figures else str(c) for c in column)
+        form = ".2g" if column.name == "gain" and (column < 0.01).all() else ".3f"
+        cells = ("(missing)" if c is None else f"{c:{form}}" if figures else str(c) for c in column)
         texts = list(map(printable, [column.name, *cells]))
         width = max(map(len, texts))
         columns.append(

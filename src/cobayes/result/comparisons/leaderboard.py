@@ -177,9 +177,6 @@ class Leaderboard(Result):
     def _overview(self) -> tuple[list[tuple[str, str]], pl.DataFrame]:
         return summary_lines(self.summary, None), self.ranking
 
-    def _page(self, folder: str | None) -> bytes:
-        return f"<!doctype html><meta charset=utf-8>{self._repr_html_()}".encode(errors="replace")
-
     def __getstate__(self) -> dict[str, Any]:
         return {k: v for k, v in super().__getstate__().items() if k != "tournament"}
 

@@ -14,11 +14,12 @@ from typing import TYPE_CHECKING
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
+from cobayes.inputs import COMPARISONS
 from cobayes.result.error_rate import SETTLED, span
 from cobayes.result.explanation.explanation import percent
 from cobayes.result.explanation.wording import short_name
 from cobayes.result.ratings.figures import figure
-from cobayes.result.report import assessors, content, items, panel, ratings, verdict
+from cobayes.result.report import assessors, content, items, leaderboard, panel, ratings, verdict
 from cobayes.result.report.names import apart, clip
 
 if TYPE_CHECKING:
@@ -55,10 +56,13 @@ with no data is left out."""
 
 def render(result: "Result", folder: str | None = None) -> str:
     """The commands on the page name the `folder` that holds the result."""
-    data = {name: gather(result) for name, _, gather in _SECTIONS}
+    ranked = result.summary["scale"] == COMPARISONS
+    sections = leaderboard.SECTIONS if ranked else _SECTIONS
+    data = {name: gather(result) for name, _, gather in sections}
     return _template().render(
         data,
-        sections=[(name, title) for name, title, _ in _SECTIONS if data[name]],
+        sections=[(name, title) for name, title, _ in sections if data[name]],
+        ranked=ranked,
         folder=_for_the_shell(Path(folder)) if folder else "DIR",
         is_saved=bool(folder),
         summary=result.summary,

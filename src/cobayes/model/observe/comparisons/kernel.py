@@ -150,7 +150,7 @@ def sweep_matches(
                 new_precision += site * sharpness * sharpness
                 new_shift += (site_shift - site * bias) * sharpness
                 for k in range(n_columns):
-                    z = columns[u, k]
+                    z = np.float64(columns[u, k])
                     of_judges[i, BIASES + k, 0] += weight * slope * z
                     of_judges[i, BIASES + k, 1 + SHARPNESS] += weight * curve * z * lever
                     of_judges[i, BIASES + k, 1 + BAND] += weight * tilt * z
