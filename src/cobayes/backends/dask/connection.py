@@ -38,6 +38,13 @@ FAN = 32
 _CONNECT_SECONDS, _WORKER_SECONDS = 5, 60
 _LOCAL_WORKERS = 4  # as many as the fewest shards; they share out the cores
 
+# Nobody watches our own cluster, whose profiler and monitors would take a tenth of each core.
+_UNWATCHED = {
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "500ms",
+    "distributed.admin.system-monitor.disk": False,
+}
+
 # Dask moves what it takes to be small, and spills what it knows to be large.
 sizeof.register(pl.DataFrame, pl.DataFrame.estimated_size)
 sizeof.register(Shard, lambda shard: sizeof([*vars(shard.votes).values(), *(shard.marks or ())]))
@@ -159,6 +166,7 @@ def _client(where: object, owned: ExitStack) -> Any:
     if where == "local":
         workers = min(max(2, thread_count()), _LOCAL_WORKERS)
         threads = str(-(-thread_count() // workers))
+        owned.enter_context(dask.config.set(_UNWATCHED))
         where = owned.enter_context(
             distributed.LocalCluster(
                 n_workers=workers,

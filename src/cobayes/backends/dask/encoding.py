@@ -24,7 +24,7 @@ from cobayes.data.classes import (
     too_many_classes,
     voted_classes,
 )
-from cobayes.data.distinct import distinct
+from cobayes.data.distinct import distinct, distinct_texts
 from cobayes.data.encoding import no_usable_votes
 from cobayes.data.soft import as_one, may_have_samples, repeats, samplers, with_samplers
 from cobayes.data.statements import NAMING, name_items
@@ -170,10 +170,17 @@ def _aligned(types: pl.Schema, updated: bool, part: Part) -> pl.DataFrame:
     """A part with the same columns as every other, ids and labels as text."""
     votes = read_part(part)
     votes = votes.with_columns(pl.lit(None, t).alias(n) for n, t in types.items() if n not in votes)
-    votes = pl.DataFrame(
-        [votes[n].cast(types[n]) if n in _TYPED else as_text(votes[n]) for n in types]
-    )
+    votes = pl.DataFrame([_uniform(votes[name], dtype) for name, dtype in types.items()])
     return votes.with_columns(pl.lit(part.update, pl.Int32).alias(UPDATE)) if updated else votes
+
+
+def _uniform(cells: pl.Series, dtype: pl.DataType) -> pl.Series:
+    if cells.name in _TYPED:
+        return cells.cast(dtype)
+    if cells.name not in ("assessor", "label"):
+        return as_text(cells)
+    codes, texts = distinct_texts(cells)  # as categories, they take a quarter of the bytes
+    return pl.Series(cells.name, texts, pl.String).cast(pl.Categorical).gather(codes)
 
 
 def _naming(votes: pl.DataFrame) -> pl.DataFrame:
@@ -186,10 +193,11 @@ def _names(bucket: pl.DataFrame) -> pl.DataFrame:
 
 
 def _words(name: str, bucket: pl.DataFrame) -> tuple[pl.Series, Counter[str | None]]:
-    labels = bucket["label"].value_counts()
+    labels = bucket["label"].value_counts().cast({"label": pl.String})
     if len(labels) > MAX_SPELLINGS:
         raise too_many_classes(labels["label"].drop_nulls().head(4).to_list(), name)
-    return bucket["assessor"].drop_nulls().unique(), Counter(dict(labels.iter_rows()))
+    assessors = bucket["assessor"].drop_nulls().unique().cast(pl.String)
+    return assessors, Counter(dict(labels.iter_rows()))
 
 
 def _all_words(*words: tuple[pl.Series, Counter[str | None]]) -> tuple[pl.Series, object]:
@@ -206,12 +214,15 @@ def _code(
 ) -> pl.DataFrame:
     """The bucket's usable votes as codes. `items` are those of its `_names`."""
     item = items[distinct(_naming(bucket))[0]]
+    (who, names), (said, spellings) = map(distinct_texts, bucket.select("assessor", "label"))
+    classes = (labels.get(text or "") for text in spellings)
+    label = np.array([MISSING if code is None else code for code in classes], np.int32)[said]
     return (
         bucket.drop(NAMING, strict=False)
         .with_columns(
             pl.Series("item", item),
-            pl.Series("assessor", assessors.find(bucket["assessor"])),
-            pl.col("label").replace_strict(labels, default=MISSING, return_dtype=pl.Int32),
+            pl.Series("assessor", assessors.find(pl.Series(names, dtype=pl.String))[who]),
+            pl.Series("label", label),
             pl.Series(TARGET, np.searchsorted(cuts, item, "right") - 1, pl.Int32),
         )
         .filter(pl.min_horizontal(_CODED) >= 0)
