@@ -56,6 +56,10 @@ def test_sorting_and_searching(page):
     page.click("#assessors th:has-text('Right') button")
     right = page.locator("#assessors [data-name=right]").all_inner_texts()
     assert right == sorted(right, key=lambda text: float(text.strip("<>%")))
+    page.click("#panel .more")
+    page.click("#panel th:has-text('Cheapest panel') button")
+    words = page.locator("#panel [data-name='cheapest panel']").all_inner_texts()
+    assert words == sorted(words) != sorted(words, reverse=True)
     for _ in range(2):
         page.click("#assessors th:has-text('Assessor') button")
     page.fill("#assessors [type=search]", "W1")

@@ -6,7 +6,9 @@ const collator = new Intl.Collator(undefined, { numeric: true });
 function keyOf(row, column) {
   const cell = row.cells[column];
   const text = cell.textContent.trim();
-  return cell.tagName === "TH" ? text : parseFloat(text.replace(/^[^\d-]+|,/g, ""));
+  if (!cell.matches(".n, .heat td")) return text;
+  const figure = parseFloat(text.replace(/^[^\d-]+|,/g, ""));
+  return Number.isNaN(figure) ? -Number.MAX_VALUE : figure;
 }
 
 function describe(row) {
