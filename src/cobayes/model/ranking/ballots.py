@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -62,28 +62,31 @@ class Ballots:
         taken: dict[str, Any] = {name: getattr(self, name)[rows] for name in names}
         return replace(self, **taken)
 
-    def voiced(self, voice: Ints) -> "Ballots":
-        """With the votes of one `voice` [judge] together, sharing their weight.
+    def voiced(self, voices: "Voices") -> "Ballots":
+        """With the votes that share a voice together, and weighed accordingly.
 
-        On one prompt, all that a judge and their echoes say is one voice. Without a prompt the
-        votes on a pair may be on anything, so a judge's stay apart, but for one in each order.
+        On one prompt, all that a judge says is one voice, and so is most of what their echoes say.
+        Without a prompt the votes on a pair may be on anything, so a judge's stay apart, but for
+        one in each order.
         """
         if not self.named:
             return self
-        ours, voices = self, self.judge
-        if (voice != np.arange(len(voice))).any():
-            keys = self.match * np.int64(len(voice)) + voice[self.judge]
+        ours, speaker = self, self.judge
+        if voices.bond.any():
+            keys = self.match * np.int64(self.n_judges) + voices.leader[self.judge]
             ours = self.take(np.argsort(keys, kind="stable"))
-            voices = voice[ours.judge]
-        joins = _follows(ours.match) & _follows(voices)
+            speaker = voices.leader[ours.judge]
+        joins = _follows(ours.match) & _follows(speaker)
         if not len(rows := np.flatnonzero(joins)):
             return ours
         side, again = ours.columns[:, 0], np.append(ours.again, False)
         swapped = (side[rows] * side[rows - 1] < 0) & ~again[rows - 1] & ~again[rows + 1]
         joins[rows] = (ours.prompt[ours.match[rows]] >= 0) | swapped | ~again[rows]
-        run = np.cumsum(~joins) - 1
-        weight = (ours.weight / np.bincount(run)[run]).astype(np.float32)
-        return replace(ours, weight=weight, joins=joins)
+        repeats = joins & ours.again
+        voice, own = np.cumsum(~joins) - 1, np.cumsum(~repeats) - 1
+        others = np.bincount(voice[~repeats])[voice] - 1
+        shares = np.bincount(own)[own] * (1 + voices.bond[ours.judge] * others)
+        return replace(ours, weight=(ours.weight / shares).astype(np.float32), joins=joins)
 
     @property
     def votes(self) -> PairVotes:
@@ -104,11 +107,19 @@ class Ballots:
         return find_echoes(*count_meetings(votes), trusted)
 
 
-def voices_of(echoes: Echoes, n_judges: int) -> Ints:
-    """[judge] the first of those who count as one with them."""
-    group = echoes.where(echoes.bond > 0.5).groups(n_judges)
-    firsts = np.unique(np.append(group, 0), return_index=True)[1]
-    return np.where(group > 0, firsts[group], np.arange(n_judges))
+class Voices(NamedTuple):
+    """By judge. Of n in a group who vote on a match, each has 1/(1 + bond·(n − 1)) voice."""
+
+    leader: Ints  # the first of their group of echoes, or themselves
+    bond: Floats
+
+    @classmethod
+    def of(cls, echoes: Echoes, n_judges: int) -> "Voices":
+        group, bond = echoes.groups(n_judges), np.zeros(n_judges)
+        for side in (echoes.assessor, echoes.partner):
+            np.maximum.at(bond, side, np.maximum(echoes.bond, echoes.strength))
+        firsts = np.unique(np.append(group, 0), return_index=True)[1]
+        return cls(np.where(group > 0, firsts[group], np.arange(n_judges)), bond)
 
 
 def _follows(codes: Ints) -> Bools:

@@ -12,6 +12,7 @@ import numpy as np
 from cobayes.compute import Floats, Ints, kernel
 from cobayes.model.ranking.network import Network, Pairs
 
+_DOUBT = 10.0  # pairs of votes, each of precision 1, that are imagined to show no quirk
 _APART = 0.01  # the least that items are expected to differ in their quirks' variance, squared
 
 
@@ -29,25 +30,28 @@ class Residuals(NamedTuple):
 class Quirks(NamedTuple):
     variance: float  # over all items
     inflation: Floats  # [item] what they add to its score's variance, as a multiple of that
+    say: Floats  # [cluster] what each of its votes is worth beside the others in it, at most 1
 
 
 def find_quirks(residuals: Residuals, precision: Floats) -> Quirks:
     """`precision` [item] is the sum of its weights and its prior's."""
     starts, order = group_rows(residuals.cluster)
     sums = np.zeros((len(precision), 7))
-    _sum_cells(starts, order, *residuals[1:], precision, sums)
+    crowded = np.zeros(len(residuals.gain))
+    _sum_cells(starts, order, *residuals[1:], precision, sums, crowded)
     products, pairs, heavy, crowding, squares, curves, pair_squares = sums.T
     # The fitted score takes up a part of each cluster's quirk, and all of it if there is just one.
     shown = np.maximum(pairs * (1 + squares / precision**2) - 2 * heavy, 0) + 1e-9
     clusters = pairs**2 / (pair_squares + 1e-30)
     several = clusters > 1.001
     products, shown = products * several, shown * several + 1e-9
-    say = 1 / (1 + shown / (clusters + 1))  # items count by their clusters, not by their votes
-    pooled = max(float(say @ products / (say @ shown + 1e-6)), 0.0)
+    share = 1 / (1 + shown / (clusters + 1))  # items count by their clusters, not by their votes
+    pooled = max(float(share @ products / (share @ shown + _DOUBT)), 0.0)
     noise = 2 * (curves + pooled * pairs) ** 2 / (clusters + 1e-9) / shown**2
     trust = 1 / (1 + noise / (pooled**2 + _APART))
     own = np.maximum(pooled + trust * (products / shown - pooled), pooled / 2)
-    return Quirks(pooled, own * crowding / precision)
+    few = 1 + 2.5 / np.maximum(clusters, 2)  # about the square of Student's t over the normal's
+    return Quirks(pooled, few * own * crowding / precision, 1 / (1 + pooled * crowded))
 
 
 def fit_quirks(residuals: Residuals, variance: float, n_items: int) -> tuple[Ints, Floats]:
@@ -57,8 +61,7 @@ def fit_quirks(residuals: Residuals, variance: float, n_items: int) -> tuple[Int
     pairs = Pairs(ends.reshape(-1, 2).astype(np.int32), len(cells))
     gain = residuals.gain[residuals.cluster]
     network = Network(pairs, residuals.curve * gain**2, np.full(len(cells), 1 / (variance + 1e-9)))
-    first, second = (np.bincount(end, residuals.pull * gain, len(cells)) for end in pairs.ends.T)
-    return cells, network.solve(np.asarray(first - second, float))
+    return cells, network.moves(residuals.pull * gain)
 
 
 def group_rows(codes: Ints) -> tuple[Ints, Ints]:
@@ -93,8 +96,12 @@ def _sum_cells(
     gain: Floats,
     precision: Floats,
     sums: Floats,
+    crowded: Floats,
 ) -> None:
-    """Add to `sums` [item] over the cells of an item and a cluster: see `find_quirks`."""
+    """Add to `sums` [item] over the cells of an item and a cluster: see `find_quirks`.
+
+    Write to `crowded` [cluster] the curvature that a piece shares its cell with, on average.
+    """
     cell = np.zeros((len(sums), 6))
     met = np.empty(len(sums) + 1, np.int64)
     for cluster in range(len(starts) - 1):
@@ -113,6 +120,7 @@ def _sum_cells(
                 cell[item, 1] += c
                 cell[item, 2] += w
                 g = -g
+        all_pairs = all_curves = 0.0
         for place in range(n_met):
             item = met[place]
             sums[item, 0] += cell[item, 3]
@@ -124,5 +132,7 @@ def _sum_cells(
             sums[item, 4] += cell[item, 2] ** 2
             sums[item, 5] += cell[item, 1]
             sums[item, 6] += pairs * pairs
+            all_pairs, all_curves = all_pairs + pairs, all_curves + cell[item, 1]
             for k in range(6):
                 cell[item, k] = 0.0
+        crowded[cluster] = all_pairs / (all_curves + 1e-12)

@@ -8,10 +8,12 @@ import numpy as np
 
 from cobayes.compute import Floats, Ints, Progress, silent
 from cobayes.model.engine import Problem, settle
+from cobayes.model.logodds import sigmoid
 from cobayes.model.observe import Items
 from cobayes.model.observe.comparisons.judges import Judges
 from cobayes.model.observe.comparisons.kernel import (
     BIASES,
+    BLAMED,
     DOUBT,
     MARGIN,
     PULL,
@@ -23,7 +25,7 @@ from cobayes.model.observe.comparisons.observation import ComparedVotes, Design
 from cobayes.model.observe.comparisons.votes import PairVotes
 from cobayes.model.ranking.ballots import Ballots
 from cobayes.model.ranking.clusters import Residuals, find_quirks
-from cobayes.model.ranking.network import Pairs, centred
+from cobayes.model.ranking.network import Network, Pairs, centred
 from cobayes.model.ranking.scores import Scores
 from cobayes.model.saving import saved
 from cobayes.model.shard import Shard, Shards
@@ -31,6 +33,10 @@ from cobayes.model.terms.context import Context
 from cobayes.model.votes import UNKNOWN
 
 _FROZEN_SWEEPS = 8
+_EVEN, _MOST_MOVE = 0.2, 3.0  # see `_evened`
+_HABIT = 0.2  # of a taste: the variance that even a guesser has, beside that which is perceived
+_UNIT_VOTES = 20_000
+_CALM = 10.0  # precision that is imagined to vary just as the model says
 
 
 class Run(NamedTuple):
@@ -45,7 +51,7 @@ class Run(NamedTuple):
 class Heard(NamedTuple):
     """What the votes say, given the scores."""
 
-    matches: Floats  # [match, 4] as in `Marks`
+    matches: Floats  # [match, ...] as in `Marks`
     pull: Floats  # [vote] its slope in the margin. Those of a match add up to its own
     precision: Floats  # [vote] what it adds to that of the margin
 
@@ -61,6 +67,7 @@ class Layer:
     luck: float
     tastes: float  # the variance of what one judge makes of an item
     quirks: float  # the same of how an item does on one prompt
+    unit: float  # makes a gap the log-odds of winning on any prompt, a tie being half a win
     sweeps: int
     change: float
 
@@ -68,12 +75,6 @@ class Layer:
     def band(self) -> float:
         """Of a usual judge."""
         return float(self.judges.band[-1])
-
-    @property
-    def unit(self) -> float:
-        """Makes a gap the log-odds of winning on any prompt, a tie being half a win."""
-        flat = float(flattened(self.luck))
-        return flat / float(np.cosh(flat * self.band / 2)) ** 2
 
     def gaps(self, ends: Ints) -> tuple[Floats, Floats]:
         """The mean and variance for `ends` [pair, 2], where -1 is a new item."""
@@ -83,12 +84,10 @@ class Layer:
         variance = np.where(apart, 2 * self.spread, scores.gap_variance(first, second))
         return mean[first] - mean[second], variance
 
-    def outcomes(
-        self, margin: Floats, doubt: Floats, judge: Ints, columns: Floats, taste: Floats
-    ) -> Floats:
+    def outcomes(self, margin: Floats, doubt: Floats, judge: Ints, columns: Floats) -> Floats:
         """[vote, label] for a margin with that mean and variance. Judge -1 is a newcomer."""
         mean, variance = self.judges.mean[:, judge], self.judges.variance[:, judge]
-        x = mean[SHARPNESS] * margin + taste + np.einsum("kv,vk->v", mean[BIASES:], columns)
+        x = mean[SHARPNESS] * margin + np.einsum("kv,vk->v", mean[BIASES:], columns)
         unsure = mean[SHARPNESS] ** 2 * doubt + variance[SHARPNESS] * (margin**2 + doubt)
         unsure += np.einsum("kv,vk->v", variance[BIASES:], columns**2)
         return outcomes(x, unsure, self.judges.band[judge])
@@ -99,7 +98,7 @@ class Layer:
         # Each match is a pair of its own: an item as unsure as the margin, against a sure one.
         size, nothing = len(gap), np.zeros(0)
         ends = np.column_stack([np.arange(size), np.full(size, size)]).astype(np.int32)
-        design = Design(Pairs(ends, size + 1), nothing, 0.0, 0.0, nothing, nothing)
+        design = Design(Pairs(ends, size + 1), nothing, 0.0, 0.0, nothing, nothing, judges)
         sure, crowd = np.append(1 / (doubt + 1e-9), np.inf), self.judges.among(judges)
         shard = _shard(replace(ballots.votes, pair=ballots.match))
         frozen = ComparedVotes(design, np.append(gap, 0), sure, sure, 0.0, crowd, self.luck)
@@ -137,7 +136,7 @@ def fit_layer(
     If the last column but one `adds` [item] so much to the scores, their uncertainty is the sum's.
     """
     shard = _shard(ballots.votes)
-    start = start or Judges.start(shard.cast, ballots.columns.shape[1], design.biases)
+    start = start or Judges.start(shard.cast, ballots.columns.shape[1])
     shards = run.spread(shard)
     problem, crowd = Problem(shards, Context(shard.known)), ComparedVotes.start(design, start)
     stage = settle(problem, crowd, shard.known, name, run.sweeps, run.progress)
@@ -149,13 +148,21 @@ def fit_layer(
     heard = _heard(shards, swept, ballots, gap, swept.luck)
 
     by_prompt = find_quirks(_by_prompt(ballots, heard), crowd.precision)
-    by_judge = find_quirks(by_voice(ballots, heard, swept.luck, swept.judges), crowd.precision)
+    by_judge = find_quirks(
+        by_voice(ballots, heard, swept.luck, swept.judges, design.leader), crowd.precision
+    )
+    pull, weight = heard.matches[:, PULL], heard.matches[:, WEIGHT]
+    dispersion = max((pull @ pull + _CALM) / (weight.sum() + _CALM), 1)
+    crowd, heard = _evened(ballots, crowd, swept, heard, by_judge.say[design.leader])
     plain = Scores(centred(crowd.scores, group), step.network.covariance(group), group)
     loading = step.loading.copy()
     if adds is not None:
         loading[:, -2] -= adds
     plain = plain.widened(centred(loading, group) @ np.linalg.cholesky(step.covariance))
+    blamed = np.minimum(stage.statistics.counts.curves[:, BLAMED] / crowd.precision, 0.75)
+    plain = plain.stretched(np.sqrt(dispersion / (1 - blamed)))
     scores = plain.stretched(np.sqrt(1 + by_prompt.inflation + by_judge.inflation))
+    scores = scores.widened(scores.mean[:, None] * crowd.judges.scale_error(shard.cast.sum(axis=1)))
     layer = Layer(
         scores,
         crowd.spread,
@@ -163,6 +170,7 @@ def fit_layer(
         crowd.luck,
         by_judge.variance,
         by_prompt.variance,
+        _unit(ballots, crowd, adds),
         stage.sweeps,
         stage.change,
     )
@@ -170,7 +178,58 @@ def fit_layer(
     return Fitted(layer, heard, kept, plain.stretched(np.sqrt(1 + by_prompt.inflation)))
 
 
-def by_voice(ballots: Ballots, heard: Heard, luck: float, judges: Judges) -> Residuals:
+def _evened(
+    ballots: Ballots, crowd: ComparedVotes, swept: ComparedVotes, heard: Heard, say: Floats
+) -> tuple[ComparedVotes, Heard]:
+    """A last step in which each vote counts by its `say` [judge].
+
+    All of a judge's votes repeat one taste, so the busiest must not decide the scores alone.
+    """
+    if np.ptp(say) < _EVEN:
+        return crowd, heard
+    matches, say, pairs = heard.matches.copy(), say[ballots.judge], ballots.pairs
+    kept, pair = 1 - swept.luck * matches[:, WEIGHT], ballots.pair[ballots.match]
+    weight = heard.precision * kept[ballots.match]
+    say = say / np.average(say, weights=weight + 1e-12)
+    weights, pulls = (
+        np.bincount(pair, x, len(pairs.ends)).astype(float)
+        for x in (say * weight, (say - 1) * heard.pull)
+    )
+    moves = Network(pairs, weights, crowd.anchor).moves(pulls)
+    moves = np.clip(moves, -_MOST_MOVE, _MOST_MOVE)
+    gaps = np.subtract(*moves[ballots.ends.T])
+    matches[:, MARGIN] += kept * gaps
+    matches[:, PULL] -= matches[:, WEIGHT] * gaps
+    pull = heard.pull - weight * gaps[ballots.match]
+    return replace(crowd, scores=crowd.scores + moves), Heard(matches, pull, heard.precision)
+
+
+def _unit(ballots: Ballots, crowd: ComparedVotes, adds: Floats | None) -> float:
+    """The slope of a plain Bradley-Terry model on the votes that this one expects.
+
+    Sides and controls are left out, and judges count by their sharpness.
+    """
+    rows = slice(None, None, 1 + len(ballots.match) // _UNIT_VOTES)
+    judges, judge, match = crowd.judges, ballots.judge[rows], ballots.match[rows]
+    scores, luck = crowd.scores, crowd.luck
+    if adds is not None:
+        scores = scores + judges.centre[-2] * adds
+        luck += float(np.mean((judges.centre[-1] * ballots.columns[rows, -1]) ** 2))
+    gap = np.abs(np.subtract(*scores[ballots.ends[match].T])) + 1e-3
+    sharpness = np.abs(judges.mean[SHARPNESS, judge])
+    wins = outcomes(sharpness * gap, sharpness**2 * luck, judges.band[judge]) @ [1, 0.5, 0]
+    unit = 0.0
+    for _ in range(8):  # Newton's steps, which rise to it
+        fitted = sigmoid(unit * gap)
+        unit += (
+            (sharpness * gap) @ (wins - fitted) / ((sharpness * gap**2) @ (fitted * (1 - fitted)))
+        )
+    return unit
+
+
+def by_voice(
+    ballots: Ballots, heard: Heard, luck: float, judges: Judges, leader: Ints
+) -> Residuals:
     """The voices, clustered by judge."""
     match, judge, pull, precision = ballots.match, ballots.judge, heard.pull, heard.precision
     if ballots.joins.any():
@@ -179,8 +238,11 @@ def by_voice(ballots: Ballots, heard: Heard, luck: float, judges: Judges) -> Res
         pull, precision = (np.add.reduceat(each, firsts) for each in (pull, precision))
     kept = (1 - luck * heard.matches[:, WEIGHT])[match]
     curve = precision * (1 - precision * luck * kept)
-    gain = 1 / (judges.mean[SHARPNESS] + 1e-9)  # a taste is in the judge's own units
-    return Residuals(judge, ballots.ends.take(match, axis=0), pull, curve, precision * kept, gain)
+    sharpness = np.abs(judges.mean[SHARPNESS]) + 1e-9
+    gain = np.sqrt((sharpness**2 + _HABIT) / (1 + _HABIT)) / sharpness
+    return Residuals(
+        leader[judge], ballots.ends.take(match, axis=0), pull, curve, precision * kept, gain
+    )
 
 
 def _by_prompt(ballots: Ballots, heard: Heard) -> Residuals:
@@ -199,7 +261,7 @@ def _heard(
     """A match without votes keeps its `gap` and `doubt`."""
     matches = shards.marked("matches")
     if len(matches) < len(gap):
-        played, matches = matches, np.zeros((len(gap), 4))
+        played, matches = matches, np.zeros((len(gap), matches.shape[1]))
         matches[:, MARGIN], matches[:, DOUBT], matches[ballots.played] = gap, doubt, played
     sharpness = crowd.judges.mean[SHARPNESS][ballots.judge]
     pull, precision = shards.marked("surprise") * sharpness, shards.marked("precision")

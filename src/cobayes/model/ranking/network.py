@@ -47,6 +47,10 @@ class Step(NamedTuple):
     loading: Floats  # [item, column] how far its score falls when that bias rises by 1
     covariance: Floats  # [column, column]
 
+    def turns_back(self, last: "Step") -> bool:
+        along = (self.scores * self.network.diagonal) @ last.scores
+        return bool(along + self.columns @ np.linalg.solve(self.covariance, last.columns) < 0)
+
 
 @dataclass(frozen=True)
 class Network:
@@ -77,6 +81,12 @@ class Network:
             size, before = residual @ scaled, size
             direction = scaled + size / before * direction
         return solution
+
+    def moves(self, pulls: Floats) -> Floats:
+        """Of the scores, in answer to a slope in each [pair]'s gap."""
+        target = np.zeros(len(self.anchor))
+        _add_to_ends(self.pairs.ends, pulls, -1.0, target)
+        return self.solve(target)
 
     def step(self, of_items: Floats, of_columns: Floats) -> Step:
         """The arguments are as in `Counts`. The columns are eliminated by a Schur complement."""

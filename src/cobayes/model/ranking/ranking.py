@@ -15,7 +15,7 @@ from cobayes.model.observe.comparisons.kernel import (
     flattened,
 )
 from cobayes.model.observe.comparisons.observation import Design
-from cobayes.model.ranking.ballots import Ballots, voices_of
+from cobayes.model.ranking.ballots import Ballots, Voices
 from cobayes.model.ranking.layer import Fitted, Heard, Layer, Run, fit_layer, outcomes
 from cobayes.model.ranking.network import Pairs, centred
 from cobayes.model.ranking.scores import Scores
@@ -45,12 +45,12 @@ class Ranking:
     echoes: Echoes
 
     @property
-    def voice(self) -> Ints:
-        return voices_of(self.echoes, len(self.is_trusted))
+    def voices(self) -> Voices:
+        return Voices.of(self.echoes, len(self.is_trusted))
 
     def parts(self, ballots: Ballots) -> tuple[Ballots, Ballots]:
         """The panel's votes and the trusted ones, in the order of the fit's `Beliefs`."""
-        return split(ballots, self.voice, self.is_trusted)
+        return split(ballots, self.voices, self.is_trusted)
 
     def verdicts(self, beliefs: "Beliefs", ends: Ints, *, blind: bool = False) -> Floats:
         """[match, label] what a trusted judge would say; if `blind`, before any has seen it."""
@@ -66,9 +66,8 @@ class Ranking:
 
     def hear(self, ballots: Ballots, items: Ints, judges: Ints) -> "Beliefs":
         """Judge each match from its own votes. `items` and `judges` give rows here, or -1."""
-        voice = np.where(judges < 0, -1 - np.arange(len(judges)), self.voice[judges])
-        _, firsts, voice = np.unique(voice, return_index=True, return_inverse=True)
-        ours, theirs = split(ballots, firsts[voice], self.is_trusted[judges] & (judges >= 0))
+        voices = Voices.of(self.echoes.among(judges, len(self.is_trusted)), len(judges))
+        ours, theirs = split(ballots, voices, self.is_trusted[judges] & (judges >= 0))
         panel = self.panel.hear(ours, items, judges)
         if not self.trusted:
             return Beliefs(panel, None)
@@ -92,12 +91,13 @@ def rank(ballots: Ballots, trusted: Bools, run: Run) -> tuple[Ranking, Beliefs]:
     apart[SAMPLED] = True
     cast = np.bincount(ballots.judge, minlength=len(apart)) > 0
     apart &= (cast & apart).any() and (cast & ~apart & ~stand_ins).any()
-    ours, theirs = split(ballots, voices_of(echoes, len(apart)), apart)
+    voices = Voices.of(echoes, len(apart))
+    ours, theirs = split(ballots, voices, apart)
 
     pairs, luck = ballots.pairs, _LUCK * bool(ballots.prompt.max() >= 0)
-    fixed = np.where(np.arange(len(apart)) == len(apart) + KNOWN, _CERTAIN, np.nan)
+    fixed = np.where(np.arange(len(apart) + 1) == len(apart) + KNOWN, _CERTAIN, np.nan)
     spread = _SCORES / float(flattened(luck)) ** 2
-    design = Design(pairs, np.zeros(pairs.n_items), spread, luck, _blur(ours), fixed)
+    design = Design(pairs, np.zeros(pairs.n_items), spread, luck, _blur(ours), fixed, voices.leader)
     panel = fit_layer(ours, design, pairs.group, "Weighing comparisons", run)
     scores, scale, corrected = panel.layer.scores.times(panel.layer.unit), panel.layer.unit, None
     if apart.any():
@@ -114,10 +114,10 @@ def rank(ballots: Ballots, trusted: Bools, run: Run) -> tuple[Ranking, Beliefs]:
     )
 
 
-def split(ballots: Ballots, voice: Ints, trusted: Bools) -> tuple[Ballots, Ballots]:
+def split(ballots: Ballots, voices: Voices, trusted: Bools) -> tuple[Ballots, Ballots]:
     """The panel's votes, and those of the `trusted` [judge]."""
     theirs = trusted[ballots.judge]
-    return ballots.take(~theirs).voiced(voice), ballots.take(theirs).voiced(voice)
+    return ballots.take(~theirs).voiced(voices), ballots.take(theirs).voiced(voices)
 
 
 def panel_columns(panel: Layer, heard: Heard, ends: Ints) -> Floats:
@@ -133,7 +133,7 @@ def _beside(ballots: Ballots, columns: Floats) -> Ballots:
 
 def _blur(ballots: Ballots) -> Floats:
     """[judge] among few items, a taste of one's own looks like a sharpness."""
-    ways = np.full(ballots.n_judges, ballots.pairs.n_items - 1.0)
+    ways = np.full(ballots.n_judges + 1, ballots.pairs.n_items - 1.0)
     if ballots.prompt.max() >= 0:  # each match that others judged too is another test
         voices = np.add.reduceat(~ballots.joins, ballots.starts[:-1], dtype=np.int32)
         shared = np.repeat(voices > 1, np.diff(ballots.starts))

@@ -49,8 +49,8 @@ def predictions_table(
     ) -> Floats:
         chances = outcomes(margin, doubt, layer.band)
         if named.any():
-            taste = _tastes(layer, ballots, heard, judge, ends)
-            chances[named] = layer.outcomes(margin, doubt, judge, shown, taste)[named]
+            taste = _tastes(layer, ballots, heard, ranking.voices.leader, judge, ends)
+            chances[named] = layer.outcomes(margin + taste, doubt, judge, shown)[named]
         return chances
 
     panel, (margin, doubt) = ranking.panel, margins(ranking.panel, beliefs.panel)
@@ -98,12 +98,14 @@ def _topic_gaps(model: RankingModel, pairs: pl.DataFrame, ends: Ints) -> Floats:
     return np.asarray((shifts[topic, ends] * (topic >= 0) * (ends >= 0)) @ [1, -1])
 
 
-def _tastes(layer: Layer, ballots: Ballots, heard: Heard, judge: Ints, ends: Ints) -> Floats:
-    """[row] what the judge's other votes on the two items add to what they see."""
+def _tastes(
+    layer: Layer, ballots: Ballots, heard: Heard, leader: Ints, judge: Ints, ends: Ints
+) -> Floats:
+    """[row] what the judge's other votes on the two items add to the gap."""
     n_items = len(layer.scores.mean)
-    residuals = by_voice(ballots, heard, layer.luck, layer.judges)
+    residuals = by_voice(ballots, heard, layer.luck, layer.judges, leader)
     cells, mean = fit_quirks(residuals, layer.tastes, n_items)
-    wanted = judge[:, None] * n_items + ends
+    wanted = np.append(leader, -1)[judge, None] * n_items + ends
     place = np.minimum(np.searchsorted(cells, wanted), len(cells) - 1)
     found = (cells[place] == wanted) & (ends >= 0)
-    return np.asarray((mean[place] * found) @ [1, -1])
+    return np.asarray((mean[place] * found) @ [1, -1] * residuals.gain[leader[judge]])

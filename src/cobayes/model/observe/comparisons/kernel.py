@@ -19,12 +19,16 @@ FLATTENING = math.pi / 8
 SHARPNESS, BAND, BIASES = 0, 1, 2
 """The columns of a table of judges. There is a bias for each of the votes' columns."""
 
-MARGIN, DOUBT, PULL, WEIGHT = range(4)
+MARGIN, DOUBT, PULL, WEIGHT, _EXCESS = range(5)
 """Of a match: the mean and variance of t, and the slope and curvature that it gives the gap."""
+
+BLAMED, NET = range(2)
+"""Of an item's curvature: what is lost since a surprise may be its judge's fault, and what is
+left when its rivals' scores are unsure too."""
 
 
 class Marks(NamedTuple):
-    matches: Floats  # [match, 4]
+    matches: Floats  # [match, 5]
     precision: Floats  # [vote] of its site
     shift: Floats  # [vote] the site's precision times its mean
     surprise: Floats  # [vote] the slope of its log-probability in x, given all other voices
@@ -37,8 +41,9 @@ class Counts(NamedTuple):
     items: Floats  # [item, 1 + column] the slope, then the curvature shared with each column
     columns: Floats  # [column, 1 + column] the same of the bias that all judges share
     judges: Floats  # [judge, parameter, 1 + parameter] the same, without the upper triangle
+    curves: Floats  # [item, 2]
     luck: Floats  # [2]
-    change: Floats  # [1] in the matches' probabilities
+    change: Floats  # [1] in the probabilities of the votes, summed over matches
 
 
 @kernel
@@ -63,7 +68,7 @@ def sweep_matches(
     `judges` [judge, parameter, 2] has means and variances.
     """
     matches, precisions, shifts, surprises = marks
-    of_pairs, of_items, of_columns, of_judges, of_luck, change = counts
+    of_pairs, of_items, of_columns, of_judges, curves, of_luck, change = counts
     n_columns = columns.shape[1]
     shared = np.zeros(n_columns)
     longest = 0
@@ -77,7 +82,7 @@ def sweep_matches(
         first, second = ends[pair, 0], ends[pair, 1]
         gap = items[first, 0] - items[second, 0]
 
-        precision = shift = 0.0  # of all sites, on t
+        precision, shift = 0.0, -matches[j, _EXCESS]  # of all sites, on t
         for v in range(start, end):
             i, bias = assessors[v], 0.0
             for k in range(n_columns):
@@ -88,12 +93,13 @@ def sweep_matches(
 
         # The margin as the other matches foretell it.
         own = matches[j, WEIGHT]
-        unsure = 1 / max(items[first, 1] - own, items[first, 2])
-        unsure += 1 / max(items[second, 1] - own, items[second, 2])
+        of_first = 1 / max(items[first, 1] - own, items[first, 2])
+        of_second = 1 / max(items[second, 1] - own, items[second, 2])
+        unsure = of_first + of_second
         foretold = gap - unsure * (shift - precision * gap) / (1 + luck * precision)
         spread = luck + unsure
 
-        new_precision = new_shift = excess = 0.0
+        new_precision = new_shift = excess = blamed = moved = 0.0
         voices, v = 0, start
         while v < end:
             stop, rest_precision, rest_shift = v, precision, shift
@@ -107,7 +113,7 @@ def sweep_matches(
             voices += 1
 
             for u in range(v, stop):
-                i, weight, bias = assessors[u], weights[u], biases[u - start]
+                i, weight, bias = assessors[u], np.float64(weights[u]), biases[u - start]
                 sharpness, band = judges[i, SHARPNESS, 0], judges[i, BAND, 0]
                 of_judge = judges[i, SHARPNESS, 1] * mean * mean
                 for k in range(n_columns):
@@ -143,9 +149,12 @@ def sweep_matches(
                 of_judges[i, BAND, 1 + SHARPNESS] += weight * tilt * lever
                 of_judges[i, BAND, 1 + BAND] += weight * band_curve
                 excess += weight * curve * mean * judges[i, SHARPNESS, 1]
+                link = weight * (slope - sharpness * curve * mean)
+                blamed += link * link * judges[i, SHARPNESS, 1]
 
                 widened = weight / (1 - curve * of_margin)
                 site, site_shift = curve * widened, (slope + curve * centre) * widened
+                moved += abs(slope - surprises[u] / weight)
                 precisions[u], shifts[u], surprises[u] = site, site_shift, weight * slope
                 new_precision += site * sharpness * sharpness
                 new_shift += (site_shift - site * bias) * sharpness
@@ -163,13 +172,18 @@ def sweep_matches(
             v = stop
 
         # What the match tells the scores, with its luck integrated out.
+        new_shift -= excess  # a judge's sharpness was raised by the very votes that agree
+        matches[j, _EXCESS] = excess
         kept = 1 / (1 + luck * new_precision)
         pull = (new_shift - new_precision * gap) * kept
         margin, weight = gap + luck * pull, new_precision * kept
-        pull -= excess * kept  # a judge's sharpness was raised by the very votes that agree
         of_pairs[pair] += weight
         of_items[first, 0] += pull
         of_items[second, 0] -= pull
+        curves[first, BLAMED] += blamed * kept * kept
+        curves[second, BLAMED] += blamed * kept * kept
+        curves[first, NET] += weight / (1 + weight * of_second)
+        curves[second, NET] += weight / (1 + weight * of_first)
         for k in range(n_columns):
             of_items[first, 1 + k] += shared[k] * kept
             of_items[second, 1 + k] -= shared[k] * kept
@@ -184,7 +198,7 @@ def sweep_matches(
             slope, curve = (new_shift - new_precision * foretold) * left, new_precision * left
             of_luck[0] += slope * slope - curve
             of_luck[1] += curve * curve
-        change[0] += abs(margin - matches[j, MARGIN]) / (4 + margin * margin)
+        change[0] += moved / (end - start)
         matches[j, MARGIN], matches[j, DOUBT] = margin, spread * left
         matches[j, PULL], matches[j, WEIGHT] = pull, weight
 

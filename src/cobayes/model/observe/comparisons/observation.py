@@ -8,18 +8,19 @@ import numpy as np
 
 from cobayes.compute import Floats, Ints
 from cobayes.model.observe import Items, Statistics
-from cobayes.model.observe.comparisons.judges import Judges
-from cobayes.model.observe.comparisons.kernel import BIASES, Counts, Marks, sweep_matches
+from cobayes.model.observe.comparisons.judges import Crowd, Judges, plain_band
+from cobayes.model.observe.comparisons.kernel import BIASES, NET, Counts, Marks, sweep_matches
 from cobayes.model.observe.comparisons.votes import PairVotes
 from cobayes.model.ranking.network import Network, Pairs, Step
 from cobayes.model.shard import Shards
 from cobayes.model.votes import Votes
 
-_IMAGINED = 2.0  # items whose scores lie as far apart as `Design.spread` says
+_IMAGINED = 3.0  # items whose scores lie as far apart as `Design.spread` says
 _LUCK_WEIGHT = 0.5  # the curvature of the prior of the luck's variance
 _BIAS_WEIGHT = 2.0  # the same of a bias that all judges share
-_MOST_LUCK = 16.0  # judges who always agree would raise it for ever
-_MOST_STEP = 2.0
+_NO_LUCK = 20.0  # twice the rate of its exponential prior where none is expected
+_MOST_LUCK = 36.0  # judges who always agree would raise it for ever
+_MOST_STEP, _MOST_BIAS_STEP = 2.0, 0.7
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,11 @@ class Design:
     centre: Floats  # [item] of its prior
     spread: float  # the variance about it that is expected, and then learned
     luck: float  # the same of a match's margin about the gap in scores
-    blur: Floats  # [judge] see `Judges.learn`
+    blur: Floats  # [judge] as in `Crowd`
     fixed: Floats
+    leader: Ints  # [judge] whose tastes they share
     biases: Floats | float = 0.0  # [column] those that are expected of all judges
+    least: float = 0.5  # the share of that spread below which it is not learned
     tails: float = np.inf  # the degrees of freedom of the items' prior
     unknown: Floats | float = 0.0  # [item] variance that its prior has beyond the learned one
 
@@ -47,7 +50,7 @@ class ComparedVotes:
     judges: Judges
     luck: float
     step: Step | None = None  # the last, which knows the scores' covariance
-    pace: float = 1.0  # the share of their step that judges and luck take
+    pace: float = 1.0  # the share of a step that is taken, which falls if the scores swing
     change: float = np.inf  # in the last sweep
 
     marks: ClassVar[type] = Marks
@@ -69,7 +72,7 @@ class ComparedVotes:
         return np.column_stack([self.scores, self.precision, self.anchor]), self.judges.table
 
     def unmarked(self, votes: Votes) -> Marks:
-        return Marks(np.zeros((votes.n_items, 4)), *np.zeros((3, len(votes.label))))
+        return Marks(np.zeros((votes.n_items, 5)), *np.zeros((3, len(votes.label))))
 
     def sweep(self, votes: Votes, known: Ints, items: Items, marks: Marks) -> Statistics:
         assert isinstance(votes, PairVotes)
@@ -79,6 +82,7 @@ class ComparedVotes:
             np.zeros((len(self.scores), 1 + n_columns)),
             np.zeros((n_columns, 1 + n_columns)),
             np.zeros((votes.n_assessors, BIASES + n_columns, 1 + BIASES + n_columns)),
+            np.zeros((len(self.scores), 2)),
             np.zeros(2),
             np.zeros(1),
         )
@@ -91,47 +95,50 @@ class ComparedVotes:
     def learn(
         self, statistics: Statistics, sweep: int, shards: Shards, items: Items
     ) -> "ComparedVotes":
-        design, counts, judges = self.design, statistics.counts, self.judges
-        network = Network(design.pairs, counts.pairs, self.anchor)
-        slopes, of_columns = counts.items.copy(), counts.columns.copy()
-        slopes[:, 0] -= self.anchor * (self.scores - design.centre)
-        of_columns[:, 0] -= _BIAS_WEIGHT * (judges.centre[BIASES:] - design.biases)
-        of_columns[:, 1:] += _BIAS_WEIGHT * np.eye(len(of_columns))
-        step = network.step(slopes, of_columns)
-        scores = self.scores + np.clip(step.scores, -_MOST_STEP, _MOST_STEP)
+        design, counts = self.design, statistics.counts
+        step, change = self._step(counts), float(counts.change[0])
+        pace = min(self.pace * 1.2, 1.0)
+        if self.step and sweep > 3 and change > 0.7 * self.change and step.turns_back(self.step):
+            pace = max(self.pace * 0.6, 0.1)
+        # The scores follow the biases, which may be hard to tell from them, however far those go.
+        biases = step.columns / max(np.abs(step.columns).max() / _MOST_BIAS_STEP, 1)
+        moves = step.scores + step.loading @ (step.columns - biases)
+        scores = self.scores + pace * np.clip(moves, -_MOST_STEP, _MOST_STEP)
         scores -= design.pairs.group_mean(scores - design.centre, self.anchor)
-
-        squares, learned = (scores - design.centre) ** 2, 1 - self.anchor / network.diagonal
-        scaled = squares * self.anchor * self.spread
-        spread = (scaled.sum() + _IMAGINED * design.spread) / (learned.sum() + _IMAGINED)
-        own = (squares + 1 / network.diagonal - spread) / (design.tails + 1)
-        anchor = 1 / (spread + own + design.unknown)
-
-        luck, change, n_votes = self.luck, float(counts.change[0]), shards.cast.sum(axis=1)
-        is_swinging = sweep > 3 and change > 0.9 * self.change
-        pace = max(self.pace * 0.6, 0.2) if is_swinging else min(self.pace * 1.1, 1.0)
+        spread, anchor = self._prior(scores, self.anchor + counts.curves[:, NET])
+        judges, luck = self.judges, self.luck
         if sweep > 1:  # until then there are no scores to judge anything else by
-            slope, curve = counts.luck
-            slope += _LUCK_WEIGHT * (design.luck - luck) / (1 + luck)
-            luck = np.clip(
-                luck + pace * slope / (curve + _LUCK_WEIGHT),
-                max(luck / 2 - 0.2, 0),
-                min(2 * luck + 0.5, _MOST_LUCK),
+            crowd = Crowd(
+                np.append(shards.cast.sum(axis=1), 0),
+                design.blur,
+                design.fixed,
+                plain_band(shards.cast),
             )
-            judges = judges.learn(
-                counts.judges, step.columns, n_votes, design.blur, design.fixed, pace
-            )
-        else:
-            judges = judges.biased(step.columns)
+            judges, luck = judges.learn(counts.judges, crowd, pace), self._luck(counts, pace)
+        judges, precision = judges.biased(pace * biases), step.network.diagonal
         return ComparedVotes(
-            design,
-            scores,
-            network.diagonal,
-            anchor,
-            float(spread),
-            judges,
-            float(luck),
-            step,
-            pace,
-            change,
+            design, scores, precision, anchor, spread, judges, luck, step, pace, change
         )
+
+    def _step(self, counts: Counts) -> Step:
+        slopes, of_columns = counts.items.copy(), counts.columns.copy()
+        slopes[:, 0] -= self.anchor * (self.scores - self.design.centre)
+        of_columns[:, 0] -= _BIAS_WEIGHT * (self.judges.centre[BIASES:] - self.design.biases)
+        of_columns[:, 1:] += _BIAS_WEIGHT * np.eye(len(of_columns))
+        return Network(self.design.pairs, counts.pairs, self.anchor).step(slopes, of_columns)
+
+    def _prior(self, scores: Floats, precision: Floats) -> tuple[float, Floats]:
+        """The next `spread`, by MacKay's rule, and the next `anchor`."""
+        design = self.design
+        squares, learned = (scores - design.centre) ** 2, 1 - self.anchor / precision
+        seen = self.spread * squares @ self.anchor + _IMAGINED * design.spread
+        spread = max(float(seen / (learned.sum() + _IMAGINED)), design.least * design.spread)
+        own = (squares + 1 / precision - spread) / (design.tails + 1)
+        return spread, 1 / (spread + own + design.unknown)
+
+    def _luck(self, counts: Counts, pace: float) -> float:
+        (slope, curve), luck, expected = counts.luck, self.luck, self.design.luck
+        # Without prompts, luck is only what makes wins run in circles.
+        slope += _LUCK_WEIGHT * (expected - luck) / (1 + luck) if expected else -_NO_LUCK
+        moved = luck + pace * slope / (curve + (_LUCK_WEIGHT if expected else _NO_LUCK**2))
+        return float(np.clip(moved, max(luck / 2 - 0.2, 0), min(2 * luck + 0.5, _MOST_LUCK)))
