@@ -17,9 +17,8 @@ from arena_rank.utils.data_utils import PairDataset
 
 def by_evalica(votes):
     winners = {"left": evalica.Winner.X, "right": evalica.Winner.Y, "tie": evalica.Winner.Draw}
-    scores = evalica.bradley_terry(
-        votes["left"], votes["right"], votes["winner"].map(winners)
-    ).scores
+    left, right, said = (votes[name].tolist() for name in ("left", "right", "winner"))
+    scores = evalica.bradley_terry(left, right, [winners[each] for each in said]).scores
     return scores.index, np.log(scores.to_numpy().clip(1e-12)), None
 
 

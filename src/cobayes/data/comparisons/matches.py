@@ -4,14 +4,16 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from cobayes.compute import Bools, Floats, Ints
 from cobayes.data import tables
 from cobayes.data.comparisons.controls import Control
-from cobayes.data.distinct import distinct, distinct_texts
+from cobayes.data.distinct import distinct
 from cobayes.data.features import trusted
 from cobayes.data.tables import source
 from cobayes.data.text import as_text, retype
@@ -126,7 +128,7 @@ def encode_matches(
         drawn = inputs.known[BATCH].is_not_null() if BATCH in inputs.known else False
         stand_in = n_judges + np.where(drawn, SAMPLED, KNOWN) * np.ones(len(inputs.known), int)
         judge = np.append(judge, stand_in).astype(np.int32)
-    label = np.concatenate([_labels(cells, name) for cells in column("label")])
+    label = np.concatenate([_labels(cells) for cells in column("label")])
 
     faults = {
         "without a verdict": label < 0,
@@ -156,8 +158,10 @@ def encode_matches(
     label += mirrored * (FIRST + SECOND - 2 * label)
 
     keys = np.minimum(left, right), np.maximum(left, right), prompt, topic
-    order = _sorted(np.flatnonzero(~unusable), [*keys, judge])
-    first, second, prompt, topic = (key[order] for key in keys)
+    order = _sorted([unusable - np.int8(1), *keys, judge])[: np.count_nonzero(~unusable)]
+    first, second, prompt, topic, weight = (
+        _in_order(each, order) for each in (*keys, _list_weights(lists, left, right))
+    )
     new_pair = np.append(True, (first[1:] != first[:-1]) | (second[1:] != second[:-1]))
     new_match = new_pair.copy()
     new_match[1:] |= (prompt[1:] != prompt[:-1]) | (topic[1:] != topic[:-1])
@@ -170,10 +174,10 @@ def encode_matches(
         n_judges,
         not inputs.anonymous,
         np.cumsum(new_match, dtype=np.int32) - 1,
-        judge[order],
-        label[order],
+        _in_order(judge, order),
+        label.take(order),
         columns.take(order, axis=0),
-        _list_weights(lists, left, right)[order],
+        weight,
         np.zeros(len(order), np.bool_),
         order,
     )
@@ -231,11 +235,11 @@ def _plain(pieces: list[pl.Series]) -> tuple[pl.Series, Ints]:
     return retype(ids.ids, pieces[0].dtype), _joined(codes)
 
 
-def _labels(cells: pl.Series, name: str) -> Ints:
-    codes, texts = distinct_texts(cells)
-    if odd := [text for text in texts if text is not None and text not in CODES]:
-        raise InputError(f"{name}: {odd[0]!r} is no verdict; write left, right, tie or neither")
-    return np.array([CODES.get(text or "", MISSING) for text in texts], np.int32)[codes]
+def _labels(cells: pl.Series) -> Ints:
+    cells, codes = cells.cast(pl.String), np.full(len(cells), MISSING, np.int32)
+    for verdict, code in CODES.items():
+        codes += cells.eq_missing(verdict).to_numpy() * np.int32(code - MISSING)
+    return codes
 
 
 def _check_answers(inputs: Inputs, prompts: pl.Series, prompt: Ints, usable: Bools) -> None:
@@ -273,17 +277,13 @@ def _are_sided(left: Ints, right: Ints, label: Ints, shown: Bools, notes: list[s
     """Whether the votes that were `shown` as a pair can tell a favoured side from merit."""
     if not shown.all():
         left, right, label = left[shown], right[shown], label[shown]
-    said, seen = (
-        np.bincount(label, minlength=3),
-        np.zeros(max(left.max(initial=0), right.max(initial=0)) + 1, np.bool_),
-    )
-    seen[left] = True
-    if len(left) and not seen[right].any():
+    wins = sorted(np.count_nonzero(label == side) for side in (FIRST, SECOND))
+    if len(left) and not any(np.isin(right[:n], left[:n]).any() for n in (1000, None)):
         notes.append(
             "No item was shown on both sides, so a judge's favoured side counts as merit. "
             "Swap the sides of some comparisons."
         )
-    elif said[::2].min() == 0 and said[::2].max() >= _FEWEST_ONE_SIDED:
+    elif wins[0] == 0 and wins[1] >= _FEWEST_ONE_SIDED:
         notes.append("One side always wins, so the sides are taken to name winner and loser.")
     else:
         return bool(len(left))
@@ -301,14 +301,22 @@ def _list_weights(lists: Ints, left: Ints, right: Ints) -> Floats:
     return weight
 
 
-def _sorted(rows: Ints, keys: list[Ints]) -> Ints:
-    """`rows` by the `keys`, which are -1 or more. Keys that fit one integer are sorted at once."""
-    row_bits, packed, bits = len(rows).bit_length(), np.arange(len(rows)), 0
+def _sorted(keys: list[Ints]) -> Ints:
+    """The order of the rows by `keys`, which are -1 or more. All that fit are one integer."""
+    packed = np.arange(len(keys[0]))
+    bits = len(packed).bit_length()
+    rows = (1 << bits) - 1
     for place in reversed(range(len(keys))):
-        if size := int(keys[place].max() + 1).bit_length():
-            if row_bits + bits + size > 63:
-                return _sorted(rows[np.sort(packed) & (1 << row_bits) - 1], keys[: place + 1])
-            packed |= (keys[place][rows] + np.int64(1)) << row_bits + bits
+        size = int(keys[place].max() + 1).bit_length()
+        if bits + size > 63:
+            order = np.sort(packed) & rows
+            return np.asarray(order[_sorted([key[order] for key in keys[: place + 1]])])
+        if size:
+            packed += np.multiply(keys[place], 1 << bits, dtype=np.int64)
             bits += size
     packed.sort()
-    return np.asarray(rows[packed & (1 << row_bits) - 1])
+    return packed & rows
+
+
+def _in_order(values: NDArray[Any], order: Ints) -> NDArray[Any]:
+    return values.take(order) if np.ptp(values) else values[: len(order)]

@@ -82,11 +82,12 @@ class Ballots:
         side, again = ours.columns[:, 0], np.append(ours.again, False)
         swapped = (side[rows] * side[rows - 1] < 0) & ~again[rows - 1] & ~again[rows + 1]
         joins[rows] = (ours.prompt[ours.match[rows]] >= 0) | swapped | ~again[rows]
-        repeats = joins & ours.again
-        voice, own = np.cumsum(~joins) - 1, np.cumsum(~repeats) - 1
+        shared, weight = np.flatnonzero(joins | np.roll(joins, -1)), ours.weight.copy()
+        repeats = (joins & ours.again)[shared]
+        voice, own = np.cumsum(~joins[shared]) - 1, np.cumsum(~repeats) - 1
         others = np.bincount(voice[~repeats])[voice] - 1
-        shares = np.bincount(own)[own] * (1 + voices.bond[ours.judge] * others)
-        return replace(ours, weight=(ours.weight / shares).astype(np.float32), joins=joins)
+        weight[shared] /= np.bincount(own)[own] * (1 + voices.bond[ours.judge[shared]] * others)
+        return replace(ours, weight=weight, joins=joins)
 
     @property
     def votes(self) -> PairVotes:

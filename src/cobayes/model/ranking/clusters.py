@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cobayes.compute import Floats, Ints, kernel
+from cobayes.compute import Floats, Ints, kernel, prefetch, unsigned
 from cobayes.model.ranking.network import Network, Pairs
 
 _DOUBT = 10.0  # pairs of votes, each of precision 1, that are imagined to show no quirk
+_AHEAD = 16  # rows
 _APART = 0.01  # the least that items are expected to differ in their quirks' variance, squared
 
 
@@ -35,10 +36,15 @@ class Quirks(NamedTuple):
 
 def find_quirks(residuals: Residuals, precision: Floats) -> Quirks:
     """`precision` [item] is the sum of its weights and its prior's."""
+    if residuals.cluster.max() < 0:
+        return Quirks(0.0, np.zeros(len(precision)), np.ones(0))
     starts, order = group_rows(residuals.cluster)
     sums = np.zeros((len(precision), 7))
     crowded = np.zeros(len(residuals.gain))
-    _sum_cells(starts, order, *residuals[1:], precision, sums, crowded)
+    pull, curve, weight = map(np.ascontiguousarray, residuals[2:5])
+    _sum_cells(
+        starts, order, residuals.ends, pull, curve, weight, residuals.gain, precision, sums, crowded
+    )
     products, pairs, heavy, crowding, squares, curves, pair_squares = sums.T
     # The fitted score takes up a part of each cluster's quirk, and all of it if there is just one.
     shown = np.maximum(pairs * (1 + squares / precision**2) - 2 * heavy, 0) + 1e-9
@@ -56,12 +62,15 @@ def find_quirks(residuals: Residuals, precision: Floats) -> Quirks:
 
 def fit_quirks(residuals: Residuals, variance: float, n_items: int) -> tuple[Ints, Floats]:
     """The sorted cells, as cluster·`n_items` + item, and the quirk of each."""
-    keys = residuals.cluster[:, None].astype(np.int64) * n_items + residuals.ends
+    rows = residuals.cluster >= 0
+    keys = residuals.cluster[rows, None].astype(np.int64) * n_items + residuals.ends[rows]
     cells, ends = np.unique(keys, return_inverse=True)
     pairs = Pairs(ends.reshape(-1, 2).astype(np.int32), len(cells))
-    gain = residuals.gain[residuals.cluster]
-    network = Network(pairs, residuals.curve * gain**2, np.full(len(cells), 1 / (variance + 1e-9)))
-    return cells, network.moves(residuals.pull * gain)
+    gain = residuals.gain[residuals.cluster[rows]]
+    network = Network(
+        pairs, residuals.curve[rows] * gain**2, np.full(len(cells), 1 / (variance + 1e-9))
+    )
+    return cells, network.moves(residuals.pull[rows] * gain)
 
 
 def group_rows(codes: Ints) -> tuple[Ints, Ints]:
@@ -107,10 +116,14 @@ def _sum_cells(
     for cluster in range(len(starts) - 1):
         n_met = 0
         for place in range(starts[cluster], starts[cluster + 1]):
-            row = order[place]
+            row, ahead = unsigned(order[place]), order[min(place + _AHEAD, len(order) - 1)]
+            prefetch(ends, 2 * ahead)
+            prefetch(pull, ahead)
+            prefetch(curve, ahead)
+            prefetch(weight, ahead)
             g, c, w = pull[row], curve[row], weight[row] + 1e-12
             for side in range(2):
-                item = ends[row, side]
+                item = unsigned(ends[row, side])
                 met[n_met] = item
                 n_met += cell[item, 2] == 0
                 cell[item, 3] += 2 * g * cell[item, 0]
@@ -122,7 +135,7 @@ def _sum_cells(
                 g = -g
         all_pairs = all_curves = 0.0
         for place in range(n_met):
-            item = met[place]
+            item = unsigned(met[place])
             sums[item, 0] += cell[item, 3]
             pairs = cell[item, 4] * gain[cluster] ** 2
             sums[item, 0] += cell[item, 4] / precision[item]  # what fitting the score took away

@@ -36,7 +36,7 @@ _FROZEN_SWEEPS = 8
 _EVEN, _MOST_MOVE = 0.2, 3.0  # see `_evened`
 _HABIT = 0.2  # of a taste: the variance that even a guesser has, beside that which is perceived
 _UNIT_VOTES = 20_000
-_CALM = 10.0  # precision that is imagined to vary just as the model says
+_CALM = 10.0  # votes, or precision, imagined to be just as the plainest model says
 
 
 class Run(NamedTuple):
@@ -144,7 +144,7 @@ def fit_layer(
     crowd = swept.learn(stage.statistics, stage.sweeps, shards, Items(shard.known, np.ones(1)))
     step = crowd.step
     assert step
-    gap = np.subtract(*swept.scores[ballots.ends.T])
+    gap = np.subtract(*swept.scores.take(ballots.ends).T)
     heard = _heard(shards, swept, ballots, gap, swept.luck)
 
     by_prompt = find_quirks(_by_prompt(ballots, heard), crowd.precision)
@@ -224,7 +224,8 @@ def _unit(ballots: Ballots, crowd: ComparedVotes, adds: Floats | None) -> float:
         unit += (
             (sharpness * gap) @ (wins - fitted) / ((sharpness * gap**2) @ (fitted * (1 - fitted)))
         )
-    return unit
+    seen = len(ballots.match)  # a few ties must not pass for proof that all are equal
+    return float((seen * unit + _CALM * flattened(luck)) / (seen + _CALM))
 
 
 def by_voice(
@@ -232,21 +233,22 @@ def by_voice(
 ) -> Residuals:
     """The voices, clustered by judge."""
     match, judge, pull, precision = ballots.match, ballots.judge, heard.pull, heard.precision
-    if ballots.joins.any():
-        firsts = np.flatnonzero(~ballots.joins)
-        match, judge = match[firsts], judge[firsts]
-        pull, precision = (np.add.reduceat(each, firsts) for each in (pull, precision))
-    kept = (1 - luck * heard.matches[:, WEIGHT])[match]
-    curve = precision * (1 - precision * luck * kept)
+    judge, joined = leader.astype(np.int32)[judge], np.flatnonzero(ballots.joins)
+    if len(joined):  # the first vote of a voice stands for all
+        run = np.append(True, np.diff(joined) > 1)
+        firsts = (joined[run] - 1)[np.cumsum(run) - 1]
+        pull, precision, judge[joined] = pull.copy(), precision.copy(), -1
+        for each in (pull, precision):
+            np.add.at(each, firsts, each[joined])
+    weight = precision * (1 - luck * heard.matches[:, WEIGHT]).take(match)
+    curve = precision - luck * precision * weight
     sharpness = np.abs(judges.mean[SHARPNESS]) + 1e-9
     gain = np.sqrt((sharpness**2 + _HABIT) / (1 + _HABIT)) / sharpness
-    return Residuals(
-        leader[judge], ballots.ends.take(match, axis=0), pull, curve, precision * kept, gain
-    )
+    return Residuals(judge, ballots.ends.take(match, axis=0), pull, curve, weight, gain)
 
 
 def _by_prompt(ballots: Ballots, heard: Heard) -> Residuals:
-    pull, weight = (np.ascontiguousarray(heard.matches[:, k]) for k in (PULL, WEIGHT))
+    pull, weight = heard.matches[:, PULL], heard.matches[:, WEIGHT]
     gain = np.ones(ballots.prompt.max() + 1)
     return Residuals(ballots.prompt, ballots.ends, pull, weight, weight, gain)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cobayes.compute import Floats, Ints, kernel
+from cobayes.compute import Floats, Ints, kernel, unsigned
 
 MOST_DENSE = 1500
 """Items, up to which the whole covariance is worked out."""
@@ -141,14 +141,14 @@ def centred(values: Floats, group: Ints) -> Floats:
 @kernel
 def _add_to_ends(ends: Ints, values: Floats, sign: float, sums: Floats) -> None:
     for pair in range(len(ends)):
-        sums[ends[pair, 0]] += values[pair]
-        sums[ends[pair, 1]] += sign * values[pair]
+        sums[unsigned(ends[pair, 0])] += values[pair]
+        sums[unsigned(ends[pair, 1])] += sign * values[pair]
 
 
 @kernel
 def _gather(ends: Ints, weight: Floats, values: Floats, sums: Floats) -> None:
     for pair in range(len(ends)):
-        first, second = ends[pair, 0], ends[pair, 1]
+        first, second = unsigned(ends[pair, 0]), unsigned(ends[pair, 1])
         sums[first] += weight[pair] * values[second]
         sums[second] += weight[pair] * values[first]
 

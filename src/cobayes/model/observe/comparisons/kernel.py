@@ -6,12 +6,13 @@ with σ(−x − band). Each vote keeps a Gaussian site on its x.
 """
 
 import math
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from cobayes.compute import Bools, Floats, Ints, kernel
-from cobayes.model.observe.comparisons.votes import FIRST, TIE
+from cobayes.compute import Bools, Floats, Ints, kernel, unsigned
+from cobayes.model.observe.comparisons.votes import FIRST, SECOND, TIE, PairVotes
 
 FLATTENING = math.pi / 8
 """The mean of σ(x) over N(m, v) is about σ(m / √(1 + FLATTENING·v))."""
@@ -26,6 +27,11 @@ BLAMED, NET = range(2)
 """Of an item's curvature: what is lost since a surprise may be its judge's fault, and what is
 left when its rivals' scores are unsure too."""
 
+_BLOCK = 20_000  # votes, which stay in the cache from one pass to the next
+_FORETOLD, _OF_FIRST, _OF_SECOND = range(3)  # of a match, between passes
+_MEAN, _VARIANCE, _BIAS, _X, _FLAT = range(5)  # of a vote, before it is heard
+_SITE, _SHARPNESS, _SHIFT, _RAISED, _LINK = range(5)  # and after
+
 
 class Marks(NamedTuple):
     matches: Floats  # [match, 5]
@@ -39,168 +45,247 @@ class Counts(NamedTuple):
 
     pairs: Floats  # [pair] the curvature in its gap
     items: Floats  # [item, 1 + column] the slope, then the curvature shared with each column
-    columns: Floats  # [column, 1 + column] the same of the bias that all judges share
-    judges: Floats  # [judge, parameter, 1 + parameter] the same, without the upper triangle
+    columns: Floats  # [column, 1 + column] the same of the biases that all judges share
+    judges: Floats  # [judge, parameter, 1 + parameter] the same. Both lack the upper triangle
     curves: Floats  # [item, 2]
     luck: Floats  # [2]
     change: Floats  # [1] in the probabilities of the votes, summed over matches
 
 
-@kernel
 def sweep_matches(
-    starts: Ints,
-    assessors: Ints,
-    labels: Ints,
-    pairs: Ints,
-    columns: Floats,
-    weights: Floats,
-    joins: Bools,
-    ends: Ints,
-    items: Floats,
-    judges: Floats,
-    luck: float,
-    marks: Marks,
+    votes: PairVotes, ends: Ints, items: Floats, judges: Floats, luck: float, marks: Marks,
     counts: Counts,
-) -> None:
-    """Rewrites `marks` and adds to `counts`.
+) -> None:  # fmt: skip
+    """Rewrites `marks` and adds to `counts`. Short passes are twice as fast as one long one.
 
     `ends` [pair, 2] are rows of `items`: a score, its precision, and the precision of its prior.
     `judges` [judge, parameter, 2] has means and variances.
     """
-    matches, precisions, shifts, surprises = marks
-    of_pairs, of_items, of_columns, of_judges, curves, of_luck, change = counts
-    n_columns = columns.shape[1]
-    shared = np.zeros(n_columns)
-    longest = 0
-    for j in range(len(matches)):
-        longest = max(longest, starts[j + 1] - starts[j])
-    biases = np.empty(longest)
+    width = votes.columns.shape[1] if votes.columns.shape[1] > 1 else None
+    cuts = np.searchsorted(votes.starts, np.arange(0, votes.starts[-1], _BLOCK))
+    for first, last in pairwise(np.unique([*cuts, votes.n_items])):
+        starts = votes.starts[first : last + 1]
+        rows = slice(starts[0], starts[-1])
+        own, matches = votes.part(starts - starts[0], rows), marks.matches[first:last]
+        sites = marks.precision[rows], marks.shift[rows]
+        before, seen = np.empty((last - first, 3)), np.empty((len(own.label), 5))
+        odds = np.empty((len(own.label), 2), np.float32)
+        _foresee(
+            own.starts, own.assessor, own.pair, own.columns, width, own.joins, ends, items, judges,
+            luck, matches, *sites, before, seen,
+        )  # fmt: skip
+        _cut(own.assessor, own.columns, width, judges, marks.surprise[rows], seen, odds)
+        told = np.empty((len(own.label), 5))
+        moved = _hear(
+            own.assessor, own.label, own.columns, width, own.weight, judges, seen, np.exp(odds),
+            *sites, marks.surprise[rows], told, counts.judges, counts.columns,
+        )  # fmt: skip
+        counts.change[0] += moved / own.weight.sum(dtype=float) * len(matches)
+        _conclude(
+            own.starts, own.pair, own.columns, width, own.joins, ends, items, luck, before, told,
+            matches, counts.pairs, counts.items, counts.columns, counts.curves, counts.luck,
+        )  # fmt: skip
 
-    for j in range(len(matches)):
-        start, end = starts[j], starts[j + 1]
-        pair = pairs[start]
-        first, second = ends[pair, 0], ends[pair, 1]
-        gap = items[first, 0] - items[second, 0]
 
+def _count(width: int | None) -> int:
+    """Of the columns. None stands for the side alone, and so compiles without a loop."""
+    if width is None:
+        return 1
+    return width
+
+
+@kernel
+def _foresee(
+    starts: Ints, assessors: Ints, pairs: Ints, columns: Floats, width: int | None, joins: Bools,
+    ends: Ints, items: Floats, judges: Floats, luck: float, matches: Floats, precisions: Floats,
+    shifts: Floats, before: Floats, seen: Floats,
+) -> None:  # fmt: skip
+    """Each margin as the other matches foretell it, and as each voice finds it: the cavities."""
+    for j in range(len(matches)):
+        start, end = unsigned(starts[j]), unsigned(starts[j + 1])
         precision, shift = 0.0, -matches[j, _EXCESS]  # of all sites, on t
         for v in range(start, end):
-            i, bias = assessors[v], 0.0
-            for k in range(n_columns):
+            i, bias = unsigned(assessors[v]), 0.0
+            for k in range(_count(width)):
                 bias += judges[i, BIASES + k, 0] * columns[v, k]
-            biases[v - start], sharpness = bias, judges[i, SHARPNESS, 0]
-            precision += precisions[v] * sharpness * sharpness
-            shift += (shifts[v] - precisions[v] * bias) * sharpness
+            sharpness = judges[i, SHARPNESS, 0]
+            own = precisions[v] * sharpness * sharpness
+            own_shift = (shifts[v] - precisions[v] * bias) * sharpness
+            precision, shift = precision + own, shift + own_shift
+            seen[v, _BIAS], seen[v, _VARIANCE], seen[v, _MEAN] = bias, own, own_shift
 
-        # The margin as the other matches foretell it.
-        own = matches[j, WEIGHT]
-        of_first = 1 / max(items[first, 1] - own, items[first, 2])
-        of_second = 1 / max(items[second, 1] - own, items[second, 2])
-        unsure = of_first + of_second
-        foretold = gap - unsure * (shift - precision * gap) / (1 + luck * precision)
-        spread = luck + unsure
+        pair = unsigned(pairs[start])
+        first, second = unsigned(ends[pair, 0]), unsigned(ends[pair, 1])
+        gap = items[first, 0] - items[second, 0]
+        of_first = 1 / max(items[first, 1] - matches[j, WEIGHT], items[first, 2])
+        of_second = 1 / max(items[second, 1] - matches[j, WEIGHT], items[second, 2])
+        foretold = gap - (of_first + of_second) * (shift - precision * gap) / (1 + luck * precision)
+        spread = luck + of_first + of_second
+        before[j, _FORETOLD], before[j, _OF_FIRST], before[j, _OF_SECOND] = (
+            foretold,
+            of_first,
+            of_second,
+        )
 
-        new_precision = new_shift = excess = blamed = moved = 0.0
-        voices, v = 0, start
-        while v < end:
-            stop, rest_precision, rest_shift = v, precision, shift
-            while stop < end and (stop == v or joins[stop]):
-                sharpness = judges[assessors[stop], SHARPNESS, 0]
-                rest_precision -= precisions[stop] * sharpness * sharpness
-                rest_shift -= (shifts[stop] - precisions[stop] * biases[stop - start]) * sharpness
-                stop += 1
-            variance = spread / (1 + spread * rest_precision)
-            mean = foretold + variance * (rest_shift - rest_precision * foretold)
-            voices += 1
+        voice, rest, rest_shift = start, precision, shift
+        for v in range(start, end):
+            rest, rest_shift = rest - seen[v, _VARIANCE], rest_shift - seen[v, _MEAN]
+            after = v + unsigned(1)
+            if after == end or not joins[after]:
+                variance = spread / (1 + spread * rest)
+                mean = foretold + variance * (rest_shift - rest * foretold)
+                for u in range(voice, after):
+                    seen[u, _MEAN], seen[u, _VARIANCE] = mean, variance
+                voice, rest, rest_shift = after, precision, shift
 
-            for u in range(v, stop):
-                i, weight, bias = assessors[u], np.float64(weights[u]), biases[u - start]
-                sharpness, band = judges[i, SHARPNESS, 0], judges[i, BAND, 0]
-                of_judge = judges[i, SHARPNESS, 1] * mean * mean
-                for k in range(n_columns):
-                    of_judge += judges[i, BIASES + k, 1] * columns[u, k] * columns[u, k]
-                of_margin = sharpness * sharpness * variance
-                flat = 1 / math.sqrt(1 + FLATTENING * (of_margin + of_judge))
-                centre = sharpness * mean + bias
-                x = centre - of_judge * surprises[u]  # without what this vote taught of its judge
-                drag = FLATTENING * sharpness * variance * flat
 
-                # The log-probability's slope and curvature in x and in the log of the band.
-                if labels[u] != TIE:
-                    sign = 1.0 if labels[u] == FIRST else -1.0
-                    cut = flat * (sign * x - band)
-                    miss = 1 / (1 + math.exp(cut))
-                    slope, curve = sign * flat * miss, flat * flat * miss * (1 - miss)
-                    lever = mean - drag * sign * cut
-                    by_band, tilt = -flat * miss * band, -sign * curve * band
-                    band_curve = curve * band * band - by_band
-                else:
-                    above = 1 / (1 + math.exp(flat * (band - x)))
-                    below = 1 / (1 + math.exp(flat * (band + x)))
-                    slope = flat * (below - above)
-                    curve = flat * flat * (above * (1 - above) + below * (1 - below))
-                    lever = mean - drag * flat * x
-                    by_band = flat * band * (above + below + 2 / math.expm1(2 * flat * band))
-                    tilt = flat * flat * band * (below * (1 - below) - above * (1 - above))
-                    band_curve = curve * band * band
-                    of_judges[i, SHARPNESS, 0] -= weight * drag * flat * by_band
-                of_judges[i, SHARPNESS, 0] += weight * slope * lever
-                of_judges[i, SHARPNESS, 1 + SHARPNESS] += weight * curve * lever * lever
-                of_judges[i, BAND, 0] += weight * by_band
-                of_judges[i, BAND, 1 + SHARPNESS] += weight * tilt * lever
-                of_judges[i, BAND, 1 + BAND] += weight * band_curve
-                excess += weight * curve * mean * judges[i, SHARPNESS, 1]
-                link = weight * (slope - sharpness * curve * mean)
-                blamed += link * link * judges[i, SHARPNESS, 1]
+@kernel
+def _cut(
+    assessors: Ints,
+    columns: Floats,
+    width: int | None,
+    judges: Floats,
+    surprises: Floats,
+    seen: Floats,
+    odds: Floats,
+) -> None:
+    """The log-odds against a vote for the first, and against one for the second."""
+    for v in range(len(assessors)):
+        i, mean = unsigned(assessors[v]), seen[v, _MEAN]
+        sharpness, band = judges[i, SHARPNESS, 0], judges[i, BAND, 0]
+        of_judge = judges[i, SHARPNESS, 1] * mean * mean
+        for k in range(_count(width)):
+            of_judge += judges[i, BIASES + k, 1] * columns[v, k] * columns[v, k]
+        flat = 1 / math.sqrt(
+            1 + FLATTENING * (sharpness * sharpness * seen[v, _VARIANCE] + of_judge)
+        )
+        # Without what this vote has taught of its judge.
+        x = sharpness * mean + seen[v, _BIAS] - of_judge * surprises[v]
+        seen[v, _X], seen[v, _FLAT] = x, flat
+        odds[v, 0], odds[v, 1] = min(flat * (band - x), 80.0), min(flat * (band + x), 80.0)
 
-                widened = weight / (1 - curve * of_margin)
-                site, site_shift = curve * widened, (slope + curve * centre) * widened
-                moved += abs(slope - surprises[u] / weight)
-                precisions[u], shifts[u], surprises[u] = site, site_shift, weight * slope
-                new_precision += site * sharpness * sharpness
-                new_shift += (site_shift - site * bias) * sharpness
-                for k in range(n_columns):
-                    z = np.float64(columns[u, k])
-                    of_judges[i, BIASES + k, 0] += weight * slope * z
-                    of_judges[i, BIASES + k, 1 + SHARPNESS] += weight * curve * z * lever
-                    of_judges[i, BIASES + k, 1 + BAND] += weight * tilt * z
-                    shared[k] += site * sharpness * z
-                    of_columns[k, 0] += (site_shift - site * bias) * z
-                    for other in range(n_columns):
-                        both = z * columns[u, other]
-                        of_columns[k, 1 + other] += site * both
-                        of_judges[i, BIASES + k, 1 + BIASES + other] += weight * curve * both
-            v = stop
 
-        # What the match tells the scores, with its luck integrated out.
-        new_shift -= excess  # a judge's sharpness was raised by the very votes that agree
-        matches[j, _EXCESS] = excess
-        kept = 1 / (1 + luck * new_precision)
-        pull = (new_shift - new_precision * gap) * kept
-        margin, weight = gap + luck * pull, new_precision * kept
+@kernel
+def _hear(
+    assessors: Ints, labels: Ints, columns: Floats, width: int | None, weights: Floats,
+    judges: Floats, seen: Floats, odds: Floats, precisions: Floats, shifts: Floats,
+    surprises: Floats, told: Floats, of_judges: Floats, of_columns: Floats,
+) -> float:  # fmt: skip
+    """Each vote's new site, what it says of its judge, and in `told` what it tells its match.
+
+    Returns how far the votes' probabilities have moved.
+    """
+    moved = 0.0
+    for v in range(len(labels)):
+        i, label, weight = unsigned(assessors[v]), labels[v], np.float64(weights[v])
+        sharpness, pliable, band = (
+            judges[i, SHARPNESS, 0],
+            judges[i, SHARPNESS, 1],
+            judges[i, BAND, 0],
+        )
+        mean, variance, bias, flat = (
+            seen[v, _MEAN],
+            seen[v, _VARIANCE],
+            seen[v, _BIAS],
+            seen[v, _FLAT],
+        )
+        not_first, not_second = np.float64(odds[v, 0]), np.float64(odds[v, 1])
+
+        # A win is above one cut, and a tie below both. Their slopes and curvatures in log-odds:
+        first, second = (label != SECOND) / (1 + not_first), (label != FIRST) / (1 + not_second)
+        up, down = (label == FIRST) - first, (label == SECOND) - second
+        up_curve, down_curve = first * (1 - first), second * (1 - second)
+        # The same in x, and in the log of the band.
+        slope, curve = flat * (up - down), flat * flat * (up_curve + down_curve)
+        wins, tie = flat * band * (up + down), label == TIE
+        by_band = tie * 2 * flat * band / max(not_first * not_second - 1, 1e-6) - wins
+        tilt = flat * flat * band * (down_curve - up_curve)
+        # A sharper judge sees more of the margin, but also of its doubt.
+        drag = FLATTENING * sharpness * variance * flat * flat
+        lever = mean - drag * (seen[v, _X] - (TIE - label) * band)
+
+        widened = weight / (1 - curve * sharpness * sharpness * variance)
+        site = curve * widened
+        shift = (slope + curve * sharpness * mean) * widened  # on x less the bias
+        link = weight * (slope - sharpness * curve * mean)
+        told[v, _SITE], told[v, _SHARPNESS] = site * sharpness, sharpness
+        told[v, _SHIFT], told[v, _RAISED] = shift * sharpness, weight * curve * mean * pliable
+        told[v, _LINK] = link * link * pliable
+        moved += abs(weight * slope - surprises[v])
+        precisions[v], shifts[v], surprises[v] = site, shift + site * bias, weight * slope
+
+        slope, curve, tilt = weight * slope, weight * curve, weight * tilt
+        of_judges[i, SHARPNESS, 0] += slope * lever - tie * weight * drag * by_band
+        of_judges[i, SHARPNESS, 1 + SHARPNESS] += curve * lever * lever
+        of_judges[i, BAND, 0] += weight * by_band
+        of_judges[i, BAND, 1 + SHARPNESS] += tilt * lever
+        of_judges[i, BAND, 1 + BAND] += curve * band * band + (not tie) * weight * wins
+        for k in range(_count(width)):
+            z = np.float64(columns[v, k])
+            of_judges[i, BIASES + k, 0] += slope * z
+            of_judges[i, BIASES + k, 1 + SHARPNESS] += curve * z * lever
+            of_judges[i, BIASES + k, 1 + BAND] += tilt * z
+            of_columns[k, 0] += shift * z
+            for other in range(k + 1):
+                both = z * columns[v, other]
+                of_columns[k, 1 + other] += site * both
+                of_judges[i, BIASES + k, 1 + BIASES + other] += curve * both
+    return moved
+
+
+@kernel
+def _conclude(
+    starts: Ints, pairs: Ints, columns: Floats, width: int | None, joins: Bools, ends: Ints,
+    items: Floats, luck: float, before: Floats, told: Floats, matches: Floats, of_pairs: Floats,
+    of_items: Floats, of_columns: Floats, curves: Floats, of_luck: Floats,
+) -> None:  # fmt: skip
+    """What each match tells the scores, with its luck integrated out."""
+    shared = np.zeros(columns.shape[1])
+    for j in range(len(matches)):
+        start, end = unsigned(starts[j]), unsigned(starts[j + 1])
+        precision = shift = excess = blamed = 0.0
+        voices = 0
+        for v in range(start, end):
+            precision += told[v, _SITE] * told[v, _SHARPNESS]
+            shift, excess, blamed = (
+                shift + told[v, _SHIFT],
+                excess + told[v, _RAISED],
+                blamed + told[v, _LINK],
+            )
+            voices += not joins[v]
+        shift -= excess  # a judge's sharpness was raised by the very votes that agree
+
+        pair = unsigned(pairs[start])
+        first, second = unsigned(ends[pair, 0]), unsigned(ends[pair, 1])
+        gap, kept = items[first, 0] - items[second, 0], 1 / (1 + luck * precision)
+        pull, weight = (shift - precision * gap) * kept, precision * kept
+        margin = gap + luck * pull
         of_pairs[pair] += weight
         of_items[first, 0] += pull
         of_items[second, 0] -= pull
         curves[first, BLAMED] += blamed * kept * kept
         curves[second, BLAMED] += blamed * kept * kept
-        curves[first, NET] += weight / (1 + weight * of_second)
-        curves[second, NET] += weight / (1 + weight * of_first)
-        for k in range(n_columns):
-            of_items[first, 1 + k] += shared[k] * kept
-            of_items[second, 1 + k] -= shared[k] * kept
-            of_columns[k, 0] -= shared[k] * margin
-            for other in range(n_columns):
-                of_columns[k, 1 + other] -= luck * kept * shared[k] * shared[other]
-        for k in range(n_columns):
-            shared[k] = 0.0
+        curves[first, NET] += weight / (1 + weight * before[j, _OF_SECOND])
+        curves[second, NET] += weight / (1 + weight * before[j, _OF_FIRST])
+        for k in range(_count(width)):
+            total = 0.0
+            for v in range(start, end):
+                total += told[v, _SITE] * columns[v, k]
+            shared[k] = total
+            of_items[first, 1 + k] += total * kept
+            of_items[second, 1 + k] -= total * kept
+            of_columns[k, 0] -= total * margin
+            for other in range(k + 1):
+                of_columns[k, 1 + other] -= luck * kept * total * shared[other]
 
-        left = 1 / (1 + spread * new_precision)
+        spread = luck + before[j, _OF_FIRST] + before[j, _OF_SECOND]
+        left = 1 / (1 + spread * precision)
         if voices > 1:  # one voice cannot tell luck from noise
-            slope, curve = (new_shift - new_precision * foretold) * left, new_precision * left
+            slope, curve = (shift - precision * before[j, _FORETOLD]) * left, precision * left
             of_luck[0] += slope * slope - curve
             of_luck[1] += curve * curve
-        change[0] += moved / (end - start)
         matches[j, MARGIN], matches[j, DOUBT] = margin, spread * left
-        matches[j, PULL], matches[j, WEIGHT] = pull, weight
+        matches[j, PULL], matches[j, WEIGHT], matches[j, _EXCESS] = pull, weight, excess
 
 
 def flattened(variance: Floats | float) -> Floats:

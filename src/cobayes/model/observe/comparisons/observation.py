@@ -20,6 +20,7 @@ _LUCK_WEIGHT = 0.5  # the curvature of the prior of the luck's variance
 _BIAS_WEIGHT = 2.0  # the same of a bias that all judges share
 _NO_LUCK = 20.0  # twice the rate of its exponential prior where none is expected
 _MOST_LUCK = 36.0  # judges who always agree would raise it for ever
+_LARGE = 500_000  # votes
 _MOST_STEP, _MOST_BIAS_STEP = 2.0, 0.7
 
 
@@ -52,6 +53,7 @@ class ComparedVotes:
     step: Step | None = None  # the last, which knows the scores' covariance
     pace: float = 1.0  # the share of a step that is taken, which falls if the scores swing
     change: float = np.inf  # in the last sweep
+    to_come: float = 1.0  # the share of a sweep's change that will be left after one more step
 
     marks: ClassVar[type] = Marks
     prior: ClassVar[Floats] = np.ones(1)
@@ -86,17 +88,15 @@ class ComparedVotes:
             np.zeros(2),
             np.zeros(1),
         )
-        sweep_matches(
-            votes.starts, votes.assessor, votes.label, votes.pair, votes.columns, votes.weight,
-            votes.joins, ends, *self._tables, self.luck, marks, counts,
-        )  # fmt: skip
+        sweep_matches(votes, ends, *self._tables, self.luck, marks, counts)
+        counts.change[0] *= self.to_come
         return Statistics(counts)
 
     def learn(
         self, statistics: Statistics, sweep: int, shards: Shards, items: Items
     ) -> "ComparedVotes":
         design, counts = self.design, statistics.counts
-        step, change = self._step(counts), float(counts.change[0])
+        step, change = self._step(counts), float(counts.change[0]) / self.to_come
         pace = min(self.pace * 1.2, 1.0)
         if self.step and sweep > 3 and change > 0.7 * self.change and step.turns_back(self.step):
             pace = max(self.pace * 0.6, 0.1)
@@ -116,15 +116,20 @@ class ComparedVotes:
             )
             judges, luck = judges.learn(counts.judges, crowd, pace), self._luck(counts, pace)
         judges, precision = judges.biased(pace * biases), step.network.diagonal
+        # A fit ends with a step, so where sweeps take time and converge fast it can end sooner.
+        is_hurried = sweep > 2 and shards.cast.sum() >= _LARGE
+        to_come = float(np.clip((change / self.change) ** 2, 0.1, 1)) if is_hurried else 1.0
         return ComparedVotes(
-            design, scores, precision, anchor, spread, judges, luck, step, pace, change
+            design, scores, precision, anchor, spread, judges, luck, step, pace, change, to_come
         )
 
     def _step(self, counts: Counts) -> Step:
         slopes, of_columns = counts.items.copy(), counts.columns.copy()
         slopes[:, 0] -= self.anchor * (self.scores - self.design.centre)
         of_columns[:, 0] -= _BIAS_WEIGHT * (self.judges.centre[BIASES:] - self.design.biases)
-        of_columns[:, 1:] += _BIAS_WEIGHT * np.eye(len(of_columns))
+        of_columns[:, 1:] += np.tril(of_columns[:, 1:], -1).T + _BIAS_WEIGHT * np.eye(
+            len(of_columns)
+        )
         return Network(self.design.pairs, counts.pairs, self.anchor).step(slopes, of_columns)
 
     def _prior(self, scores: Floats, precision: Floats) -> tuple[float, Floats]:
