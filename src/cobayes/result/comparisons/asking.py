@@ -223,7 +223,7 @@ def _rota(
     room[unstated] = np.ceil(max(_LOAD * n / able, _LIGHT_LOAD))
     cost, room = np.append(cost, [1, 1]), np.append(room * (not expert), [0, 0])
     room[KNOWN] = n * expert
-    voice = tournament.ranking.voice
+    voice = tournament.ranking.voices.leader
     return Rota(cost, room, np.where(np.arange(len(voice)) < inputs.anonymous, -1, voice))
 
 
