@@ -1,10 +1,11 @@
 """Fit the numbers of ratings in `tuning.json`, and score each family of sets without its own.
 
-python benchmarks/ratings.py [DATA] [--write] [--speed]
+python benchmarks/ratings.py [DATA] [--write] [--speed] [--sureal PYTHON]
 """
 
 import argparse
 import json
+import subprocess
 import time
 from dataclasses import asdict, replace
 from functools import cache
@@ -39,6 +40,17 @@ STAGES = {
         "line_gap": (0.2, 0.5, 1.0),
     },
 }
+SUREAL = """
+import json, sys, time, types
+from sureal.dataset_reader import RawDatasetReader
+from sureal.subjective_model import SubjectMLEModelProjectionSolver as Model
+items = json.load(sys.stdin)
+videos = [dict(content_id=0, asset_id=n, path="", os=os) for n, os in enumerate(items)]
+start = time.process_time()
+dataset = types.SimpleNamespace(ref_videos=[dict(content_id=0, path="")], dis_videos=videos)
+Model(RawDatasetReader(dataset)).run_modeling()
+print("", time.process_time() - start)
+"""
 
 
 class Panel:
@@ -163,20 +175,44 @@ def scored(panel):
     }
 
 
+def scores(items, raters, each):
+    """Simulated votes, `each` an item."""
+    random, item = np.random.default_rng(0), np.arange(items * each) // each
+    assessor = (random.integers(0, raters, items)[item] + np.arange(len(item)) % each) % raters
+    said = random.normal(size=items)[item] + 0.6 * random.normal(size=len(item))
+    return pl.DataFrame({"item": item, "assessor": assessor, "label": said})
+
+
+def seconds(votes, scale):
+    """Of the processor, with the tables of items and assessors."""
+    start = time.process_time()
+    result = cobayes.fit(votes, scale=scale)
+    _ = result.items, result.assessors
+    return time.process_time() - start
+
+
 def speed():
-    """Seconds for a million votes, five an item, with the tables of items and assessors."""
-    random, item = np.random.default_rng(0), np.arange(1_000_000) // 5
-    assessor = (random.integers(0, 2000, len(item) // 5)[item] + np.arange(len(item)) % 5) % 2000
-    said = random.normal(size=len(item) // 5)[item] + 0.6 * random.normal(size=len(item))
-    levels = np.rint(said).clip(-2, 2).astype(int) + 3
-    for scale, label in (("classes", levels), ("ordinal", levels), ("numeric", np.rint(10 * said))):
-        votes, seconds = pl.DataFrame({"item": item, "assessor": assessor, "label": label}), []
-        for _ in range(3):
-            start = time.process_time()
-            result = cobayes.fit(votes, scale=scale)
-            _ = result.items, result.assessors
-            seconds.append(time.process_time() - start)
-        print(f"{scale}: {min(seconds):.2f} CPU seconds")
+    """A million votes, five an item. The scales take turns."""
+    votes, said = scores(200_000, 2000, 5), pl.col("label")
+    levels = votes.with_columns(said.round().clip(-2, 2).cast(int) + 3)
+    given = {"classes": levels, "ordinal": levels, "numeric": votes.with_columns(said.round(1))}
+    times = [[seconds(votes, scale) for scale, votes in given.items()] for _ in range(4)]
+    for scale, least in zip(given, np.min(times, axis=0), strict=True):
+        print(f"{scale}: {least:.2f} CPU seconds")
+
+
+def against_sureal(python):
+    """It keeps a table of all items by all raters, so a sparse crowd soon fills the memory."""
+    for shape in ((20_000, 50, 50), (1_000, 500, 5)):
+        votes = scores(*shape).with_columns(pl.col("label").round(1))
+        by_item = votes.group_by("item").agg(pl.col("assessor").cast(str), "label").rows()
+        given = json.dumps([dict(zip(*row[1:], strict=True)) for row in by_item])
+        ran = subprocess.run(
+            [python, "-c", SUREAL], input=given, text=True, capture_output=True, check=True
+        )
+        theirs = float(ran.stdout.split()[-1])
+        ours = min(seconds(votes, None) for _ in range(3))
+        print(f"{len(votes):,} votes by {shape[1]:,}: {ours:.2f} s, sureal {theirs:.1f} s")
 
 
 def main():
@@ -184,7 +220,10 @@ def main():
     parser.add_argument("data", nargs="?", type=Path, default=DATA)
     parser.add_argument("--write", action="store_true", help="save the numbers in the package")
     parser.add_argument("--speed", action="store_true", help="only time a million votes")
+    parser.add_argument("--sureal", metavar="PYTHON", help="only time sureal, which that has")
     arguments = parser.parse_args()
+    if arguments.sureal:
+        return against_sureal(arguments.sureal)
     if arguments.speed:
         return speed()
     panels = [

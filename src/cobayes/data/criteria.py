@@ -1,12 +1,13 @@
 """The parts of a joined id, and the column that names what an item is rated for."""
 
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
 from cobayes.data.text import as_text
 from cobayes.inputs import Inputs
-from cobayes.io.read.layout import JOINT
+from cobayes.io.read.cells import JOINT, joined
 
 CRITERION = "criterion"
 _CRITERIA = (CRITERION, "criteria", "aspect", "dimension", "metric", "attribute")
@@ -19,6 +20,26 @@ def item_columns(layout: dict[str, Any], items: pl.DataFrame) -> dict[str, pl.Se
 
 def criterion_among(columns: dict[str, pl.Series]) -> str | None:
     return next((name for name in columns if name.lower() in _CRITERIA), None)
+
+
+def described_by_part(inputs: Inputs, earlier: Inputs | None) -> Inputs:
+    """`inputs` with a row of `items` for each item, where they name only a part of its id.
+
+    So a table of prompts describes each system's answer to them, on each criterion.
+    """
+    tables = [each.votes for each in (inputs, earlier) if each and each.votes is not None]
+    given, ids = inputs.items, pl.Series("item", dtype=pl.String)
+    if given is None or not _id_parts(inputs.layout, ids) or "item" not in given:
+        return inputs
+    ids = pl.concat([ids, *(as_text(t["item"].unique()) for t in tables if "item" in t)]).unique()
+    named, parts = as_text(given["item"]), [*_id_parts(inputs.layout, ids).values()]
+    keys = [joined(parts[:n]) for n in range(len(parts), 0, -1)] + parts[1:]
+    key = max(keys, key=lambda key: named.is_in(key.implode()).sum())
+    if key is keys[0]:
+        return inputs
+    rows = pl.DataFrame({JOINT: key, "item": ids}).sort("item")
+    rows = rows.join(given.drop("item").with_columns(named.alias(JOINT)), on=JOINT)
+    return replace(inputs, items=rows.drop(JOINT))
 
 
 def label_column(inputs: Inputs) -> str:

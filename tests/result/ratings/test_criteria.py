@@ -136,3 +136,13 @@ def test_an_update_may_bring_a_criterion_on_another_scale(tmp_path):
     cobayes.fit(first, item="prompt,system,criterion", assessor="judge").save(tmp_path)
     result = cobayes.update(tmp_path, votes.filter(criterion="safe"))
     assert [part["scale"] for part in result.summary["scales"]] == ["classes", "ordinal"]
+
+
+def test_other_tables_may_name_items_as_the_votes_do():
+    votes = rubric()[0]
+    prompts = pl.DataFrame({"prompt": range(30), "is_long": [True, False] * 15})
+    wide = votes.filter(judge="w").drop("judge")
+    result = fit(votes, items=prompts, sample=wide.gather_every(5))
+    assert (result.summary["items"], result.summary["sample"]) == (240, 48)
+    assert result.estimate(by="is_long", mean=True)["items"].to_list() == [30] * 6
+    assert cobayes.evaluate(result, wide)["criteria"]["stars"]["items"] == 48

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from cobayes.result.ask.questions import Questions
     from cobayes.result.estimate import Estimate
 
+_FIGURES = "label share mean difference low high items pairs known basis"
 _WISHES = "assessor", "pairs", "capacity"
 
 
@@ -89,7 +90,7 @@ class Rubric(Result):
     @property
     def analysis(self) -> NoReturn:
         raise InputError(
-            "this needs one scale, and the criteria have several; fit each scale's on their own"
+            "this needs one scale, and the criteria have several; fit each in a folder of its own"
         )
 
     def table(self, name: str) -> pl.DataFrame:
@@ -146,7 +147,9 @@ class Rubric(Result):
         if not found:
             raise InputError("a mean needs ratings, or yes and no; the criteria are all classes")
         notes = dict.fromkeys(line for each in found for line in each.assumptions)
-        return Estimate.of(stacked(found), assumptions=tuple(notes))
+        table = stacked(found)
+        last = [name for name in _FIGURES.split() if name in table]
+        return Estimate.of(table.select(pl.exclude(last), *last), assumptions=tuple(notes))
 
     def panel(self, *, tolerance: float = TOLERANCE) -> PanelReview:
         return _Reviews(self, tolerance)
