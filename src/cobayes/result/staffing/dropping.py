@@ -1,7 +1,7 @@
 """What is lost without some assessors.
 
 Each item's evidence is shared out among its votes, so that dropping an assessor is a subtraction.
-That is quick enough for every fit. It ranks them well, and may understate one alone by half.
+That is quick enough for every fit. It ranks them well; one loss may be off by a factor of three.
 """
 
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from cobayes.model.votes import Votes
 from cobayes.pipeline.analysis import Analysis
 from cobayes.result.ask.questions import _staff
 from cobayes.result.model import Model
-from cobayes.result.staffing import rejudging
+from cobayes.result.staffing.rejudging import rejudged
 
 _CELLS = 200_000  # votes times classes; a larger input lends an evenly spread sample
 _MOST_TRIED = 100  # of the busiest assessors
@@ -43,50 +43,64 @@ class _Evidence(NamedTuple):
 
 
 def worth_table(analysis: Analysis, tolerance: float, model: Model | None = None) -> pl.DataFrame:
-    """Greedily, whoever loses least for their cost goes, as long as `tolerance` allows.
-
-    With the `model`, the loss of each of the busiest is worked out in full, which takes a while.
-    """
+    """With the `model`, the losses of the busiest and of the cheapest panel are found in full."""
     shards, dataset = analysis.shards, analysis.dataset
     crowd = (analysis.rated[0] if analysis.is_numeric else analysis.fit).crowd
+    n_votes = (crowd.cast.sum(axis=0) if analysis.is_numeric else shards.cast.sum(1)).astype(int)
+    cost = n_votes * _staff(analysis, None, None).cost
     width = 2 if analysis.is_numeric else len(dataset.labels)
     items = sample_items(shards.per_item, _CELLS // width, fewest=1)
     votes = shards.take(items).votes
     item = np.repeat(np.arange(len(items)), votes.per_item)
     evidence = (_of_numbers if analysis.is_numeric else _of_classes)(analysis, items, votes, item)
-    left, losses, size = evidence.whole.copy(), np.zeros(len(items)), max(len(items), 1)
 
-    n_votes = (crowd.cast.sum(axis=0) if analysis.is_numeric else shards.cast.sum(1)).astype(int)
-    cost = n_votes * _staff(analysis, None, None).cost
-    without = evidence.loss(item, left[item] - evidence.parts)
-    alone = np.bincount(votes.assessor, without, len(cost)) / size
-    is_tried = (np.bincount(votes.assessor, minlength=len(cost)) > 0) & ~crowd.trusted
-    busiest = np.argsort(-n_votes, kind="stable")[:_MOST_TRIED]
-    queue = [m for m in busiest if is_tried[m]]
+    without = evidence.loss(item, evidence.whole[item] - evidence.parts)
+    alone = np.bincount(votes.assessor, without, len(cost)) / max(len(items), 1)
+    alone[(np.bincount(votes.assessor, minlength=len(cost)) == 0) | crowd.trusted] = np.nan
+    busiest = np.argsort(-n_votes, kind="stable")[:_MOST_TRIED].tolist()
+    loss = model and rejudged(analysis, model)
+    if loss:
+        alone[busiest] = [loss([m]) for m in busiest]
+    may_go = (alone <= tolerance) & (n_votes > 0) & ~crowd.trusted & bool(len(items))
+    rates = {m: float(alone[m] / cost[m]) for m in busiest if may_go[m]}
+    gone = _dropped(evidence, votes, rates, cost, tolerance)[: np.count_nonzero(n_votes) - 1]
+    while loss and gone and loss(gone) > tolerance:
+        gone.pop()
+    keep = (n_votes > 0) & ~np.isin(np.arange(len(cost)), gone)
+    table = {"votes": n_votes, "cost": cost, "loss": alone, "keep": keep}
+    return dataset.assessors.select("assessor").hstack(pl.DataFrame(table, nan_to_null=True))
+
+
+def _dropped(
+    evidence: _Evidence, votes: Votes, rates: dict[int, float], cost: Floats, tolerance: float
+) -> list[int]:
+    """Of those with `rates`, whoever loses least for their cost goes, while `tolerance` allows."""
+    left, losses, gone = evidence.whole.copy(), np.zeros(votes.n_items), list[int]()
+    item = np.repeat(np.arange(votes.n_items), votes.per_item)
     order = np.argsort(votes.assessor, kind="stable")
     ends = np.searchsorted(votes.assessor[order], np.arange(len(cost) + 1))
 
-    def dropping(m: int) -> tuple[Ints, Floats, Floats]:
+    def without(m: int) -> tuple[Ints, Floats, Floats]:
         rows = order[ends[m] : ends[m + 1]]
-        rest = left[theirs := item[rows]] - evidence.parts[rows]
-        return theirs, rest, evidence.loss(theirs, rest)
+        rest = left[item[rows]] - evidence.parts[rows]
+        return item[rows], rest, evidence.loss(item[rows], rest)
 
-    keep, rate, lost = n_votes > 0, alone / cost.clip(1e-300), 0.0
-    while queue and keep.sum() > 1:
-        queue.sort(key=lambda m: rate[m].round(12))
-        tried = {m: dropping(m) for m in queue[:_RETRIED]}
-        more = {m: (after - losses[theirs]).sum() / size for m, (theirs, _, after) in tried.items()}
-        rate[list(more)] = [more[m] / cost[m] for m in more]
-        queue = [m for m in queue if lost + more.get(m, 0) <= tolerance]
-        if passing := [m for m in tried if m in queue]:
-            queue.remove(gone := min(passing, key=lambda m: rate[m].round(12)))
-            theirs, left[tried[gone][0]], after = tried[gone]
-            losses[theirs], keep[gone], lost = after, False, lost + more[gone]
-    alone = np.where(is_tried, alone, np.nan)
-    if model:
-        alone[busiest] = rejudging.losses(analysis, model, busiest)
-    table = {"votes": n_votes, "cost": cost, "loss": alone, "keep": keep}
-    return dataset.assessors.select("assessor").hstack(pl.DataFrame(table, nan_to_null=True))
+    def rate(m: int) -> float:
+        return round(rates[m], 12)  # so that the order of a cluster's sums decides nothing
+
+    while rates:
+        tried = {m: without(m) for m in sorted(rates, key=rate)[:_RETRIED]}
+        room = tolerance * votes.n_items - losses.sum()
+        for m, (theirs, _, after) in tried.items():
+            rates[m] = (more := float((after - losses[theirs]).sum())) / votes.n_items / cost[m]
+            if more > room:
+                del rates[m]
+        if passing := [m for m in tried if m in rates]:
+            gone.append(m := min(passing, key=rate))
+            theirs, rest, after = tried[m]
+            left[theirs], losses[theirs] = rest, after
+            del rates[m]
+    return gone
 
 
 def _of_classes(analysis: Analysis, items: Ints, votes: Votes, item: Ints) -> _Evidence:

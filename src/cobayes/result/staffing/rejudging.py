@@ -1,10 +1,10 @@
-"""The loss without each assessor, in full: the frozen model judges the items again without them."""
+"""The loss without some assessors, in full: the frozen model judges the items again."""
 
 from collections import Counter
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from cobayes.compute import Floats, Ints
 from cobayes.data.schema import Batch
 from cobayes.model.shard import Shard, sample_items
 from cobayes.model.votes import UNKNOWN
@@ -14,19 +14,19 @@ from cobayes.result.model import Model
 _VOTES = 30_000  # that are judged again; a larger input lends an evenly spread sample
 
 
-def losses(analysis: Analysis, model: Model, assessors: Ints) -> Floats:
-    """The accuracy that the whole panel expects to lose; for numbers, a share of variance."""
+def rejudged(analysis: Analysis, model: Model) -> Callable[[Sequence[int]], float]:
+    """Without some assessors: the accuracy lost, or for numbers a share of the variance."""
     dataset, items = analysis.dataset, sample_items(analysis.shards.per_item, _VOTES, fewest=1)
     votes, described = analysis.shards.take(items).votes, dataset.items[items]
     everyone, places = np.arange(votes.n_assessors), model.schema.scale.places
 
-    def without(m: int) -> State:
-        rest = votes.where(votes.assessor != m)
+    def without(gone: Sequence[int]) -> State:
+        rest = votes.where(~np.isin(votes.assessor, gone))
         batch = Batch(described, dataset.assessors, everyone, rest, Counter(), places)
         return model.judge(batch, Shard(rest, np.full(len(items), UNKNOWN, np.int32)))
 
-    whole = without(-1)
-    return np.array([_loss(whole, without(m)) for m in assessors.tolist()])
+    whole = without([])
+    return lambda gone: _loss(whole, without(gone))
 
 
 def _loss(whole: State, part: State) -> float:
