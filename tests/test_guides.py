@@ -123,3 +123,17 @@ def test_graph(tmp_path):
     accepted = (tmp_path / "accepted.nt").read_text().replace("http://example.org/", "")
     assert "<Canberra> <locatedIn> <Oceania>" in accepted
     assert "<capital> <Sydney>" not in accepted
+
+
+def test_scores(tmp_path):
+    printed = follow("scores", tmp_path)
+    means = dict(pl.read_csv(tmp_path / "truth.csv").group_by("model").agg(pl.mean("score")).rows())
+    plain, checked = (
+        [float(figure) for figure in output.splitlines()[1].split()[:3]]
+        for code, output in printed.items()
+        if "--compare" in code
+    )
+    assert plain[0] < 0 < plain[2]  # the judges favour the worse model, and the interval doubts it
+    assert 0 < checked[1] < means["brief"] - means["wordy"] < checked[2]
+    leniency = pl.read_csv(tmp_path / "out/assessors.csv").sort("leniency")["assessor"]
+    assert (leniency[0], leniency[-1]) == ("strict", "kind")

@@ -10,7 +10,10 @@ import pytest
 from cobayes.cli import app
 
 DOCS = Path(__file__).parents[1] / "docs"
-PAGES = "apply claims evaluate exports fit graphs layouts outputs panel rdf rules trust update"
+PAGES = (
+    "agreement apply claims estimate evaluate exports fit graphs layouts outputs panel ratings rdf "
+    "rules trust update"
+)
 BLOCK = re.compile(r"^```(\w*)\n(.*?)\n```", re.DOTALL | re.MULTILINE)
 
 

@@ -128,7 +128,26 @@ def leaderboard(random: np.random.Generator) -> None:
     write("leaderboard/truth.csv", list(merit.items()), ["item", "score"])
 
 
+def scores(random: np.random.Generator) -> None:
+    """Four judges score two models' answers. All of them overrate the wordy one."""
+    habits = {"strict": (-0.7, 0.5), "kind": (0.6, 0.5), "steady": (0, 0.3), "noisy": (0, 1.2)}
+    rows, truth = [], []
+    for n in range(150):
+        ease = random.normal(0, 0.7)
+        for model, merit, charm in (("brief", 3.3, 0), ("wordy", 2.9, 0.7)):
+            value = merit + ease + random.normal(0, 0.6)
+            truth.append((f"p{n + 1:03}", model, int(np.clip(round(value), 1, 5))))
+            for judge, (leniency, noise) in habits.items():
+                score = round(value + charm + leniency + random.normal(0, noise))
+                rows.append((f"p{n + 1:03}", model, judge, int(np.clip(score, 1, 5))))
+    write("scores/scores.csv", rows, ["prompt", "model", "judge", "score"])
+    write("scores/truth.csv", truth, ["prompt", "model", "score"])
+    sample = sorted(random.choice(len(truth), 60, replace=False))
+    write("scores/checked.csv", [truth[n] for n in sample], ["prompt", "model", "score"])
+
+
 if __name__ == "__main__":
     crowd(np.random.default_rng(0))
     judges(np.random.default_rng(0))
     leaderboard(np.random.default_rng(0))
+    scores(np.random.default_rng(0))

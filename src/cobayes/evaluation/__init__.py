@@ -40,7 +40,7 @@ def evaluate(result: Any, gold: Source) -> dict[str, Any]:
             f"{gold}: gold cannot be RDF; give a table of subject, relation and object, "
             "spelled as in the result's items"
         )
-    name, known = source_name(result), None
+    name, known, layout = source_name(result), None, {}
     if is_path(result) and journal.is_behind(result):
         from cobayes.result.loading import load
 
@@ -51,9 +51,10 @@ def evaluate(result: Any, gold: Source) -> dict[str, Any]:
         return evaluate_comparisons(*tables, gold, name if is_path(result) else "the result")
     if is_path(result) and Path(result).is_dir():
         items, saved = store.load_table(result, "items"), store.load_table(result, "inputs/known")
-        known = saved if saved.width else None
+        known, layout = saved if saved.width else None, store.remarks(result).get("layout", {})
     elif isinstance(getattr(result, "inputs", None), Inputs):
         items, known, name = result.items, result.inputs.known, "the result"
+        layout = result.inputs.layout
     elif (table := _read_items(result)) is not None:
         items = table
     else:
@@ -62,7 +63,7 @@ def evaluate(result: Any, gold: Source) -> dict[str, Any]:
         return evaluate_scores(result, gold)
 
     try:
-        labels = read_labels(gold)
+        labels = read_labels(gold, layout)
     except InputError:
         if not has_triples(items) or not has_triples(true := read_table(gold, optional=TRIPLE)):
             raise

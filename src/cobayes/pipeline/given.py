@@ -9,6 +9,7 @@ from typing import Any
 from cobayes.backends import Backend
 from cobayes.backends.sources import Sources, listed, read_sources
 from cobayes.compute import refuse_fork
+from cobayes.data.criteria import described_by_part
 from cobayes.data.sampling import with_sample_known
 from cobayes.errors import InputError
 from cobayes.inputs import Inputs
@@ -34,7 +35,7 @@ def read_given(
     inputs = backend.read(partial(read_sources, votes, earlier=earlier, **options))
     sources = [source for role in _TABLES for source in listed(given.get(role))] + listed(votes)
     files = tuple(os.path.realpath(source) for source in sources if is_path(source))
-    return with_sample_known(replace(inputs, files=files), batch)
+    return with_sample_known(described_by_part(replace(inputs, files=files), earlier), batch)
 
 
 def refuse_comparisons(inputs: Inputs, why: str) -> None:

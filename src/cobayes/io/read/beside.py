@@ -1,12 +1,13 @@
 """The tables beside the votes: features, known answers, class priors and claims."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import polars as pl
 
 from cobayes.inputs import TRIPLE
 from cobayes.io.read import choices, names
-from cobayes.io.read.cells import joined, read_choices
+from cobayes.io.read.cells import joined, read_choices, refined
 from cobayes.io.read.comparisons import answers
 from cobayes.io.read.formats import Source, source_name
 from cobayes.io.read.layout import Columns, Layout
@@ -19,9 +20,10 @@ from cobayes.io.write.spreadsheet import unguarded
 _IDS = ("item", "assessor", *TRIPLE)
 
 
-def read_labels(source: Source) -> pl.DataFrame:
-    """True answers: `item` or a triple, and `label`."""
-    table = read_known(source, Layout(), bare_triples=False).frame
+def read_labels(source: Source, layout: Mapping[str, Any] = {}) -> pl.DataFrame:
+    """True answers: `item` or a triple, and `label`. They may be named as in a fit's `layout`."""
+    stated = Layout.of({part: layout[part] for part in ("item", "label") if part in layout})
+    table = read_known(source, stated, bare_triples=False).frame
     if choices.is_multiple(table):
         table = table.drop_nulls("label")
         return choices.per_option(table, choices.options([table], source_name(source)))
@@ -51,6 +53,11 @@ def read_known(
     if gold and "label" in map(names.key, rest):
         raise sheet.error(f"both 'label' and {gold!r} could be the true answer. Remove one.")
     given = names.select(rest, stated.label or ()) or []
+    if len(given) > 1 and list(found) == ["item"] and not gold:  # a column for each criterion
+        table = sheet.frame.select(pl.col(given).cast(pl.String), item=found["item"])
+        table = table.unpivot(given, index="item", value_name="label").drop_nulls("label")
+        sheet.frame = refined(table, pl.col("variable")).drop("variable")
+        found, given = {"item": "item"}, ["label"]
     given = given if len(given) == 1 else []
     label = gold or next(iter(given), None) or names.find(sheet, "label", found.values())
     if label is None and len(rest) == 1 and "subject" not in found and not names.roles(rest[0]):
