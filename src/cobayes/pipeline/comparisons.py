@@ -13,7 +13,7 @@ from cobayes.inputs import Inputs, Options
 from cobayes.io.read.sheet import listed
 from cobayes.io.store.parts import gathered
 from cobayes.model.ranking.ballots import Ballots
-from cobayes.model.ranking.layer import Run
+from cobayes.model.ranking.fitting import Run
 from cobayes.model.ranking.ranking import Beliefs, Ranking, rank
 
 

@@ -16,7 +16,8 @@ from cobayes.model.observe.comparisons.kernel import (
 )
 from cobayes.model.observe.comparisons.observation import Design
 from cobayes.model.ranking.ballots import Ballots, Voices
-from cobayes.model.ranking.layer import Fitted, Heard, Layer, Run, fit_layer, outcomes
+from cobayes.model.ranking.fitting import Fitted, Run, fit_layer
+from cobayes.model.ranking.layer import Heard, Layer, outcomes
 from cobayes.model.ranking.network import Pairs, centred
 from cobayes.model.ranking.scores import Scores
 from cobayes.model.saving import saved
@@ -26,7 +27,7 @@ SAMPLED, KNOWN = -2, -1
 
 # Expected before any vote, and then learned. All are variances in log-odds.
 _SCORES, _LUCK, _PANEL_BIAS, _TOPICS = 1.0, 4.0, 0.25, 0.15
-_TAILS = 4.0  # a panel may be far off on one item, as on a judge's own answers
+_TAILS = 2.0  # a panel may be far off on one item, as on a judge's own answers
 _HEEDED = 0.7  # the share of a match's luck that trusted judges are expected to see too
 _CERTAIN = 4.0  # the sharpness of a known answer
 _IDEAL = 2.0  # that of the judge whose verdict is right, where nobody is trusted
@@ -207,7 +208,7 @@ def _topics(
     spread = _TOPICS / float(flattened(panel.luck)) ** 2
     design = replace(design, pairs=pairs, centre=centre, spread=spread, luck=panel.luck)
     fitted = fit_layer(ballots, design, group, "Ranking by topic", run, start=panel.judges)
-    own = fitted.layer.scores.times(scale)
+    own = fitted.layer.scores.times(scale * fitted.layer.unit / panel.unit)
     mean = np.tile(overall.mean, n_topics) + own.mean - scale * centred(centre, group)
     # What a topic borrows of the overall score comes with that score's error.
     borrowed = 1.0 if is_corrected else fitted.kept

@@ -113,16 +113,21 @@ def _of_item(
     steps: list[Step] = [
         (
             "opponent", f"against {model.items[other]}", _record(record), shown * share,
-            f"As if of {ELO_BASE + ELO_POINTS * shown:.0f} Elo; {percent(share)} of the evidence.",
+            f"Played like {ELO_BASE + ELO_POINTS * shown:.0f} Elo; "
+            f"{percent(share)} of the evidence.",
         )
         for other, record, shown, share in zip(rivals, records, showing, shares, strict=False)
     ]  # fmt: skip
     steps.sort(key=lambda step: -step[3])
     rest = row["score"] - sum(step[3] for step in steps)
     if tournament.ranking.trusted:
-        steps.append(("trusted", "trusted verdicts", None, rest, "How far they correct the panel."))
+        steps.append(
+            ("trusted", "sample and trusted judges", None, rest, "How far they correct the panel.")
+        )
     else:
-        steps.append(("scale", "centring", None, rest, "The mean of its group is 0, or 1000 Elo."))
+        steps.append(
+            ("rest", "weighing of judges", None, rest, "No judge's taste counts many times over.")
+        )
     headline = (
         f"{row['item']}: rank {row['rank']:,} ({row['rank_low']:,} to {row['rank_high']:,}), "
         f"{row['elo']:.0f} Elo ({row['elo_low']:.0f} to {row['elo_high']:.0f})"

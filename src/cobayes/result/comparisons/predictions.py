@@ -12,7 +12,8 @@ from cobayes.io.read.sheet import listed
 from cobayes.model.observe.comparisons.kernel import DOUBT, MARGIN
 from cobayes.model.ranking.ballots import Ballots
 from cobayes.model.ranking.clusters import fit_quirks
-from cobayes.model.ranking.layer import Heard, Layer, by_voice, outcomes
+from cobayes.model.ranking.fitting import by_voice
+from cobayes.model.ranking.layer import Heard, Layer, outcomes
 from cobayes.pipeline.comparisons import Tournament
 from cobayes.result.comparisons.model import RankingModel
 from cobayes.result.comparisons.tables import chance_columns

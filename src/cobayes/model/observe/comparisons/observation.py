@@ -30,13 +30,12 @@ class Design:
 
     pairs: Pairs
     centre: Floats  # [item] of its prior
-    spread: float  # the variance about it that is expected, and then learned
+    spread: float  # the variance about it that is expected; at least half of it is kept
     luck: float  # the same of a match's margin about the gap in scores
     blur: Floats  # [judge] as in `Crowd`
     fixed: Floats
     leader: Ints  # [judge] whose tastes they share
     biases: Floats | float = 0.0  # [column] those that are expected of all judges
-    least: float = 0.5  # the share of that spread below which it is not learned
     tails: float = np.inf  # the degrees of freedom of the items' prior
     unknown: Floats | float = 0.0  # [item] variance that its prior has beyond the learned one
 
@@ -137,7 +136,7 @@ class ComparedVotes:
         design = self.design
         squares, learned = (scores - design.centre) ** 2, 1 - self.anchor / precision
         seen = self.spread * squares @ self.anchor + _IMAGINED * design.spread
-        spread = max(float(seen / (learned.sum() + _IMAGINED)), design.least * design.spread)
+        spread = max(float(seen / (learned.sum() + _IMAGINED)), design.spread / 2)
         own = (squares + 1 / precision - spread) / (design.tails + 1)
         return spread, 1 / (spread + own + design.unknown)
 
