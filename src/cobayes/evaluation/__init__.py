@@ -106,7 +106,7 @@ def _of_comparisons(result: Any) -> tuple[pl.DataFrame, pl.DataFrame] | None:
         ranking = store.load_table(result, "ranking")
         return (ranking, store.load_table(result, "items")) if len(ranking) else None
     if isinstance(getattr(result, "inputs", None), Inputs):
-        return (result.ranking, result.items) if len(result.ranking) else None
+        return (result.ranking, result.items) if result.inputs.are_comparisons else None
     try:
         table = read_table(result)
     except InputError:
