@@ -1,8 +1,16 @@
 import numpy as np
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 import cobayes
+
+encoding = pytest.importorskip("cobayes.backends.dask.encoding", exc_type=cobayes.InputError)
+
+
+@pytest.fixture(autouse=True)
+def few_shards(monkeypatch):
+    monkeypatch.setattr(encoding, "_FEWEST_SHARDS", 2)
 
 
 @pytest.mark.parametrize("step", [1, 25])
@@ -15,6 +23,17 @@ def test_confidences_samples_and_slips_count_as_on_one_machine(client, spread, a
     votes = pl.DataFrame(
         {"item": item, "assessor": list("aaabc") * 150, "label": label, "confidence": 2 / noise}
     )
-    expected = cobayes.fit(votes)
+    expected = cobayes.fit(votes, sweeps=3)
     assert expected.model.schema.samplers == ("a",)
-    assert_same(cobayes.fit(spread(votes), cluster=client), expected)
+    assert_same(cobayes.fit(spread(votes), cluster=client, sweeps=3), expected)
+
+
+def test_criteria_on_different_scales_are_as_on_one_machine(client, spread):
+    random, item = np.random.default_rng(0), np.arange(120).repeat(3)
+    said = random.normal(size=120)[item] + 0.5 * random.normal(size=360)
+    label = np.where(item % 2, np.where(said > 0, "yes", "no"), said.round(2).astype(str))
+    votes = pl.DataFrame({"item": item, "assessor": list("abc") * 120, "label": label})
+    items = pl.DataFrame({"item": np.arange(120), "criterion": ["depth", "safe"] * 60})
+    result = cobayes.fit(spread(votes), items=items, cluster=client, sweeps=2)
+    assert result.summary["scale"] == "mixed"
+    assert_frame_equal(result.items, cobayes.fit(votes, items=items, sweeps=2).items, abs_tol=1e-6)

@@ -1,5 +1,6 @@
 """The parts of a joined id, and the column that names what an item is rated for."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +12,7 @@ from cobayes.io.read.cells import JOINT, joined
 
 CRITERION = "criterion"
 _CRITERIA = (CRITERION, "criteria", "aspect", "dimension", "metric", "attribute")
+_SCORES = re.compile("score|rating|stars|grade|likert", re.IGNORECASE)
 
 
 def item_columns(layout: dict[str, Any], items: pl.DataFrame) -> dict[str, pl.Series]:
@@ -42,10 +44,14 @@ def described_by_part(inputs: Inputs, earlier: Inputs | None) -> Inputs:
     return replace(inputs, items=rows.drop(JOINT))
 
 
-def label_column(inputs: Inputs) -> str:
-    """The header that the labels were read under, if there is just one."""
+def sign_of_scores(inputs: Inputs) -> str | None:
+    """What the headers say, for when the votes are too few to show a scale."""
     headers = inputs.layout.get("tables", [{"layout": {}}])[0]["layout"].get("label", ())
-    return headers[0] if len(headers) == 1 else ""
+    if len(headers) == 1 and _SCORES.search(headers[0]):
+        return f"their column is called {headers[0]}"
+    if criterion_among(_id_parts(inputs.layout, pl.Series(dtype=pl.String))):
+        return "they are numbers given for criteria"
+    return None
 
 
 def _id_parts(read: dict[str, Any], ids: pl.Series) -> dict[str, pl.Series]:

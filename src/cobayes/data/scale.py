@@ -1,6 +1,5 @@
 """Whether labels are classes, ordered levels or numbers."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
@@ -25,7 +24,6 @@ DECIDING_VOTES = 60_000
 """A larger input lends an evenly spread sample."""
 
 _LEVELS = {"classes": "nominal", "ordinal": "ordinal", "numeric": "interval"}
-_SCORES = re.compile("score|rating|stars|grade|likert", re.IGNORECASE)
 UNORDERED = "the votes do not show that near labels are alike"
 _UNTOLD = "the votes are too few to show whether near labels are alike"
 
@@ -55,10 +53,10 @@ def decide_scale(
     *,
     stated: str | None = None,
     order: Sequence[str] = (),
-    column: str = "",
+    sign: str | None = None,
     earlier: Scale | None = None,
 ) -> Scale:
-    """The scale of `labels`. `stated` is --scale, `order` --labels and `column` their header.
+    """The scale of `labels`. `stated` is --scale, `order` --labels, and `sign` any sign of scores.
 
     Whole numbers may be codes, and --labels a mere list. Those are a scale if votes that differ
     fall on near labels. What the votes had shown before an update, the `earlier` scale, stands.
@@ -109,8 +107,8 @@ def decide_scale(
     ordered = shows_order(votes.where(~np.isnan(places)[votes.label]), places)
     if ordered:
         return Scale(kind, "votes that differ fall on near labels", places)
-    if ordered is None and _SCORES.search(column):
-        return Scale(kind, f"their column is called {column}", places)
+    if ordered is None and sign and numbers is not None:
+        return Scale(kind, sign, places)
     if ordered is None and numbers is not None and (given % 1 > 0).any():
         return Scale(kind, "some votes fall between the levels", places)
     if ordered is None and kind == "numeric" and steps[-1] == 100:

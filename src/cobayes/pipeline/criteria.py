@@ -23,6 +23,8 @@ Groups = tuple[tuple[str, ...], ...]
 
 _BY_ITEM = "votes", "items", "known", "draws", "batches"
 _SHARED = 0.9  # of a criterion's votes, which are on the labels of another with the same scale
+_FEW_VOTES, _MANY_VOTES = 20, 1000  # that show where a scale ends, and its kind beyond chance
+_RUBRIC = 20  # criteria at most; more are rather topics, whose whole numbers may well be codes
 
 
 class _Use(NamedTuple):
@@ -39,10 +41,14 @@ class _Use(NamedTuple):
         shared = sum(votes for label, votes in other.labels.items() if label in self.labels)
         if len(other.labels) == 1:  # it cannot be fitted alone
             return bool(shared) or (self.kind == "numeric" and other.top is not None)
-        lower = other.top is not None and self.top is not None and other.top < self.top - 1
-        differs = {self.kind, other.kind} == {"ordinal", "classes"} and other.top is not None
-        differs |= lower and self.kind != "classes"
-        return shared >= _SHARED * other.labels.total() and not differs
+        if shared < _SHARED * other.labels.total():
+            return False
+        if self.top is None or other.top is None or other.labels.total() < _FEW_VOTES:
+            return True
+        if {self.kind, other.kind} == {"ordinal", "classes"}:
+            is_clear = min(self.labels.total(), other.labels.total()) >= _MANY_VOTES
+            return not is_clear and self.top == other.top
+        return self.kind == "classes" or other.top >= self.top - 1
 
 
 def groups_of(inputs: Inputs, options: Options) -> Groups:
@@ -59,6 +65,8 @@ def groups_of(inputs: Inputs, options: Options) -> Groups:
         return ()
     tables = votes.with_columns(of_vote).partition_by(CRITERION, as_dict=True, include_key=False)
     uses = {name: _use(table, inputs, options) for (name,), table in tables.items()}
+    if len(uses) > _RUBRIC:
+        uses = {name: use._replace(kind=use.kind or "classes") for name, use in uses.items()}
     groups: dict[str, list[str]] = {}
     for name in sorted(uses, key=lambda name: (-len(uses[name].labels), name)):
         first = next((first for first in groups if uses[first].takes(uses[name])), name)

@@ -10,7 +10,7 @@ import polars as pl
 from cobayes.compute import Floats, Ints
 from cobayes.data import Dataset
 from cobayes.data.classes import MAX_CLASSES, too_many_classes
-from cobayes.data.criteria import criterion_among, item_columns, label_column
+from cobayes.data.criteria import criterion_among, item_columns, sign_of_scores
 from cobayes.data.distinct import distinct_texts
 from cobayes.data.scale import DECIDING_VOTES, Scale, decide_scale
 from cobayes.data.strays import level_codes
@@ -42,8 +42,7 @@ def scale_of(
 ) -> Scale:
     """Words count from 1, so that their values read as a scale of numbers would."""
     labels, stated = dataset.labels, options.scale
-    cause = needs_classes(inputs, options) or "a fit without votes" * (not shards.per_item.any())
-    if cause:
+    if cause := needs_classes(inputs, options):
         if stated not in (None, "classes"):
             raise InputError(f"--scale {stated}: {cause} is for classes; leave one of them out")
         scale = Scale("classes", f"{cause} is for classes")
@@ -54,7 +53,7 @@ def scale_of(
         items = sample_items(shards.per_item, DECIDING_VOTES * (len(labels) > 2) + 1, fewest=1)
         votes = shards.take(items).votes
         scale = decide_scale(
-            labels, votes, stated=stated, order=order, column=label_column(inputs), earlier=earlier
+            labels, votes, stated=stated, order=order, sign=sign_of_scores(inputs), earlier=earlier
         )
     if scale.kind != "numeric" and len(labels) > MAX_CLASSES:
         raise too_many_classes(as_text(labels).to_list(), source(inputs, "votes"))

@@ -76,6 +76,21 @@ def test_criteria_on_one_scale_stay_one_fit(other, apart):
     assert fit(votes, "stars,other").summary["scale"] == ("mixed" if apart else "ordinal")
 
 
+def test_a_lone_judges_criteria_have_their_scales():
+    votes = rubric()[0].filter(judge="w").drop("topic")
+    scales = fit(votes, "quality,safe,stars").summary["scales"]
+    assert [part["scale"] for part in scales] == ["numeric", "classes", "ordinal"]
+
+
+def test_coded_classes_with_many_attributes_stay_one_fit():
+    random, item = np.random.default_rng(0), np.arange(600).repeat(3)
+    truth = random.geometric(0.4, 600).clip(max=6)[item]
+    label = np.where(random.random(1800) < 0.7, truth, random.geometric(0.4, 1800).clip(max=6))
+    votes = pl.DataFrame({"item": item, "assessor": list("abc") * 600, "label": label})
+    items = pl.DataFrame({"item": np.arange(600), "attribute": np.arange(600) % 30})
+    assert cobayes.fit(votes, items=items).summary["scale"] == "classes"
+
+
 def test_the_model_applies_to_each(folder):
     items, applied = cobayes.load(folder).items, cobayes.apply(folder, rubric()[0])
     assert applied.columns == items.columns

@@ -41,14 +41,14 @@ class Panel:
         assessors: pl.Series | None,
         stated: str | None,
         order: Sequence[str],
-        column: str,
+        sign: str | None,
     ) -> "Panel":
         """Votes between levels count as they are, and those off the scale not at all."""
         votes, labels = _among(
             votes, as_text(labels), np.bincount(votes.label, minlength=len(labels)) > 0
         )
         sample = votes.take(sample_items(votes.per_item, DECIDING_VOTES, fewest=1))
-        scale = decide_scale(labels, sample, stated=stated, order=order, column=column)
+        scale = decide_scale(labels, sample, stated=stated, order=order, sign=sign)
         if scale.places is not None:
             kept, numbers = ~np.isnan(scale.places), as_numbers(labels).to_numpy()
             places = np.where(np.isnan(numbers), scale.places, numbers)[kept]

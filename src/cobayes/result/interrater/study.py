@@ -11,7 +11,7 @@ import polars as pl
 
 from cobayes.backends.local import Local
 from cobayes.backends.sources import Sources, listed
-from cobayes.data.criteria import CRITERION, label_column
+from cobayes.data.criteria import CRITERION, sign_of_scores
 from cobayes.data.scale import check_scale
 from cobayes.errors import InputError
 from cobayes.inputs import Inputs
@@ -129,7 +129,7 @@ def agreement(
     panels = {
         each.name: Panel.of(
             dataset.votes.take(each.items), dataset.labels, assessors, scale, order,
-            label_column(inputs),
+            sign_of_scores(inputs),
         )
         for each in criteria(inputs, dataset.items, by)
     }  # fmt: skip

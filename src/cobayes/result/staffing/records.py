@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from cobayes.model.expertise import sum_by
+from cobayes.model.shard import sample_items
 from cobayes.pipeline.analysis import Analysis
 
 _PERIODS, _FEWEST_VOTES = 4, 15  # of one assessor, and in one of them
@@ -42,21 +43,27 @@ def confusions_table(analysis: Analysis, most_cells: int) -> pl.DataFrame:
     )
 
 
-def drift_table(analysis: Analysis, judged: pl.DataFrame) -> pl.DataFrame:
+def drift_table(analysis: Analysis, judged: pl.DataFrame, most_votes: int | None) -> pl.DataFrame:
     """Each assessor's `judged` votes in up to four periods, with how `right` they seem.
 
     For numbers it has their `surprise`: how far above their own habit they rate, in units of
-    their noise. `drifted` marks a period that differs surely from their others.
+    their noise. `drifted` marks a period that differs surely from their others. Past
+    `most_votes`, an evenly spread sample stands for all.
     """
     given, dataset = analysis.inputs.votes, analysis.dataset
     if given is None or not {"item", "time"} <= set(given.columns) or judged.is_empty():
         return pl.DataFrame()
-    codebook, votes, name = dataset.codebook, dataset.votes, _score(judged)
+    codebook, votes = dataset.codebook, dataset.votes
+    name = "surprise" if "surprise" in judged else "right"
+    given = given.select("item", "assessor", "time")
+    if most_votes and len(given) > most_votes:
+        given = given[sample_items(np.ones(len(given), np.int64), most_votes, fewest=1)]
     item, who = codebook.items.find(given["item"]), codebook.assessors.find(given["assessor"])
     keys = np.repeat(np.arange(votes.n_items), votes.per_item) * votes.n_assessors + votes.assessor
     theirs = np.where(who < 0, -1, item.astype(np.int64) * votes.n_assessors + who)
-    times = given.select("time", key=theirs).group_by("key").agg(pl.col("time").max())
-    table = judged.select("assessor", name, key=keys).join(times.drop_nulls(), on="key")
+    row = np.searchsorted(keys, theirs).clip(max=len(keys) - 1)
+    times = given.select("time", row=row).filter(keys[row] == theirs).group_by("row").max()
+    table = judged.select("assessor", name)[times["row"]].with_columns(times["time"]).drop_nulls()
     score, own = pl.col(name).cast(pl.Float64), pl.col("assessor")
     periods = (pl.len() // _FEWEST_VOTES).clip(1, _PERIODS)
     table = table.with_columns(
@@ -78,7 +85,3 @@ def drift_table(analysis: Analysis, judged: pl.DataFrame) -> pl.DataFrame:
         )
         .sort("assessor", "period")
     )
-
-
-def _score(judged: pl.DataFrame) -> str:
-    return "surprise" if "surprise" in judged else "right"

@@ -17,7 +17,7 @@ PANEL_TABLES = "panel", "confusions", "drift"
 TOLERANCE = 0.01
 
 _MOST_CELLS, _WRITTEN_CELLS = 5_000_000, 10_000  # of the confusions: see `confusions_table`
-_WRITTEN_VOTES, _WRITTEN_CLASSES = 2_000_000, 30
+_WRITTEN_VOTES, _WRITTEN_CLASSES, _TIMED_VOTES = 2_000_000, 30, 150_000
 
 
 def panel_table(result: "Result", name: str, tolerance: float | None = None) -> pl.DataFrame:
@@ -40,7 +40,7 @@ def panel_table(result: "Result", name: str, tolerance: float | None = None) -> 
     if is_written and summary["votes"] > _WRITTEN_VOTES:
         return pl.DataFrame()
     if name == "drift":
-        return drift_table(analysis, result.votes)
+        return drift_table(analysis, result.votes, _TIMED_VOTES if is_written else None)
     return confusions_table(analysis, _WRITTEN_CELLS if is_written else _MOST_CELLS)
 
 
