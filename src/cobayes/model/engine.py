@@ -41,7 +41,6 @@ Crowd = TypeVar("Crowd", bound=Observation)
 
 # The mean change in probability at which a fit has settled. Looser where sweeps take time.
 _TOLERANCE, _LARGE_TOLERANCE = 1e-3, 5e-3
-_LEVELS_TOLERANCE = 0.015  # on an ordinal scale, where the model of classes is only a part
 _LARGE = 500_000  # votes
 _HEAVY = 20_000_000  # votes times classes, from which sweeps leave much memory behind
 _MOST_SWEEPS = 40
@@ -243,8 +242,6 @@ def settle(
     fewest, most = sweeps or crowd.fewest_sweeps, sweeps or _MOST_SWEEPS
     hurried = shards.cast.sum() >= _LARGE and crowd.fewest_sweeps <= 3  # traits grow slowly
     tolerance = _LARGE_TOLERANCE if hurried else _TOLERANCE
-    if hurried and problem.levels is not None:
-        tolerance = _LEVELS_TOLERANCE
     for sweep in range(1, most + 1):
         progress(name, sweep - 1, most)
         items = _items(context, crowd, profile)
