@@ -223,8 +223,9 @@ class ClassVotes:
         self, statistics: Statistics, sweep: int, shards: Shards, items: Items
     ) -> "ClassVotes":
         counts, to_who, to_what, to_sureness = statistics
-        # Both sides answer the same votes at once, so each may only go part of the way.
+        # The two sides and sureness answer the same votes at once: each goes part of the way.
         step = 1.0 if len(self.what.vectors.mean) == 1 else 0.4
+        step = min(step, 0.5) if self.sureness.slope.any() else step
         is_ahead = self.extended and self.traits > 0  # the items' traits start in place
         if is_ahead and sweep == 1:
             new = replace(self, who=self.who.learn(to_who, 1.0))
@@ -236,7 +237,7 @@ class ClassVotes:
         if not self.extended:
             guessing = learn_shared_luck(len(self.cast), counts.tables)
             return replace(new, guessing=guessing, prior=prior)
-        new = replace(new, sureness=self.sureness.learn(to_sureness))
+        new = replace(new, sureness=self.sureness.learn(to_sureness, step))
         if not self.has_features:  # they would pass off hard topics as a lopsided prior
             said = new.heard(new.usual_know) @ self.cast
             shares = _smoothed(said * counts.classes.sum() / said.sum())

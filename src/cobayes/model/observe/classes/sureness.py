@@ -69,14 +69,15 @@ class Sureness:
         )
         return Messages(*sums)
 
-    def learn(self, messages: Messages) -> "Sureness":
+    def learn(self, messages: Messages, step: float = 1.0) -> "Sureness":
         """A Newton step, under a prior that a slope is either nil or Gaussian, and not below 0."""
         gradient, precision = messages
         if not len(gradient):
             return self
         shift, var = (gradient + precision * self.slope).clip(0), 1 / (precision + 1 / _SLOPE_VAR)
         evidence = (shift**2 * var + np.log(var / _SLOPE_VAR)) / 2
-        return replace(self, slope=sigmoid(evidence) * shift * var)
+        target = sigmoid(evidence) * shift * var
+        return replace(self, slope=self.slope + step * (target - self.slope))
 
 
 def _stretched(confidence: Floats) -> Floats:
