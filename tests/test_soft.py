@@ -22,6 +22,18 @@ def loss(votes, gold):
     return cobayes.evaluate(cobayes.fit(votes), gold)["log_loss"]
 
 
+def test_a_fit_settles_where_confidence_all_but_says_who_knew():
+    random, item = np.random.default_rng(0), np.repeat(np.arange(1500), 5)
+    knew, truth = random.random(len(item)) < 0.75, random.integers(4, size=1500)
+    votes = {
+        "item": item,
+        "assessor": np.tile(list("abcde"), 1500),
+        "label": np.array(list("wxyz"))[np.where(knew, truth[item], random.integers(4, size=7500))],
+        "confidence": random.beta(2 + 6 * knew, 2).round(2),
+    }
+    assert cobayes.fit(pl.DataFrame(votes)).summary["sweeps"] < 20
+
+
 def test_informative_confidence_gains_and_noise_costs_nothing():
     votes, sure, gold = judged()
     plain = loss(votes, gold)
