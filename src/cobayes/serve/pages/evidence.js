@@ -17,7 +17,7 @@ export function evidence({ probabilities, ballots, explanation }) {
       card(
         "Why",
         explanation.verdict?.runner_up == null
-          ? h("pre", explanation.text)
+          ? h("pre", { tabIndex: 0 }, explanation.text)
           : waterfall(explanation),
         explanation.behind > 0 &&
           h("p.note", `This lacks the last ${counted(explanation.behind, "vote")}.`),
