@@ -2,12 +2,13 @@
 
 Each run starts from a few random votes and buys the rest in batches, refitting after each. The
 error is the share of pairs of items in the wrong order. Real sets are replayed: a question must be
-one of their votes, and the right order is the gold or else that of all the votes.
+one of their votes, and the right order is that of all the votes.
 """
 
 import argparse
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -75,11 +76,14 @@ def simulated(
     return World(truth, 60 * items, at_random, as_asked, [f"a{n}" for n in range(judges)])
 
 
+@cache
+def order_of_all(folder: Path) -> dict[str, float]:
+    return dict(cobayes.fit(folder / "votes.csv").ranking.select("item", "score").rows())
+
+
 def replayed(seed: int, folder: Path) -> World:
     """The budget is a fifth of the votes, so that there is something to choose from."""
     votes = pl.read_csv(folder / "votes.csv").sample(fraction=1, shuffle=True, seed=seed)
-    has_gold = (folder / "gold.csv").exists()
-    gold = pl.read_csv(folder / "gold.csv") if has_gold else cobayes.fit(votes).ranking
     keys = [name for name in votes.columns if name != "winner"]
     unused = votes.unique(keys, keep="first", maintain_order=True)
 
@@ -94,7 +98,7 @@ def replayed(seed: int, folder: Path) -> World:
         taken, unused = (unused.join(asked, keys, how) for how in ("semi", "anti"))
         return taken
 
-    truth = dict(gold.select("item", "score").rows())
+    truth = order_of_all(folder)
     return World(
         truth, len(votes) // 5, at_random, as_asked, votes["assessor"].unique().sort().to_list()
     )

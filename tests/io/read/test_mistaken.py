@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from cobayes import InputError
@@ -42,3 +44,26 @@ def test_multi_select_answers_without_their_option_are_refused(save):
     with pytest.raises(InputError, match="Add --split ';'"):
         read_inputs(path)
     assert not encode(read_inputs(save("item,assessor,label\n1,x,a;c\n1,y,a\n"))).notes
+
+
+ACCOUNT = {"id": 1, "annotation_id": 1, "lead_time": 1, "text": "a", "mood": "pos"}
+FUZZED = {  # what once crashed the reader, with its options
+    "a name like a pattern": ("^x$,label,note\n1,red,\n2,blue,\n1,red,\n", {}),
+    "a star": ("ida,jon,*\n" + "elm,ash,ash\noak,oak,oak\nash,ash,elm\n" * 4, {}),
+    "nothing but nulls": ("[[null], [null]]", {}),
+    "ranks alone": ("model,rank\nash,2\nash,1\n", {}),
+    "no assessor fits": ("raters,ratings,right\n" + "ida|jon,0,1\nida|jon,0,nan\n" * 6, {}),
+    "a list for an account": (json.dumps([ACCOUNT | {"annotator": [None]}]), {}),
+    "an export without items": (json.dumps([ACCOUNT | {"annotator": 2}]), {"layout": "item="}),
+    "an export without names": (json.dumps([ACCOUNT | {"annotator": 2}]), {"layout": "assessor="}),
+    "a blank for lists": ('[{"id": 0, "who": 1, "label": ["a"]}]', {"layout": "blank=no"}),
+}
+
+
+@pytest.mark.parametrize("case", FUZZED)
+def test_odd_tables_are_read_or_refused(case, save):
+    text, options = FUZZED[case]
+    try:
+        assert read_inputs(save(text), **options).votes.height
+    except InputError as error:
+        assert "table.csv" in str(error)

@@ -11,7 +11,7 @@ from cobayes.errors import InputError
 from cobayes.inputs import CONFIDENCE, TRIPLE
 from cobayes.io.read import exports, hints
 from cobayes.io.read.cells import JOINT, unrefined
-from cobayes.io.read.comparisons import LIST, SIDES
+from cobayes.io.read.comparisons import NOBODY
 from cobayes.io.read.exports import items
 from cobayes.io.read.formats import Source, is_path, load
 from cobayes.io.read.formats.large import load_large
@@ -135,7 +135,8 @@ def _enter(table: Table, reading: Reading, ballots: Ballots) -> pl.DataFrame:
     ballots.layouts.append(layout)
     ballots.asked.append(bool(layout.tool) or "gain" in sheet.frame)
     if layout.compares:
-        return _numbered_comparisons(reading, memory) if reading.is_unnamed else reading.votes
+        nobody = [pl.lit(NOBODY).alias("assessor")] * reading.is_unnamed
+        return reading.votes.with_columns(nobody)
     if table.export and table.whole:
         if (golden := items.golden(table.whole, table.export, layout)) is not None:
             ballots.golden.append(golden)
@@ -172,13 +173,6 @@ def _numbered(reading: Reading, memory: Memory) -> pl.DataFrame:
         place = pl.int_range(1, pl.len() + 1).over(n for n in ("item", *TRIPLE) if n in votes)
         votes = votes.with_columns(assessor=pl.format(f"vote {batch + 1}.{{}}", place))
     return votes
-
-
-def _numbered_comparisons(reading: Reading, memory: Memory) -> pl.DataFrame:
-    votes, batch = reading.votes, memory.batch(reading.sheet, reading.layout, by_columns=False)
-    place = pl.int_range(1, pl.len() + 1).over(n for n in (*SIDES, "prompt") if n in votes)
-    lists = [pl.col(LIST).xor(batch)] * (LIST in votes)
-    return votes.with_columns(*lists, assessor=pl.format(f"vote {batch + 1}.{{}}", place))
 
 
 def _without_outdated(votes: pl.DataFrame, sheet: Sheet, memory: Memory) -> pl.DataFrame:

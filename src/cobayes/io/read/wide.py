@@ -68,7 +68,7 @@ def vote_columns(
     unclear = [
         name
         for name, labels in used.items()
-        if name not in votes
+        if stem(name) not in families
         and len(labels) <= max(3, labels.total() / 2)
         and (are_items or shares[name] or not 4 <= labels.total() >= 0.9 * min(frame.height, 500))
     ]

@@ -119,10 +119,9 @@ def _offers(
         precision, judge = track.panel.at_best(gap, choices.judge)
         promise[t] = precision * value[t] / (1 + precision * variance[t]) / cost[judge]
     merit = (promise * left).ravel()
-    if not merit.any():
+    if not len(places := np.flatnonzero(merit > _NEAR_BEST**2 * merit.max(initial=0))):
         return None
     most = _TRIED * min(wanted, len(scores.mean) // 2) + _TRIED**2
-    places = np.flatnonzero(merit > _NEAR_BEST**2 * merit.max())
     offers, tried, n_tried = [], Counter[int](), 0
     for place in places[np.argsort(-merit[places], kind="stable")][: 50 * most].tolist():
         t, row = divmod(place, len(gap))

@@ -135,15 +135,16 @@ def next_comparisons(
     if top is not None and not (top >= 1 and top % 1 == 0):
         raise InputError(f"--top is {top}; give a whole number, 1 or more")
     matches, n = tournament.matches, int(n)
-    rota = _rota(tournament, model, n, assessor, capacity, expert)
     given = None if pairs is None else read_pairs(pairs)
     allowed, prompts = _allowed(matches, model, given, expert)
-    if allowed and (allowed.judge != ANY).all():  # whoever lists the judges has shared out the work
-        rota = _rota(tournament, model, n, assessor, capacity or n, expert)
     scores, apart = _linked(tournament, allowed)
     order = Order.of(scores, top and int(top))
-    tracks = _tracks(tournament, scores, apart, rota)
-    batch = plan(order, tracks, rota.cost, n, allowed)
+    for load in (_LOAD, np.inf):  # a fair load gives way where the batch cannot be filled within it
+        rota = _rota(tournament, model, n, assessor, capacity, expert, load)
+        tracks = _tracks(tournament, scores, apart, rota)
+        batch = plan(order, tracks, rota.cost, n, allowed)
+        if len(batch.gain) == n:
+            break
 
     first, second, judge, prompt = batch.asked
     if not allowed:
@@ -209,6 +210,7 @@ def _rota(
     wanted: object,
     capacity: int | None,
     expert: bool,
+    load: float,
 ) -> Rota:
     """The last two judges stand for the sample and the known answers, which an expert gives."""
     table, inputs = tournament.matches.assessors, tournament.inputs
@@ -220,7 +222,7 @@ def _rota(
     unstated, judges = np.isnan(room), np.arange(len(room))
     merit = information(tournament.ranking.panel, np.zeros(len(room)), judges) / cost * unstated
     able = np.count_nonzero(merit >= _ABLE * merit.max())
-    room[unstated] = np.ceil(max(_LOAD * n / able, _LIGHT_LOAD))
+    room[unstated] = np.ceil(np.clip(load * n / able, min(_LIGHT_LOAD, n), n))
     cost, room = np.append(cost, [1, 1]), np.append(room * (not expert), [0, 0])
     room[KNOWN] = n * expert
     voice = tournament.ranking.voices.leader

@@ -15,10 +15,20 @@ from cobayes.io.read.layout import COMPARED, FORMS, Layout
 from cobayes.io.read.sheet import listed
 from cobayes.io.read.take import counts_in, repeated
 
-__all__ = ["LIST", "SIDES", "Columns", "as_items", "check_winner", "guess", "take", "take_votes"]
+__all__ = [
+    "LIST",
+    "NOBODY",
+    "SIDES",
+    "Columns",
+    "as_items",
+    "check_winner",
+    "guess",
+    "take",
+    "take_votes",
+]
 
 _ORDER = (*SIDES, "assessor", "label", "prompt", "time", LIST)
-_NOBODY = "unnamed"
+NOBODY = "unnamed"
 _LACKING = {
     "rankings": "Name the column of rankings, or the columns of ranks, with --label.",
     "best-worst": "Name their columns, as in --item 'option*' --label best,worst.",
@@ -88,9 +98,9 @@ def take_votes(columns: Columns, layout: Layout) -> tuple[pl.DataFrame, Layout]:
         votes.drop("skipped", pl.col("label").is_null())
         votes.drop("no id", pl.any_horizontal(pl.col(SIDES).is_null()))
     if "assessor" in table and table["assessor"].has_nulls():
-        sheet.note(f"the verdicts that name no assessor count as those of {_NOBODY!r}")
+        sheet.note(f"the verdicts that name no assessor count as those of {NOBODY!r}")
         return votes.frame.with_columns(
-            pl.col("assessor").cast(pl.String).fill_null(_NOBODY)
+            pl.col("assessor").cast(pl.String).fill_null(NOBODY)
         ), layout
     return votes.frame, layout
 

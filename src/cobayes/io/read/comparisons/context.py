@@ -1,12 +1,12 @@
 """What stands beside a comparison: its judge, prompt and time, and possible topics and controls."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import polars as pl
 
 from cobayes.inputs import BATCH, CONFIDENCE, TRIPLE
-from cobayes.io.read import names, profile
+from cobayes.io.read import limits, names, profile
 from cobayes.io.read.cells import joined, read_choices
 from cobayes.io.read.comparisons import sides
 from cobayes.io.read.doubt import Doubt
@@ -190,9 +190,9 @@ def mirrored(table: pl.DataFrame) -> pl.DataFrame:
     return table.rename(swaps).with_columns(pl.col("label").replace(other)).select(table.columns)
 
 
-def list_ids(parts: Iterable[pl.Series]) -> pl.Series:
-    """An id for each row of these columns, which is the same whenever the row is read again."""
-    rows = pl.DataFrame({str(n): _flat(part).cast(pl.String) for n, part in enumerate(parts)})
-    rows = rows.hash_rows().to_frame("content")
-    ids = rows.with_columns(copy=pl.int_range(pl.len()).over("content")).hash_rows()
-    return ids.reinterpret(signed=True).alias(LIST)
+def list_ids(sheet: Sheet, rows: pl.Series) -> pl.Series:
+    """An id for each of the sheet's `rows` that no other sheet has, with room for its copies."""
+    frame = sheet.frame
+    some = pl.DataFrame(map(profile.as_text, frame.gather_every(frame.height // 200 + 1)))
+    start = (int(some.hash_rows().sum()) + frame.height) % 2**62
+    return (start + rows.cast(pl.Int64) * limits.COUNTED).alias(LIST)

@@ -8,13 +8,13 @@ import polars as pl
 from cobayes.io.read import names, profile, wide
 from cobayes.io.read.cells import stack
 from cobayes.io.read.comparisons import sides, winners
-from cobayes.io.read.comparisons.context import LIST, ROW, Columns, list_ids, mirrored
+from cobayes.io.read.comparisons.context import ROW, Columns, list_ids, mirrored
 from cobayes.io.read.comparisons.sides import Sides
 from cobayes.io.read.comparisons.winners import LEFT, RIGHT, TIE, Winners
 from cobayes.io.read.doubt import Doubt
 from cobayes.io.read.layout import Layout
 from cobayes.io.read.numbers import parse_numbers
-from cobayes.io.read.sheet import listed
+from cobayes.io.read.sheet import Sheet, listed
 from cobayes.io.read.table import read_ids
 from cobayes.io.read.take import counts_in, repeated, short_names
 
@@ -100,11 +100,11 @@ def take(columns: Columns, layout: Layout, beside: pl.DataFrame) -> tuple[pl.Dat
     if not label:
         if two.marks not in sides.DECIDED:
             return shown.with_columns(label=pl.lit(None, pl.String)), layout
-        return _sideless(shown.with_columns(label=pl.lit(LEFT))), layout
+        return _sideless(sheet, shown.with_columns(label=pl.lit(LEFT))), layout
     if len(marked := _marked(frame, label, two)) == len(label):
         return _counted(columns, shown, marked), layout
     if two.stem == ("generator",) and names.key(label[0]) == "preference" and not layout.winner:
-        return _sideless(shown.with_columns(label=_preferences(columns, label[0]))), layout
+        return _sideless(sheet, shown.with_columns(label=_preferences(columns, label[0]))), layout
 
     said = [Winners(frame, name, two, layout.abstain or ()) for name in label]
     codings = [layout.winner or each.coding() for each in said]
@@ -112,12 +112,12 @@ def take(columns: Columns, layout: Layout, beside: pl.DataFrame) -> tuple[pl.Dat
     layout = replace(layout, winner=codings[0] if len(set(codings)) == 1 else None)
     if tuple(map(names.key, label)) == _GAMES:
         is_scored = "m1_score" in frame  # each answer was graded alone
-        return _sideless(tables[0]) if is_scored else stack(
+        return _sideless(sheet, tables[0]) if is_scored else stack(
             [tables[0], mirrored(tables[1])]
         ), layout
     if len(label) == 1:
         is_merged = said[0].cells.eq(_BOTH_ORDERS).any()
-        return _sideless(tables[0]) if is_merged else tables[0], layout
+        return _sideless(sheet, tables[0]) if is_merged else tables[0], layout
     if layout.assessor:
         raise Doubt(
             f"the columns {listed(label)} could each name the winner",
@@ -130,10 +130,9 @@ def take(columns: Columns, layout: Layout, beside: pl.DataFrame) -> tuple[pl.Dat
     ), layout
 
 
-def _sideless(table: pl.DataFrame) -> pl.DataFrame:
+def _sideless(sheet: Sheet, table: pl.DataFrame) -> pl.DataFrame:
     """Where the sides are not those that the judge saw, each pair is a ranking of two."""
-    ids = [name for name in ("left", "right", "assessor", "prompt", "label") if name in table]
-    return table.with_columns(list_ids(table[ids]).alias(LIST))
+    return table.with_columns(list_ids(sheet, table[ROW]))
 
 
 def _preferences(columns: Columns, name: str) -> pl.Series:

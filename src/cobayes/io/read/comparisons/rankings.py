@@ -10,7 +10,7 @@ import polars as pl
 from cobayes.io.read import limits, names, profile
 from cobayes.io.read.cells import as_list_column, read_choices
 from cobayes.io.read.comparisons import sides
-from cobayes.io.read.comparisons.context import LIST, ROW, Columns, list_ids
+from cobayes.io.read.comparisons.context import ROW, Columns, list_ids
 from cobayes.io.read.comparisons.winners import BY_ITEM, BY_SIDE, LEFT, TIE, as_names
 from cobayes.io.read.doubt import Doubt
 from cobayes.io.read.exports.export import closed_questions
@@ -178,40 +178,32 @@ def take(columns: Columns, layout: Layout, beside: pl.DataFrame) -> tuple[pl.Dat
         entries, beside = _by_rows(sheet, layout, beside)
     else:
         entries = _in_rows(sheet, layout)
-    entries = entries.drop_nulls()
+    n_rankings, entries = entries[ROW].n_unique(), entries.drop_nulls()
     if (twice := entries.filter(pl.struct(ROW, "item").is_duplicated())).height:
         raise Doubt(
             f"{listed(twice['item'].head(1))} comes twice in the ranking of "
             f"data row {twice[ROW][0] + 1}",
             advice="Correct it, or say what tells rankings apart, as in --layout 'prompt=round'.",
         )
-    lists = entries.group_by(ROW, maintain_order=True).agg(
-        size=pl.len().cast(pl.Int64),
-        order=pl.col("item").sort_by("place", maintain_order=True).str.join("\t"),
-    )
-    if (lists["size"] * (lists["size"] - 1)).sum() > 2 * limits.COUNTED:
+    sizes = entries[ROW].unique_counts().cast(pl.Int64)
+    if (sizes * (sizes - 1)).sum() > 2 * limits.COUNTED:
         raise Doubt(
             f"its rankings hold more than the limit of {limits.COUNTED:,} pairs",
             advice="Keep the top of each ranking.",
         )
-    sheet.dropped["skipped"] += (
-        0 if len(item) == 1 == len(label) else beside.height - int((lists["size"] > 1).sum())
-    )
-    whose = [beside[name].gather(lists[ROW]) for name in ("assessor", "prompt") if name in beside]
-    entries = entries.join(
-        lists.select(ROW, list_ids([*whose, lists["order"]])), on=ROW, maintain_order="left"
-    )
+    sheet.dropped["skipped"] += n_rankings - int((sizes > 1).sum())
 
     entries = entries.sort(ROW, "place", maintain_order=True).with_row_index("entry")
     others = entries.select(ROW, right="item", lower="place", later="entry")
-    pairs = entries.join(others, on=ROW, maintain_order="left_right").filter(
-        pl.col("entry") < pl.col("later")
+    pairs = entries.join(others, on=ROW, maintain_order="left_right")
+    pairs, is_tie = (
+        pairs.filter(pl.col("entry") < pl.col("later")),
+        pl.col("place") == pl.col("lower"),
     )
-    is_tie = pl.col("place") == pl.col("lower")
     if layout.form == "best-worst":  # which says nothing of those in between
         pairs = pairs.remove(is_tie)
     verdict = pl.when(is_tie).then(pl.lit(TIE)).otherwise(pl.lit(LEFT))
-    pairs = pairs.select(ROW, "right", LIST, left="item", label=verdict)
+    pairs = pairs.select(ROW, "right", list_ids(sheet, pairs[ROW]), left="item", label=verdict)
     return beside[pairs[ROW]].with_columns(pairs), layout
 
 

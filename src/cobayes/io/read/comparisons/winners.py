@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from functools import cached_property
 
 import polars as pl
 
@@ -88,7 +89,7 @@ class Winners:
             for text, verdict in self._words(self.cells, ()).items()
             if not profile.is_number(text)
         }
-        verdicts = self._by_item().fill_null(_replaced(self.cells, words))
+        verdicts = self._by_item.fill_null(_replaced(self.cells, words))
         said = verdicts.filter(self.cells.is_not_null() & verdicts.ne_missing(_NO_VOTE))
         is_decided = said.is_in([LEFT, RIGHT]).any()
         return said.count() / len(said) if is_decided else 0
@@ -102,7 +103,7 @@ class Winners:
             if set(map(label_key, decisive)) == {"1"} and "1" not in self.sides.marks:
                 raise self._unclear(["1"], words)
             return BY_SIDE
-        by_item, by_side = self._by_item(), _replaced(self.cells, words)
+        by_item, by_side = self._by_item, _replaced(self.cells, words)
         is_decisive = self.cells.is_not_null() & ~by_side.is_in([TIE, NEITHER, _NO_VOTE]).fill_null(
             False
         )
@@ -121,7 +122,7 @@ class Winners:
         """One of `VERDICTS` for each row, or null for no vote."""
         verdicts, rest = None, self.cells
         if coding == BY_ITEM:
-            verdicts = self._by_item()
+            verdicts = self._by_item
             rest = self.cells.filter(verdicts.is_null())
         words = self._words(rest, () if coding in (BY_ITEM, BY_SIDE) else coding)
         if coding != BY_SIDE:  # a number or an item's name is a side only where that was settled
@@ -136,7 +137,7 @@ class Winners:
         by_word = _replaced(self.cells, words)
         verdicts = by_word if verdicts is None else verdicts.fill_null(by_word)
         if None in words.values() or len(words) >= _MOST_SPELLINGS:
-            verdicts = verdicts.fill_null(self._by_item(folded=True))
+            verdicts = verdicts.fill_null(self._named(folded=True))
             if len(unread := self.cells.filter(verdicts.is_null()).drop_nulls()):
                 raise self._unclear(unread.unique(maintain_order=True).head(9).to_list(), words)
         return verdicts.replace(_NO_VOTE, None) if _NO_VOTE in words.values() else verdicts
@@ -147,7 +148,11 @@ class Winners:
         texts = sorted(cells.unique().drop_nulls().head(_MOST_SPELLINGS))
         return {text: said.get(label_key(text), spelled(text, self.sides)) for text in texts}
 
-    def _by_item(self, *, folded: bool = False) -> pl.Series:
+    @cached_property
+    def _by_item(self) -> pl.Series:
+        return self._named(folded=False)
+
+    def _named(self, *, folded: bool) -> pl.Series:
         cells = [as_names(each).str.strip_chars() for each in (self.cells, *self.rivals)]
         said, left, right = (each.str.to_lowercase() if folded else each for each in cells)
         side = pl.when(said == left).then(pl.lit(LEFT)).when(said == right).then(pl.lit(RIGHT))
