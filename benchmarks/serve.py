@@ -2,7 +2,7 @@
 
 python benchmarks/serve.py load [--votes 1000000] [--clients 100] [--seconds 30]
 python benchmarks/serve.py kills [--kills 50]
-python benchmarks/serve.py team [--teams 3] [--sets bird ...]
+python benchmarks/serve.py team [--teams 6]
 """
 
 import argparse
@@ -16,18 +16,20 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter
+from collections import Counter, deque
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import numpy as np
 import polars as pl
 
 import cobayes
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 TOKEN = secrets.token_urlsafe(24)
 REDUNDANCY = 7  # votes an item
+SHARES = np.arange(1, 19) / 24
+WAYS = "The server names who", "The owner pauses as advised", "Everybody at one pace"
 
 
 class Client:
@@ -172,50 +174,57 @@ async def kills(folder, options):
 
 
 async def team(folder, options):
-    """Everybody answers whatever they are asked, at the same pace. Truth serves only to score."""
-    print(f"Accuracy with {REDUNDANCY} votes an item, and the share of those that the server needs")
-    print(f"{'':22}{'majority':>9}{'share':>7}{'cobayes':>9}{'share':>7}")
-    for name, votes, truth in teams(options):
-        said = {(item, who): label for item, who, label in votes.iter_rows()}
-        draws = [votes.sample(fraction=1, shuffle=True, seed=seed) for seed in range(5)]
-        fixed = [each.group_by("item").head(REDUNDANCY) for each in draws]
-        goals = [
-            np.mean([majority(each, truth) for each in fixed]),
-            np.mean([cobayes.evaluate(cobayes.fit(each), truth)["accuracy"] for each in fixed]),
-        ]
-        items = votes.select(pl.col("item").unique(maintain_order=True))
-        labels, curve = votes["label"].unique().sort().to_list(), []
-        served = cobayes.serve(folder / name, items=items, labels=labels, port=0, wait=False)
-        with served as server:
-            owner = Client(int(server.url.split(":")[2][:-1]), server.token)
-            people = {who: await owner.invite(who) for who in votes["assessor"].unique().sort()}
-            cast, step = 0, len(fixed[0]) // 50
-            while cast < len(fixed[0]) and (not curve or curve[-1][1] < max(goals)):
-                for who, client in people.items():
-                    question = (await client.call("POST", "me/next"))["question"]
+    """Twenty people, two of them spammers, on 600 items. Truth serves only to score."""
+    goals, curves = [], {way: [] for way in WAYS}
+    for seed in range(100, 100 + options.teams):
+        crowd = cobayes.simulate(600, 20, 20, classes=2 + seed % 3, seed=seed)
+        votes = crowd.votes.select("item", "assessor", "label")
+        draws = (votes.sample(fraction=1, shuffle=True, seed=draw) for draw in range(5))
+        for fixed in (each.group_by("item").head(REDUNDANCY) for each in draws):
+            fitted = cobayes.evaluate(cobayes.fit(fixed), crowd.truth)["accuracy"]
+            goals.append((majority(fixed, crowd.truth), fitted))
+        for way, each in curves.items():
+            each.append(
+                [a async for a in campaign(folder / f"{seed} {way}", votes, crowd.truth, way)]
+            )
+    goals = np.mean(goals, axis=0)
+    print(
+        f"{REDUNDANCY} votes an item give {goals[0]:.3f} by majority, and {goals[1]:.3f} by cobayes"
+    )
+    print(f"{'':28}{'With half of them':>18}{'Share to match majority':>25}{'cobayes':>9}")
+    for way, each in curves.items():
+        curve = np.mean(each, axis=0)
+        shares = np.interp(goals, np.maximum.accumulate(curve), SHARES, right=np.nan)
+        print(f"{way:28}{np.interp(0.5, SHARES, curve):18.3f}{shares[0]:25.0%}{shares[1]:9.0%}")
+
+
+async def campaign(folder, votes, truth, way):
+    """From no votes; yields the accuracy at each of the `SHARES` of fixed redundancy's votes."""
+    said = {(item, who): label for item, who, label in votes.iter_rows()}
+    items, labels = votes.select("item").unique(), votes["label"].unique().sort().to_list()
+    with cobayes.serve(folder, items=items, labels=labels, port=0, wait=False) as server:
+        owner, cast = Client(urlsplit(server.url).port, server.token), 0
+        people = deque(
+            [(who, await owner.invite(who)) for who in votes["assessor"].unique().sort()]
+        )
+        for budget in (SHARES * REDUNDANCY * len(items)).round().astype(int).tolist():
+            if way == WAYS[0] and cast:
+                asked = (await owner.call("POST", "next", {"n": budget - cast}))["questions"]
+                rows = [{name: each[name] for name in ("item", "assessor")} for each in asked]
+                rows = [row | {"label": said[row["item"], row["assessor"]]} for row in rows]
+                cast += (await owner.call("POST", "votes", rows))["accepted"]
+            while cast < budget:
+                who, client = people.popleft()
+                if question := (await client.call("POST", "me/next"))["question"]:
                     label = said[question["content"][0]["value"], who]
                     await client.call("PUT", f"me/answers/{question['id']}", {"label": label})
-                if (cast := cast + len(people)) >= step * (len(curve) + 1):
-                    server.settle()
-                    accuracy = cobayes.evaluate(folder / name, truth)["accuracy"]
-                    curve.append((cast / len(fixed[0]), accuracy))
-        shares = [next((share for share, reached in curve if reached >= g), np.nan) for g in goals]
-        print(
-            f"{name:22}{goals[0]:9.3f}{shares[0]:7.0%}{goals[1]:9.3f}{shares[1]:7.0%}", flush=True
-        )
-
-
-def teams(options):
-    """Each has a vote from everybody on every item."""
-    for seed in range(options.teams):
-        crowd = cobayes.simulate(600, 20, 20, classes=2 + seed % 3, seed=seed)
-        yield f"simulated-{seed}", crowd.votes.select("item", "assessor", "label"), crowd.truth
-    for name in options.sets:
-        votes, gold = (
-            pl.read_csv(DATA / name / file, infer_schema=False)
-            for file in ("votes.csv", "gold.csv")
-        )
-        yield Path(name).name, votes.select("item", "assessor", "label"), gold
+                    people.append((who, client))
+                    cast += 1
+            server.settle()
+            yield cobayes.evaluate(folder, truth)["accuracy"]
+            if way == WAYS[1]:
+                for who in (await owner.call("GET", "progress"))["advice"]["pause"]:
+                    await owner.call("PATCH", f"people/{who}", {"paused": True})
 
 
 def majority(votes, truth):
@@ -242,7 +251,6 @@ if __name__ == "__main__":
         "teams": 6,
     }.items():
         parser.add_argument(f"--{name}", type=int, default=default)
-    parser.add_argument("--sets", nargs="*", default=[], help="such as crowd/bird")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         measure = globals()[options.measure](Path(folder, "result"), options)

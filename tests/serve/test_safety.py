@@ -1,6 +1,8 @@
 import re
 
+import httpx
 import polars as pl
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -84,6 +86,8 @@ def test_bodies_and_rates_have_limits(served, saved, monkeypatch):
         assert ann.post("api/votes", content=body).status_code == 413
     assert [ann.status("GET", "me") for _ in range(3)] == [200, 200, 429]
     assert owner.status("POST", "votes", [{}] * (limits.ROWS + 1)) == 422
+    with pytest.raises(httpx.HTTPError):  # refused, or cut off
+        owner.get("api/me", headers={"Long": "x" * 2 * limits.HEAD}).raise_for_status()
     for body in (b"[" * 100_000, b"\xff", b'[{"item":"\\ud800"}]', b"1" * 9999, b""):
         for path in ("votes", "people"):
             assert owner.post(f"api/{path}", content=body).status_code in (400, 422)

@@ -121,6 +121,19 @@ def test_the_first_number_counts(served, tmp_path):
     assert cobayes.update(tmp_path, more).summary["votes"] == 2
 
 
+def test_a_question_shows_what_is_needed_to_answer_it(served, tmp_path):
+    votes = pl.DataFrame(
+        {"item": word, "assessor": "x", "sweet": "yes", "ripe": "no"}
+        for word in ("fig", "yam", "pea")
+    )
+    items = pl.DataFrame({"item": [f"{w}#{q}" for w in votes["item"] for q in ("sweet", "ripe")]})
+    cobayes.fit(votes, label="sweet,ripe", items=items.with_columns(aisle=pl.lit("3a"))).save(
+        tmp_path
+    )
+    content = served(tmp_path).invite("ann").question()["content"]
+    assert [part["name"] for part in content] == ["item", "aisle", "criterion"]
+
+
 def test_pausing_quotas_and_removing(served, saved, pets):
     owner = served(saved)
     dee = owner.invite("dee", quota=1)

@@ -82,14 +82,16 @@ def score(
 
     import polars as pl
 
+    import cobayes
     from cobayes import relevance
+    from cobayes.io import journal
     from cobayes.io.write import check_table, write_table
 
     for path in filter(None, (details, as_items)):
         check_table(pl.DataFrame(), path)
     with progress_bar() as progress:
         given = {
-            "train": train,
+            "train": train and [cobayes.load(t) if journal.is_behind(t) else t for t in train],
             "kb": kb,
             "sentences": sentences,
             "true": true,

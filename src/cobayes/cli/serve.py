@@ -1,5 +1,6 @@
 """`cobayes serve`."""
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -50,6 +51,7 @@ def serve(
     port: Annotated[int, Option(help="0 is any free one.")] = 8000,
 ) -> None:
     """Vote, review and audit in a browser, and over HTTP. COBAYES_TOKEN sets the owner's token."""
+    gc.set_threshold(10_000, 10, 1_000)  # many short collections, which no request will feel
     text = instructions.read_text("utf-8-sig", errors="replace") if instructions else None
     cobayes.serve(
         folder, items=items, compare=compare, labels=labels, tags=tags, scale=scale,

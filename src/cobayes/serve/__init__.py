@@ -41,7 +41,7 @@ def serve(
 
     The owner's `token` is by default COBAYES_TOKEN, or else a new one. Port 0 is any free port.
     """
-    if not (find_spec("fastapi") and find_spec("uvicorn")):
+    if not all(map(find_spec, ("fastapi", "httptools", "uvicorn"))):
         raise InputError("serving needs more packages: `pip install 'cobayes[serve]'`")
     from cobayes.serve.server import Server, listen, owners_token
     from cobayes.serve.starting import prepare

@@ -39,9 +39,17 @@ def as_cells(table: pl.DataFrame, row: int | None) -> dict[str, str]:
     return {name: str(cell) for name, cell in cells.items() if cell is not None and cell == cell}
 
 
+def names_image(text: str) -> bool:
+    return text[text.rfind(".") :].lower() in IMAGE_TYPES
+
+
+def is_lost_image(folder: Path | None, text: str) -> bool:
+    return names_image(text) and not (_ADDRESS.match(text) or image_file(folder, text))
+
+
 def image_file(folder: Path | None, name: str) -> Path | None:
     """The image of that name, if it lies within `folder`, wherever links may lead."""
-    if folder is None or Path(name).suffix.lower() not in IMAGE_TYPES:
+    if folder is None or not names_image(name):
         return None
     try:
         # A table may name its images from the folder's parent, as in photos/1.jpg.
@@ -58,7 +66,7 @@ def shown(
     parts = []
     for place, (name, value) in enumerate(cells.items()):
         kind, found = "text", _ADDRESS.match(value)
-        if found and (Path(found[0]).suffix.lower() in IMAGE_TYPES or _PICTURED.search(name)):
+        if found and (names_image(found[0]) or _PICTURED.search(name)):
             kind = "image"
         elif image_file(images, value):
             kind, value = "file", address(place)

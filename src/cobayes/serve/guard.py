@@ -7,6 +7,7 @@ from sqlite3 import Connection
 
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from cobayes.serve import limits, people
 from cobayes.serve.limits import Allowance, Refusal
@@ -89,6 +90,26 @@ class Guard:
         self._credit[caller] = left - (left >= 1), now
         if left < 1:
             raise Refusal(429, f"Too fast: the limit is {allowance.rate:,g} requests a second.")
+
+
+class Protocol(HttpToolsProtocol):
+    """uvicorn's own would hold a request's address and headers, however long."""
+
+    _head = 0  # bytes of this request that are not its body
+
+    def data_received(self, data: bytes) -> None:
+        self._head += len(data)
+        super().data_received(data)
+        if self._head > limits.HEAD and not self.transport.is_closing():
+            self.send_400_response("The headers are too long.")
+
+    def on_body(self, body: bytes) -> None:
+        self._head -= len(body)
+        super().on_body(body)
+
+    def on_message_complete(self) -> None:
+        self._head = 0
+        super().on_message_complete()
 
 
 def refused(refusal: Refusal) -> JSONResponse:

@@ -14,6 +14,7 @@ OWNER = Allowance(16 << 20, 5_000, 20_000, 1_000)
 VOTER = Allowance(1 << 20, 100, 500, 100)
 STRANGER = Allowance(0, 50, 1_000, 0)  # for each address, without a valid token
 
+HEAD = 1 << 20  # bytes of a request beside its body
 ROWS = 50_000  # in one request
 COLUMNS = 1_000  # of an item
 NAME = 2_000  # characters of an id, a name or a label

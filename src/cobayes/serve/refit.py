@@ -38,7 +38,8 @@ def refit(folder: Path, audit: int) -> Result:
 def refit_apart(folder: Path, audit: int) -> None:
     """In a new process, whose Python code holds no lock that requests need."""
     command = [sys.executable, "-P", "-m", __name__, str(folder), str(audit)]
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, check=False)
+    # In its own session, Ctrl+C stops the server and lets the fit end.
+    done = subprocess.run(command, input=b"", stdout=subprocess.PIPE, start_new_session=True)
     if done.returncode == _REFUSED:
         raise InputError(done.stdout.decode())
     done.check_returncode()

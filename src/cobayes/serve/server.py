@@ -16,9 +16,12 @@ from filelock import FileLock, Timeout
 from cobayes.errors import InputError
 from cobayes.io import journal
 from cobayes.io.store import Folder
+from cobayes.result.explanation import printable
 from cobayes.serve import people
 from cobayes.serve.app import application
 from cobayes.serve.campaign import Campaign
+from cobayes.serve.content import is_lost_image
+from cobayes.serve.guard import Protocol
 from cobayes.serve.limits import Refusal
 
 _SHORT_TOKEN = 16  # characters
@@ -71,7 +74,7 @@ class Server:
         config = uvicorn.Config(
             application(self.campaign, token), access_log=False, log_config=None, lifespan="off",
             ws="none", server_header=False, timeout_graceful_shutdown=_GRACE,
-            timeout_keep_alive=75,
+            timeout_keep_alive=75, http=Protocol,
         )  # fmt: skip
         self._http, self._loop = uvicorn.Server(config), asyncio.new_event_loop()
         self._ended = threading.Event()
@@ -80,6 +83,10 @@ class Server:
     def greeting(self, *, with_token: bool) -> list[str]:
         link = self.link if with_token else f"{self.url}#token=  followed by your token"
         lines = [f"Serving {self.campaign.folder}. Stop with Ctrl+C.", f"The owner's link: {link}"]
+        snapshot, images = self.campaign.snapshot, self.campaign.images
+        cells = (cell for each in snapshot.spares[:100] for cell in snapshot.cells(each).values())
+        if lost := next((cell for cell in cells if is_lost_image(images, cell)), None):
+            lines.append(f"Voters cannot see {printable(lost)}: give its folder with --images.")
         if not self._address.is_loopback:
             lines.append(
                 "Other machines can connect, and plain HTTP shows tokens to the network: "

@@ -8,13 +8,14 @@ import numpy as np
 import polars as pl
 
 from cobayes.compute import Ints
+from cobayes.data.criteria import criterion_among, item_columns
 from cobayes.data.text import as_text
 from cobayes.pipeline.arrivals import ARRIVAL
 from cobayes.result.ask.advice import Advice
 from cobayes.result.ask.tasks import blind_columns
 from cobayes.result.error_rate import SETTLED
 from cobayes.result.result import Result
-from cobayes.serve.content import as_cells, for_people
+from cobayes.serve.content import as_cells, for_people, names_image
 from cobayes.serve.forms import Form
 
 _STEP = 10_000  # ids at a time, so that other threads get their turn
@@ -86,6 +87,11 @@ class Items(Snapshot):
         self._assessors = {name: code for code, name in enumerate(self._names)}
         hints = [*result.summary["classes"], *self.form.options]
         self.shown = for_people(blind_columns(self.dataset.items, hints))
+        some = self.shown.head(_STEP)
+        self._is_told = some.width and 2 * some.n_unique() * len(self.form.items("")) >= len(some)
+        columns = item_columns(result.inputs.layout, self.dataset.items)
+        if criterion := criterion_among(columns):
+            self.shown = pl.DataFrame(self.shown.to_dict() | {criterion: columns[criterion]})
 
         self.known = self.dataset.known >= 0
         items = result.items.head(len(self.known))
@@ -156,10 +162,12 @@ class Items(Snapshot):
         return self.labels[self.dataset.known[code]] if known else None
 
     def cells(self, subject: str) -> dict[str, str]:
-        """Also of one tag's item. The id is shown only where there is nothing else."""
+        """Also of one tag's item. The id is shown only where the columns do not tell the item."""
         whole, tag = self.form.parts(subject)
         cells = as_cells(self.shown, self.code(self.form.items(whole)[0]))
-        return (cells or {"item": whole}) | ({"tag": tag} if tag else {})
+        needs_id = not (cells and self._is_told) or names_image(whole)
+        named = {"item": whole} if needs_id and whole not in cells.values() else {}
+        return named | cells | ({"tag": tag} if tag else {})
 
     def settled(self) -> int | None:
         if self.form.kind == "number" or "confidence" not in self.result.items:

@@ -89,6 +89,7 @@ def add(api: APIRouter, desk: Desk) -> None:
         """`change` gives the number of rows that were news."""
         key, digest = request.headers.get("idempotency-key"), ""
         if key:
+            key = people.digest(key.encode())  # which bounds its size
             digest = people.digest(request.scope["path"].encode() + await request.body())
 
         def unless_seen(db: sqlite3.Connection) -> int:
