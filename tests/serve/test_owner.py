@@ -42,6 +42,27 @@ def test_an_exact_id_comes_first(served, saved):
     assert (found["total"], found["items"][0]["item"]) == (11, "i1")
 
 
+def test_criteria_on_different_scales(served, tmp_path):
+    votes = pl.DataFrame(
+        {"item": n, "assessor": who, "safe": ["no", "yes"][n % 2], "score": 7.5 * n + len(who)}
+        for n in range(12)
+        for who in ("al", "bea")
+    )
+    cobayes.fit(votes, label="safe,score").save(tmp_path)
+    owner = served(tmp_path)
+    asked = owner.ok("POST", "next", {"assessor": "gpt", "n": 2})["questions"]
+    assert {question["kind"] for question in asked} == {"class", "number"}
+    assert (
+        owner.status("POST", "votes", [{"item": "1#score", "assessor": "x", "label": "no"}]) == 422
+    )
+    owner.vote("99#score", "al", 40)
+    owner.ok("PUT", "answers/1%23safe", {"label": "no"})
+    assert owner.ok("GET", "review?search=SAFE")["total"] == 11  # of ids, with no other text
+    assert owner.ok("GET", "review/99%23score")["votes"] == 1
+    assert owner.ok("GET", "progress")["votes"] == 49
+    assert [person["votes"] for person in owner.ok("GET", "people")] == [25, 24]
+
+
 def test_the_audit_is_blind_and_narrows_the_range(served, saved):
     owner = served(saved)
     audit = owner.ok("POST", "audit", {"n": 20})

@@ -39,6 +39,13 @@ def test_a_campaign_of_preferences_starts_from_answers(served, tmp_path):
     assert owner.status("GET", "review") == 409
 
 
+def test_a_prompts_text_is_shown_and_its_id_is_not(served, tmp_path):
+    one = ANSWERS.filter(prompt_id="p").with_columns(topic=pl.lit("sky"))
+    for name, table in {"ids": one, "texts": one.drop("prompt_id")}.items():
+        question = served(tmp_path / name, compare=table).invite("ann").question()
+        assert [part["value"] for part in question["content"]] == ["Why p?", "sky"]
+
+
 def test_programs_post_comparisons(served, tmp_path):
     games = pl.DataFrame([WIN, WIN | {"right": "c"}, WIN | {"left": "c", "winner": "b"}])
     cobayes.fit(games.with_columns(length_left=1, length_right=2)).save(tmp_path)

@@ -71,6 +71,12 @@ def test_one_bad_vote_keeps_the_whole_request_out(served, saved):
     assert owner.ok("GET", "progress")["fit"]["behind"] == 0
 
 
+def test_claims_and_priors_need_true_and_false(served, saved):
+    owner = served(saved)
+    assert owner.status("POST", "claims", [CLAIM]) == 409
+    assert owner.status("POST", "items", [{"item": "i0", "Prior": 0.5}]) == 409
+
+
 def test_ids_and_labels_keep_their_types(served, tmp_path):
     votes = {"item": [1, 1, 2, 2], "assessor": [7, 8, 7, 8], "label": [True, True, False, True]}
     cobayes.fit(pl.DataFrame(votes)).save(tmp_path)

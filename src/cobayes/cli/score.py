@@ -91,7 +91,7 @@ def score(
         check_table(pl.DataFrame(), path)
     with progress_bar() as progress:
         given = {
-            "train": train and [cobayes.load(t) if journal.is_behind(t) else t for t in train],
+            "train": [cobayes.load(t) if journal.is_behind(t) else t for t in train or ()] or None,
             "kb": kb,
             "sentences": sentences,
             "true": true,

@@ -12,6 +12,7 @@ from cobayes.inputs import CONFIDENCE, Inputs
 from cobayes.model.shard import Shard
 from cobayes.model.votes import UNKNOWN
 from cobayes.result.items import judged_table
+from cobayes.serve.mixed import Mixed
 from cobayes.serve.snapshot import Items, Vote
 
 Row = dict[str, Any]
@@ -28,17 +29,15 @@ class Standing(NamedTuple):
     behind: int  # arrivals that the last fit lacks
 
 
-def current_rows(snapshot: Items, standings: list[Standing]) -> list[Row]:
+def current_rows(snapshot: Items | Mixed, standings: list[Standing]) -> list[Row]:
     """Empty for an item that the result does not have."""
-    moved = [each for each in standings if each.behind]
-    after = _judged(snapshot, {each.item: each.votes for each in moved})
-    before = _judged(snapshot, {each.item: snapshot.votes(each.item) for each in moved})
-    return [
-        _moved(snapshot, each, before[each.item], after[each.item])
-        if each.behind
-        else snapshot.row(each.item)
-        for each in standings
-    ]
+    rows = {each.item: snapshot.part(each.item).row(each.item) for each in standings}
+    for part in snapshot.parts:
+        moved = [each for each in standings if each.behind and snapshot.part(each.item) is part]
+        after = _judged(part, {each.item: each.votes for each in moved})
+        before = _judged(part, {each.item: part.votes(each.item) for each in moved})
+        rows |= {now.item: _moved(part, now, before[now.item], after[now.item]) for now in moved}
+    return [rows[each.item] for each in standings]
 
 
 def _moved(snapshot: Items, now: Standing, before: Row, after: Row) -> Row:

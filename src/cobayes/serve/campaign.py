@@ -16,11 +16,13 @@ from cobayes.io import journal
 from cobayes.io.journal import Arrival
 from cobayes.io.store import Folder
 from cobayes.io.store.manifest import read_manifest
+from cobayes.result.criteria import Rubric
 from cobayes.result.result import Result
 from cobayes.serve.beliefs import Row, Standing, current_rows
 from cobayes.serve.database import Database
 from cobayes.serve.forms import Labels
 from cobayes.serve.limits import Refusal
+from cobayes.serve.mixed import Mixed
 from cobayes.serve.pairs import Pairs, rivals_file
 from cobayes.serve.planning import Plan
 from cobayes.serve.refit import fitted, refit_apart
@@ -120,12 +122,12 @@ class Campaign:
         )
         if result.inputs.are_comparisons or (rivals is not None and not result.summary["votes"]):
             return Pairs(result, rivals)
-        return Items(result, self._ends)
+        return Mixed(result) if isinstance(result, Rubric) else Items(result, self._ends)
 
     @property
-    def items(self) -> Items:
+    def items(self) -> Items | Mixed:
         """The snapshot, for what only labels and ratings have."""
-        if not isinstance(self.snapshot, Items):
+        if not isinstance(self.snapshot, Items | Mixed):
             raise Refusal(409, "That is for labels and ratings, and the votes are comparisons.")
         return self.snapshot
 
@@ -180,7 +182,7 @@ class Campaign:
         return is_news
 
     def standing(self, item: str) -> Standing:
-        votes, answer = self.items.votes(item), self.answer(self.reader, item)
+        votes, answer = self.items.part(item).votes(item), self.answer(self.reader, item)
         query = "SELECT * FROM arrivals WHERE subject = ? AND +seq > ? ORDER BY seq"
         news = self.reader.execute(query, (item, self.through)).fetchall()
         for row in news:

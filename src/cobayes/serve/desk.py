@@ -88,7 +88,7 @@ class Desk:
         return hashlib.blake2b(both, key=self._salt, digest_size=12).hexdigest()
 
     def question(self, name: str, subject: str) -> Json:
-        id, form = self.id(name, subject), self.campaign.snapshot.form
+        id, form = self.id(name, subject), self.campaign.snapshot.form_of(subject)
         return {"id": id, **task(self.campaign, form, subject, f"question={id}")}
 
     def subject(self, db: sqlite3.Connection, name: str, id: str) -> str:
@@ -108,7 +108,7 @@ class Desk:
         """Enter an answer, or None for "don't know", and say whether it was news."""
         if self._person(db, name)["paused"]:
             raise Refusal(403, "The owner has paused your link.")
-        labels = self.campaign.snapshot.form.labels(subject, answer)
+        labels = self.campaign.snapshot.form_of(subject).labels(subject, answer)
         is_news = self.campaign.vote(db, name, labels, sure)
         said = _SKIPPED if labels[0][1] is None else json.dumps(answer)
         self._set(db, name, self.id(name, subject), said)

@@ -70,10 +70,10 @@ def read_rivals(source: Source) -> pl.DataFrame:
         raise sheet.error("no column names what is compared. Call it item, model or system.")
     ids = as_text(table[item]).alias("item")
     prompts = names.best([name for name in table.columns if name != item], "prompt")
-    has_prompts = bool(prompts) and (ids.is_duplicated().any() or keys.get("prompt"))
-    prompt = as_text(table[prompts[0]]) if has_prompts else pl.repeat(None, len(ids), eager=True)
-    rest = table.drop(item, *prompts[:1] if has_prompts else ())
-    rest = rest.rename({"prompt": "prompt "}, strict=False)
+    prompts = [name for name in prompts[:1] if table[name].is_duplicated().any()]
+    prompt = as_text(table[prompts[0]]) if prompts else pl.repeat(None, len(ids), eager=True)
+    numbers = (name for name in prompts if names.key(name).endswith("id"))  # which are not shown
+    rest = table.drop(item, *numbers).rename({"prompt": "Prompt"}, strict=False)
     table = pl.DataFrame([ids, prompt.cast(pl.String).alias("prompt"), *rest]).drop_nulls("item")
     if len(twice := table.filter(pl.struct("item", "prompt").is_duplicated())):
         raise sheet.error(f"{twice['item'][0]!r} has two rows. Give one for each item and prompt.")

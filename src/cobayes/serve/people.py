@@ -83,7 +83,7 @@ async def discard_votes(campaign: Campaign, name: str) -> None:
 def roster(campaign: Campaign) -> list[dict[str, Any]]:
     """The invited, and then all others who have voted."""
     snapshot, db = campaign.snapshot, campaign.reader
-    fitted = dict(zip(snapshot.assessors, snapshot.result.assessors.to_dicts(), strict=True))
+    fitted = snapshot.assessors
     invited = {row["name"]: row for row in db.execute("SELECT * FROM people ORDER BY name")}
     query = "SELECT assessor, sum(gain) FROM arrivals WHERE seq > ? GROUP BY +assessor"
     gains = dict(db.execute(query, (campaign.through,)).fetchall())

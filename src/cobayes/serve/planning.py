@@ -25,7 +25,7 @@ class Plan:
 
     def __init__(self, snapshot: Snapshot, people: Sequence[str], pace: int) -> None:
         """`pace` is the most questions that one of the `people` took from the last plan."""
-        self.snapshot, self.known = snapshot, set(snapshot.assessors)
+        self.snapshot = snapshot
         self.queues: dict[str, dict[str, None]] = {}  # each in order
         self.taken = Counter[str]()
         self.advice: dict[str, Any] | None = None
@@ -34,7 +34,7 @@ class Plan:
         self._barred: dict[str, Ints] = {}
         if not snapshot.result.summary["votes"]:
             return
-        people = [name for name in people if name in self.known]
+        people = [name for name in people if name in snapshot.assessors]
         try:
             weak = (
                 self._weak(self.extend(people, int(np.clip(2 * pace, _FEWEST, _MOST))))
@@ -82,10 +82,7 @@ class Plan:
         """Those whose next votes would add little, beside the others'."""
         gains = asked.group_by("assessor").agg(pl.col("gain").mean())
         weak = gains.filter(pl.col("gain") < _LITTLE * pl.col("gain").quantile(0.75))["assessor"]
-        votes = dict(
-            zip(self.snapshot.assessors, self.snapshot.result.assessors["votes"], strict=True)
-        )
-        return sorted(name for name in weak if votes[name] >= _TRIED)
+        return sorted(name for name in weak if self.snapshot.assessors[name]["votes"] >= _TRIED)
 
 
 def _in_words(advice: Advice, weak: list[str]) -> str:
@@ -93,7 +90,9 @@ def _in_words(advice: Advice, weak: list[str]) -> str:
     wrong = f"{counted(round(advice.errors), 'label')} expected to be wrong"
     if type(advice) is not Advice or advice.too_early or not advice.questions:
         text = re.sub(r"^Stop: |^Worth asking: |, at a cost of [\d.,]*\d", "", str(advice))
-        text = re.sub("[Tt]his batch", f"{advice.questions:,} more votes", text)
+        text = re.sub("[Tt]his batch|The whole batch", counted(advice.questions, "more vote"), text)
+        text = re.sub(r"the first ([\d,]+) of [\d,]+", r"\1 more votes", text)
+        text = re.sub(r", if .*?\. ", ". ", text)
     elif advice.stop:
         text = f"More votes would hardly correct the {wrong}. Review the least sure items instead."
     else:

@@ -3,9 +3,7 @@
 from typing import Any
 
 from cobayes.pipeline.arrivals import NOTE
-from cobayes.result.comparisons.summary import summary_lines as ranking_lines
 from cobayes.result.error_rate import describe_errors
-from cobayes.result.summary import summary_lines
 from cobayes.serve.campaign import Campaign
 
 _POINTS = 200  # of the history
@@ -19,7 +17,7 @@ def progress(campaign: Campaign) -> dict[str, Any]:
     gain = int(db.execute(query, (campaign.through,)).fetchone()[0])
     fits = db.execute("SELECT * FROM fits WHERE votes <= ?", (summary["votes"],)).fetchall()
     is_ranked = snapshot.result.inputs.are_comparisons
-    lines = (ranking_lines if is_ranked else summary_lines)(summary, str(campaign.folder))
+    lines = snapshot.result._overview()[0]
     table = snapshot.result.ranking if is_ranked else snapshot.result.items
     each = len(snapshot.form.items(""))  # a vote on tags is one on each
     return {

@@ -8,7 +8,6 @@ from typing import Any
 from urllib.parse import quote
 
 import numpy as np
-import polars as pl
 
 from cobayes.compute import Bools
 from cobayes.data.text import as_text
@@ -28,7 +27,7 @@ def decide(campaign: Campaign, db: sqlite3.Connection, item: str, answer: object
     snapshot = campaign.items
     if snapshot.code(item) is None and not campaign.has_arrived(db, item):
         raise Refusal(404, f"The result has no item {item!r}.")
-    label, had = snapshot.form.of_one_item.label(answer), campaign.answer(db, item)
+    label, had = snapshot.form_of(item).of_one_item.label(answer), campaign.answer(db, item)
     last = campaign.latest(db, "answer", item)
     if last and last["label"] == label and had is not None and last["details"]:
         return False
@@ -50,21 +49,18 @@ def undo(campaign: Campaign, db: sqlite3.Connection, item: str) -> None:
 async def queue(campaign: Campaign, decided: bool, search: str, offset: int, limit: int) -> Json:
     snapshot, known = campaign.items, _known(campaign)
     # An item that awaits the audit must not show its label. One without evidence comes last.
-    is_open, items = ~known, snapshot.result.items
+    is_open = ~known
     is_open[list(_drawn(campaign).values())] = False
     codes = snapshot.order[is_open[snapshot.order]]
-    if not snapshot.result.summary["claims"]:
-        codes = codes[np.argsort(items["votes"].to_numpy()[codes] == 0, kind="stable")]
+    if not snapshot.result.summary.get("claims"):
+        is_voted = np.concatenate([part.dataset.voted for part in snapshot.parts])
+        codes = codes[np.argsort(~is_voted[codes], kind="stable")]
     if decided:
         found = (snapshot.code(row["subject"]) for row in _decisions(campaign))
         codes = np.array([code for code in found if code is not None and known[code]], np.int64)
     if search := search.strip():
-        table = snapshot.shown.select(pl.col(pl.String).name.prefix("_")).with_columns(
-            item=snapshot.ids.head(len(known))
-        )
-        has = pl.all().str.to_lowercase().str.contains(search.lower(), literal=True)
-        hits = await asyncio.to_thread(table.select, pl.any_horizontal(has).fill_null(False))
-        codes = codes[hits.to_series().to_numpy()[codes]]
+        hits = await asyncio.to_thread(lambda: [part.having(search) for part in snapshot.parts])
+        codes = codes[np.concatenate(hits)[codes]]
         codes = codes[np.argsort(codes != snapshot.code(search), kind="stable")]
     page = snapshot.ids.gather(codes[offset : offset + limit]).to_list()
     rows = await campaign.rows(page)
@@ -82,7 +78,7 @@ async def in_full(campaign: Campaign, item: str) -> Json:
     why = None
     with suppress(Refusal):
         why = await explanation(campaign, item)
-    row, classes = await campaign.row(item), campaign.items.result.summary["classes"]
+    row, classes = await campaign.row(item), campaign.items.part(item).result.summary["classes"]
     votes = campaign.standing(item).votes
     return _brief(campaign, item, row) | {
         "task": _task(campaign, item),
@@ -148,7 +144,9 @@ def _drawn(campaign: Campaign) -> dict[str, int]:
 
 
 def _task(campaign: Campaign, item: str) -> Json:
-    return task(campaign, campaign.items.form.of_one_item, item, f"item={quote(item, safe='')}")
+    return task(
+        campaign, campaign.items.form_of(item).of_one_item, item, f"item={quote(item, safe='')}"
+    )
 
 
 def _brief(campaign: Campaign, item: str, row: dict[str, Any]) -> Json:

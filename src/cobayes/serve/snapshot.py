@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from cobayes.compute import Ints
+from cobayes.compute import Bools, Ints
 from cobayes.data.criteria import criterion_among, item_columns
 from cobayes.data.text import as_text
 from cobayes.pipeline.arrivals import ARRIVAL
@@ -34,7 +34,11 @@ class Snapshot(ABC):
 
     def __init__(self, result: Result) -> None:
         self.result, votes = result, result.inputs.votes
-        self.assessors = as_text(result.assessors["assessor"]).fill_null("").to_list()
+        self.assessors: dict[str, dict[str, Any]] = {}  # on several scales, the figures of one
+        names = as_text(result.assessors["assessor"]).fill_null("")
+        for name, figures in zip(names, result.assessors.to_dicts(), strict=True):
+            first = self.assessors.setdefault(name, figures)
+            first["votes"] += figures["votes"] * (first is not figures)
         self.arrived = votes[ARRIVAL].count() if votes is not None and ARRIVAL in votes else 0
 
     @abstractmethod
@@ -50,6 +54,9 @@ class Snapshot(ABC):
     @abstractmethod
     def cells(self, subject: str) -> dict[str, str]:
         """What may be shown of it."""
+
+    def form_of(self, subject: str) -> Form:
+        return self.form
 
     def voted_by(self, assessor: str) -> Ints:
         """The places of those spares, as far as that is known."""
@@ -116,6 +123,23 @@ class Items(Snapshot):
         asked = self.result.next(n * size, assessor=people, capacity=each and each * size)
         subjects = self.form.subjects(as_text(asked["item"])).alias("subject")
         return pl.DataFrame([as_text(asked["assessor"]), subjects, asked["gain"]]), asked.advice
+
+    @property
+    def parts(self) -> list["Items"]:
+        """One for each scale."""
+        return [self]
+
+    def part(self, item: str) -> "Items":
+        return self
+
+    def having(self, text: str) -> Bools:
+        """[item] whether its id or a column has this text, in any letter case."""
+        cells = (cells for cells in self.shown if cells.dtype == pl.String)
+        hits = [
+            each.str.to_lowercase().str.contains(text.lower(), literal=True).fill_null(False)
+            for each in (self.ids.head(len(self.known)), *cells)
+        ]
+        return np.asarray(np.any(hits, axis=0))
 
     def code(self, item: str) -> int | None:
         """Derived statements have none: they take no votes."""

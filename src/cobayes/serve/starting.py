@@ -14,7 +14,7 @@ from cobayes.data.classes import Classes, numbers_of
 from cobayes.data.scale import check_scale
 from cobayes.data.statements import has_triples
 from cobayes.errors import InputError
-from cobayes.inputs import Inputs, Options
+from cobayes.inputs import MIXED, Inputs, Options
 from cobayes.io import store
 from cobayes.io.read import Source, choices
 from cobayes.io.read.layout import Layout
@@ -104,6 +104,8 @@ def _new(
 def _check_same(
     result: Result, labels: list[str], tags: bool, scale: str | None, folder: Folder
 ) -> None:
+    if result.summary["scale"] == MIXED:
+        raise InputError(f"{folder}: has several scales; leave out --labels, --tags and --scale")
     form = Pairs.form if result.inputs.are_comparisons else Form.of(result, None)
     has, wanted = Classes(tuple(form.options)), Classes().including(labels)
     same_labels = len(has.names) == len(wanted.names) and None not in map(has.find, labels)

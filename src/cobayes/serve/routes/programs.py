@@ -16,6 +16,7 @@ from cobayes.data.comparisons.matches import OWN
 from cobayes.data.text import as_text
 from cobayes.errors import DriftWarning
 from cobayes.io.journal import Arrival
+from cobayes.io.read import names
 from cobayes.pipeline.arrivals import with_table
 from cobayes.serve import limits, people, review
 from cobayes.serve.beliefs import votes_table
@@ -108,7 +109,7 @@ def add(api: APIRouter, desk: Desk) -> None:
     async def add_table(request: Request, kind: str, rows: Sequence[dict[str, Any]]) -> Reply:
         if not rows:
             return Reply({"accepted": 0, "repeated": 0})
-        table, result = _as_text(rows), campaign.items.result
+        table, snapshot, result = _as_text(rows), campaign.items, campaign.items.result
 
         def try_it() -> bool:
             backend = choose(saved=result.inputs)
@@ -116,8 +117,11 @@ def add(api: APIRouter, desk: Desk) -> None:
             backend.encode(merged, result.options)
             return merged.holds_the_same(result.inputs)
 
-        if kind == "claims" and result.summary.get("true_class") is None:
-            raise Refusal(409, "Claims need a result with a label that means true.")
+        is_true_or_false = (
+            snapshot.form.kind == "class" and result.summary["true_class"] is not None
+        )
+        if not is_true_or_false and (kind == "claims" or "prior" in map(names.key, table[0])):
+            raise Refusal(409, "Claims and priors need a result with a label that means true.")
         was_there, details = await asyncio.to_thread(try_it), json.dumps(table)
 
         def change(db: sqlite3.Connection) -> int:
@@ -144,10 +148,11 @@ def add(api: APIRouter, desk: Desk) -> None:
             cast[entry.assessor, entry.subject] = entry
 
         def change(db: sqlite3.Connection) -> int:
-            form, news = campaign.snapshot.form, 0
+            snapshot, news = campaign.snapshot, 0
             for name, subject, answer, sure, details in cast.values():
                 if request.user == people.OWNER:
-                    news += campaign.vote(db, name, form.labels(subject, answer), sure, details)
+                    labels = snapshot.form_of(subject).labels(subject, answer)
+                    news += campaign.vote(db, name, labels, sure, details)
                 else:
                     news += desk.enter(db, name, desk.subject(db, name, subject), answer, sure)
             return news
@@ -168,7 +173,7 @@ def add(api: APIRouter, desk: Desk) -> None:
             reason = None if asked else "done"
         else:
             name = _assessor(request, body.assessor)
-            is_fitted = name in plan.known and plan.snapshot.result.summary["votes"]
+            is_fitted = name in plan.snapshot.assessors and plan.snapshot.result.summary["votes"]
             if is_owner and is_fitted and len(plan.queues.get(name, ())) < n:
                 await asyncio.to_thread(plan.extend, [name], 3 * n + plan.taken[name])
             subjects, reason = desk.ask(name, n)
@@ -246,7 +251,7 @@ def add(api: APIRouter, desk: Desk) -> None:
         rows = [
             (item, each.assessor, label, each.confidence)
             for each in entries
-            for item, label in snapshot.form.labels(each.subject, each.answer)
+            for item, label in snapshot.form_of(each.subject).labels(each.subject, each.answer)
         ]
         votes = votes_table(rows)
         if campaign.kind == "comparison":
