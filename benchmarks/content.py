@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import product
 from pathlib import Path
 from unittest.mock import patch
@@ -22,6 +22,7 @@ from trust_scores import DATA, family, text_table
 
 import cobayes
 from cobayes.data.tables import class_codes
+from cobayes.io.sentences import SentenceModel
 from cobayes.model import tuning as home
 from cobayes.model.logodds import softmax
 from cobayes.model.terms.weighing import fading
@@ -82,18 +83,28 @@ def cases(data, draws):
 
 def good_judges(data):
     """Real content, with one vote an item by a simulated judge who is better than it."""
-    for name, size in product(("polarity", "music", "rules_trec"), (300, 1000, 5000)):
+    for name, size in product(("polarity", "music", "rules_trec"), (300, 700, 5000)):
         items, gold = (text_table(data / "content" / name / f"{n}.csv") for n in ("items", "gold"))
+        if size > 2 * len(gold):
+            continue
         gold, random = gold.head(size), np.random.default_rng(size)
         guesses = gold["label"].unique().sort().sample(len(gold), with_replacement=True, seed=size)
         said = gold["label"].zip_with(pl.Series(random.random(len(gold)) < GOOD), guesses)
         votes = gold.with_columns(label=said, assessor=pl.lit("judge"))
-        yield Case(f"good judge, {name}", "1", votes, items.join(gold, "item", "semi"), gold)
+        yield Case(
+            f"good judge, {name}, {size}", "1", votes, items.join(gold, "item", "semi"), gold
+        )
 
 
 def fitted(some):
     weight, decay = GRID[np.argmin(sum(case.losses for case in some))]
     return replace(home.TUNING, content_weight=float(weight), content_decay=float(decay))
+
+
+def remembering():
+    """Let the sentence model embed each set once, and not again for each budget and draw."""
+    once = cache(SentenceModel.embed)
+    return patch.object(SentenceModel, "embed", lambda model, texts, _: once(model, tuple(texts)))
 
 
 def speed(data):
@@ -146,14 +157,14 @@ def main():
     real = list(cases(given.data, given.draws))
     tuning = fitted(real)
     print(f"content_weight {tuning.content_weight}, content_decay {tuning.content_decay}")
-    rows = []
+    rows, memory = [], remembering()
     for case in [*real, *good_judges(given.data)]:
         ways = {"content": {"items": case.items}, "votes": {"items": case.items.select("item")}}
         if given.embeddings and case.name in CROWDS:
             embeddings = given.embeddings if "text" in case.items else None
             ways["embeddings"] = {"items": case.items, "embeddings": embeddings}
         left_out = fitted([other for other in real if family(other.name) != family(case.name)])
-        with patch("cobayes.pipeline.analysis.TUNING", left_out):
+        with patch("cobayes.pipeline.analysis.TUNING", left_out), memory:
             rows += [(case.name, way, case.budget, *case.scores(**o)) for way, o in ways.items()]
     table = pl.DataFrame(rows, ["set", "with", "budget", "accuracy", "bits"], orient="row")
     table = table.group_by("set", "with", "budget", maintain_order=True).mean()

@@ -14,7 +14,7 @@ import cobayes
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 BUDGETS = (10, 15, 20, 25, 30, 35, 40, 50, 60)  # percent of the votes, after each batch
-SCORED = (20, 30, 40, 60)
+SCORED = (20, 25, 30, 40, 60)
 DRAWS = 10  # each with other ids, whose order breaks ties
 PAIR = ["item", "assessor"]
 
@@ -31,6 +31,8 @@ class Replay:
         self.shuffled = self.votes.sample(fraction=1, shuffle=True, seed=seed)
         self.in_turn = self.shuffled.sort(pl.int_range(pl.len()).over("item"), "item")
         self.given = {f"{name}s": self.votes.select(name).unique() for name in PAIR}
+        if folder.parent.name == "content":
+            self.given["items"] = read("items")
         if (folder / "schema.ttl").exists():
             self.given |= {"items": read("items"), "graph": folder / "schema.ttl"}
 

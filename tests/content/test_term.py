@@ -102,7 +102,7 @@ def test_ids_dates_links_and_categories_are_no_content():
         when=pl.Series(times).dt.strftime("%a %b %d %H:%M:%S UTC %Y"),
         title=pl.format("Review number {}", n),
     )
-    assert [origin.columns for origin in origins_of(items)] == [("title",)]
+    assert [origin.columns for origin in origins_of(items, {})] == [("title",)]
 
 
 def test_a_saved_model_labels_new_texts_with_or_without_votes(fitted, corpus, tmp_path):
@@ -164,3 +164,32 @@ def test_content_shows_who_is_good_where_no_votes_meet(corpus):
     )
     accuracy = cobayes.fit(votes, items=texts.items).assessors.sort("assessor")["accuracy"]
     assert accuracy[:3].max() + 0.2 < accuracy[3:].min()
+
+
+def test_texts_that_serve_as_ids_are_content(reviews, corpus):
+    named = reviews._replace(items=reviews.items.select(item="text"))
+    result, new = cobayes.fit(named.votes(2)), corpus(60, seed=5)
+    applied = result.model.apply(items=new.items.select("text"))
+    assert new._replace(items=new.items.select(item="text")).accuracy(applied) > 0.85
+
+
+def test_later_texts_may_come_under_another_spelling_but_not_be_missing(fitted, corpus):
+    new = corpus(60, seed=5)
+    assert new.accuracy(fitted.model.apply(items=new.items.rename({"text": "Text"}))) > 0.85
+    with pytest.raises(cobayes.InputError, match="lack the column 'text'"):
+        fitted.model.apply(items=new.items.rename({"text": "body"}))
+
+
+def test_each_option_of_a_multi_select_learns_from_the_text_on_its_own(reviews):
+    votes = reviews.votes(2, know=0.8).filter(pl.col("item") < "0-00500")
+    votes = votes.with_columns(pl.col("label").replace({"fine": "bad;good"}))
+    result = cobayes.fit(votes, items=reviews.items, split=";")
+    for option, absent in (("bad", 2), ("good", 0)):
+        chosen = result.items.filter(pl.col("item").str.ends_with(option))["label"].cast(pl.String)
+        assert (
+            np.mean(
+                chosen.is_in(["true", "yes"]).to_numpy()[:500] == (reviews.truth != absent)[:500]
+            )
+            > 0.95
+        )
+    assert len(set(result.analysis.copies)) == len(result.items)

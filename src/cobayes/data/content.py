@@ -1,15 +1,20 @@
 """Columns of the items as content: free text, many numbers, or a vector in each cell."""
 
-from typing import Literal
+import zlib
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
 
-from cobayes.compute import Floats
+from cobayes.compute import Floats, Ints
+from cobayes.data.criteria import CRITERION, item_columns
 from cobayes.data.features import MISSING_WORDS, is_reserved, named_id
-from cobayes.data.text import as_numbers
+from cobayes.data.statements import has_triples
+from cobayes.data.text import as_numbers, as_text
 from cobayes.errors import InputError
 from cobayes.inputs import TRIPLE
+from cobayes.io.read import names
+from cobayes.io.read.cells import JOINT
 from cobayes.io.vectors import as_vectors, holds_vectors
 from cobayes.model.content import Origin
 
@@ -21,20 +26,29 @@ _FEWEST_NUMBERS = 8  # columns
 _WIDE = 50
 _LOOKED_AT = 1000  # cells, that tell what a column holds
 _PROSE = r"\p{L}\s+\S|\S\s+\p{L}|[\p{L}--\p{ascii}]{2}|^\p{L}+$"
+_SENTENCE = r"(\p{L}\S*\s+){3}\S|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{6}"
 _DATE = r"^\W*(\p{L}{3,9}\W+){0,2}\d[\d\W]*(\p{L}{1,9}[\d\W]*){0,3}\d\d:\d\d.{0,20}$"
 
 
-def origins_of(items: pl.DataFrame) -> list[Origin]:
-    """Each text, each vector, and all columns of numbers together if there are many."""
-    found, numbers = [], []
-    for cells in items if len(items) >= FEWEST_ITEMS else ():
+def origins_of(items: pl.DataFrame, layout: dict[str, Any]) -> list[Origin]:
+    """Each text, each vector, and all columns of numbers together if there are many.
+
+    `layout` is that of `Inputs`.
+    """
+    if len(items) < FEWEST_ITEMS:
+        return []
+    parts = list(item_columns(layout, items[:0, :1]))
+    found, numbers, asked = [], [], sum(name in (CRITERION, "option") for name in parts[1:])
+    for cells in items:
         if is_reserved(cells.name) or cells.name in TRIPLE or named_id(cells.name):
             continue
         if (kind := _kind(cells)) == "numbers":
             numbers.append(cells.name)
         elif kind:
-            found.append(Origin(kind, (cells.name,)))
-    return found + [Origin("numbers", tuple(numbers))] * (len(numbers) >= _FEWEST_NUMBERS)
+            found.append(Origin(kind, (cells.name,), asked))
+    if not found and _named_by_text(items):
+        found.append(Origin("text", ("item",), asked))
+    return found + [Origin("numbers", tuple(numbers), asked)] * (len(numbers) >= _FEWEST_NUMBERS)
 
 
 def named(origin: Origin) -> str:
@@ -54,13 +68,27 @@ def without_wide(items: pl.DataFrame, origins: list[Origin]) -> pl.DataFrame:
 
 def text_of(items: pl.DataFrame, origin: Origin) -> pl.Series:
     """[item] "" where there is none."""
-    cells = _cells(items, origin.columns[0])
+    cells = _cells(items, origin, origin.columns[0])
     if cells.dtype.is_nested() or cells.dtype == pl.Object:
         raise InputError(f"the items' column {cells.name!r} must hold text, as it did in the fit")
     text, half = pl.lit(cells.cast(pl.String).fill_null("")), MOST_CHARACTERS // 2
     ends = pl.format("{} {}", text.str.head(half), text.str.tail(half))
     is_long = text.str.len_chars() > MOST_CHARACTERS
     return pl.select(pl.when(is_long).then(ends).otherwise(text)).to_series()
+
+
+def questions_of(items: pl.DataFrame, origin: Origin) -> Ints:
+    """[item] a hash of its question, where several are asked of one content; otherwise 0."""
+    if not origin.asked:
+        return np.zeros(len(items), np.int64)
+    ends = as_text(items["item"]).str.split(JOINT).list.tail(origin.asked).list.join(JOINT)
+    hashes = {end: zlib.crc32(end.encode()) for end in ends.unique()}
+    return ends.replace_strict(hashes, return_dtype=pl.Int64).to_numpy(writable=True)
+
+
+def lacking(items: pl.DataFrame, origin: Origin) -> str | None:
+    """The first of its columns that `items` do not have."""
+    return next((name for name in origin.columns if not _column(items, origin, name)), None)
 
 
 def spaced(text: pl.Series) -> pl.Series:
@@ -74,10 +102,12 @@ def numbers_of(items: pl.DataFrame, origin: Origin, width: int = 0) -> Floats:
     """[item, number] float32, with NaN for a gap. Vectors must have the `width` of the fit."""
     if origin.kind == "numbers":
         _check_width(len(origin.columns), "their columns")
-        columns = (as_numbers(_cells(items, name)).cast(pl.Float32) for name in origin.columns)
+        columns = (
+            as_numbers(_cells(items, origin, name)).cast(pl.Float32) for name in origin.columns
+        )
         return np.ascontiguousarray(pl.DataFrame(list(columns)).to_numpy())
     name = origin.columns[0]
-    vectors = as_vectors(_cells(items, name))
+    vectors = as_vectors(_cells(items, origin, name))
     sizes = vectors.list.len().fill_null(0).to_numpy()
     width = width or int(np.bincount(sizes[sizes > 0], minlength=1).argmax())
     _check_width(width, f"the column {name!r}")
@@ -114,8 +144,24 @@ def _mostly(flags: pl.Series, share: float = 0.9) -> bool:
     return bool(flags.sum() > share * len(flags))
 
 
-def _cells(items: pl.DataFrame, name: str) -> pl.Series:
-    return items.get_column(name, default=pl.Series(name, dtype=pl.String).clear(len(items)))
+def _named_by_text(items: pl.DataFrame) -> bool:
+    ids = items["item"].gather_every(1 + len(items) // _LOOKED_AT)
+    is_text = ids.dtype in (pl.String, pl.Categorical) and not has_triples(items)
+    return is_text and _mostly(ids.cast(pl.String).str.contains(_SENTENCE), 0.5)
+
+
+def _column(items: pl.DataFrame, origin: Origin, name: str) -> str | None:
+    """What later items call a column of the fit. A table of texts alone has them as its ids."""
+    if name in items.columns:
+        return name
+    alike = (other for other in items.columns if names.key(other) == names.key(name))
+    is_bare = items.width == 1 and origin.kind.endswith("text") and _named_by_text(items)
+    return next(alike, "item" if is_bare else None)
+
+
+def _cells(items: pl.DataFrame, origin: Origin, name: str) -> pl.Series:
+    column = _column(items, origin, name)
+    return items[column] if column else pl.Series(name, dtype=pl.String).clear(len(items))
 
 
 def _check_width(width: int, where: str) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from cobayes.compute import Floats, Ints, Progress
-from cobayes.data.content import named, numbers_of, spaced, text_of
+from cobayes.data.content import named, numbers_of, questions_of, spaced, text_of
 from cobayes.inputs import Inputs, Options
 from cobayes.memory import require_memory
 from cobayes.model.content import Origin, Reader, Spread
@@ -55,7 +55,9 @@ def material_for(reader: Reader, items: pl.DataFrame, kept: pl.DataFrame | None 
 
 
 def copies_of(items: pl.DataFrame, origins: list[Origin]) -> Ints:
-    return copies({origin: _content(items, origin) for origin in origins})
+    """[item] the same number for near-duplicates: alike in all content, and in their question."""
+    keys = [questions_of(items, origins[0]), *(copies(_content(items, o)) for o in origins)]
+    return np.unique(np.column_stack(keys), axis=0, return_inverse=True)[1]
 
 
 def rate_with(
@@ -80,14 +82,14 @@ def rerate_with(
     return _guess(ratings, guess, criterion, expected(ratings, criterion, features), scores)
 
 
-def texts_of(text: pl.Series) -> Texts:
+def texts_of(text: pl.Series, questions: Ints | None = None) -> Texts:
     text = spaced(text)
     starts = np.append(0, text.str.len_chars().to_numpy().cumsum(dtype=np.int64))
     points = np.empty(starts[-1], np.uint32)
     for first in range(0, len(text), _AT_ONCE):
         part = np.frombuffer(text.slice(first, _AT_ONCE).str.join("")[0].encode("utf-32-le"), "<u4")
         points[starts[first] : starts[first] + len(part)] = part
-    return Texts(starts, points)
+    return Texts(starts, points, np.zeros(len(text), np.int64) if questions is None else questions)
 
 
 def _content(items: pl.DataFrame, origin: Origin, width: int = 0) -> Texts | Floats:
@@ -98,7 +100,7 @@ def _content(items: pl.DataFrame, origin: Origin, width: int = 0) -> Texts | Flo
             f"learning from {named(origin)}",
             "Give it more memory, or fewer items at once, or turn the content off.",
         )
-        return texts_of(text)
+        return texts_of(text, questions_of(items, origin))
     return numbers_of(items, origin, width)
 
 

@@ -13,7 +13,7 @@ from cobayes.model.content import Origin
 
 def embedded(origin: Origin, name: str) -> Origin:
     """A text's origin, as the model `name` reads it."""
-    return Origin("embedded text", origin.columns, name, sentences.load(name).checksum)
+    return origin._replace(kind="embedded text", model=name, checksum=sentences.load(name).checksum)
 
 
 def embed(

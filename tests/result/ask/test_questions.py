@@ -7,6 +7,7 @@ import pytest
 
 import cobayes
 from cobayes import InputError
+from cobayes.result.ask.planning import hope
 from cobayes.result.ask.questions import next_questions
 
 PAIR = ["item", "assessor"]
@@ -206,3 +207,13 @@ def test_the_advice_goes_by_the_best_case(result):
     expert = result.next(20, expert=True)
     errors = 1 - expert.join(result.items, on="item")["confidence"]
     assert expert.advice.corrected == pytest.approx(errors.sum()) == expert.advice.at_best
+
+
+def test_the_best_case_hopes_most_of_the_assessors_who_are_least_tested():
+    votes = cobayes.simulate(300, 6, 4, seed=1).votes
+    newcomer = pl.DataFrame({"assessor": ["newcomer"]})
+    analysis = cobayes.fit(votes, assessors=newcomer).analysis
+    upside = hope(analysis, np.zeros(7, int), np.arange(7))
+    is_new = analysis.shards.cast.sum(axis=1) == 0
+    assert upside[is_new] > upside[~is_new].min() * 1.5
+    assert upside.min() >= 1

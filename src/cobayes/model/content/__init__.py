@@ -19,6 +19,7 @@ class Origin(NamedTuple):
 
     kind: Literal["text", "numbers", "vectors", "embedded text"]
     columns: tuple[str, ...]
+    asked: int = 0  # how many of the last parts of an item's id name its question or option
     model: str = ""  # that embeds the text, with the checksum of its file
     checksum: int = 0
 

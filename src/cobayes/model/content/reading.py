@@ -70,10 +70,9 @@ def read(reader: Reader, material: Material, voted: Bools) -> Scores:
     return _gathered(reader, coded, scores)
 
 
-def copies(material: Material) -> Ints:
-    """[item] the same number for those that nearly repeat each other in all their content."""
-    groups = [groups_of([_coded(content, 1).sketches]) for content in material.values()]
-    return np.unique(np.column_stack(groups), axis=0, return_inverse=True)[1]
+def copies(content: Texts | Floats) -> Ints:
+    """[item] the first of those that it nearly repeats, which may be itself."""
+    return groups_of([_coded(content, 1).sketches])
 
 
 def folds_of(reader: Reader, material: Material, voted: Bools) -> Ints:

@@ -26,6 +26,7 @@ class Texts(NamedTuple):
 
     starts: Ints
     points: Ints  # uint32
+    questions: Ints  # [text] a hash; texts under different ones share no feature
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Words:
         room = (sizes + (_LONGEST - _SHORTEST + 1) * np.minimum(sizes, _MOST_LETTERS)).sum()
         starts, buckets = np.zeros(len(texts.starts), np.int64), np.empty(room, np.uint32)
         table = np.zeros(2 * _WORDS, np.int32)
-        _hash(texts.starts, texts.points, np.zeros(2 * _WORDS, np.bool_), table, starts, buckets)
+        _hash(*texts, np.zeros(2 * _WORDS, np.bool_), table, starts, buckets)
         if isinstance(lexicon, int):
             shared = np.flatnonzero(table > 1)
             kept = shared[np.argsort(-table[shared], kind="stable")[: _MOST_WEIGHTS // lexicon]]
@@ -93,12 +94,15 @@ def _squares(lexicon: Lexicon) -> Floats:
 
 
 @kernel
-def _hash(ends: Ints, points: Ints, held: Bools, texts: Ints, starts: Ints, buckets: Ints) -> None:
+def _hash(
+    ends: Ints, points: Ints, questions: Ints, held: Bools, texts: Ints, starts: Ints, buckets: Ints
+) -> None:
     """Fill `starts` and `buckets`, each once a text, and count the `texts` that hold each."""
     for j in range(len(ends) - 1):
-        n, space, word, before = starts[j], ends[j], np.uint64(1), np.uint64(2)
+        seed = np.uint64(questions[j]) << np.uint64(24)
+        n, space, word, before = starts[j], ends[j], seed, np.uint64(2)
         for at in range(ends[j] + 1, ends[j + 1]):
-            run = np.uint64(3)
+            run = seed + np.uint64(3)
             for back in range(min(_LONGEST, at - space + 1) * (at - ends[j] < _MOST_LETTERS)):
                 run = (run ^ np.uint64(points[at - back])) * _ODD
                 if back + 1 >= _SHORTEST:
@@ -106,7 +110,7 @@ def _hash(ends: Ints, points: Ints, held: Bools, texts: Ints, starts: Ints, buck
                     n += 1
             if points[at] == _SPACE:
                 buckets[n], buckets[n + 1] = word >> _SHIFT, (before * _ODD + word) * _ODD >> _SHIFT
-                n, space, word, before = n + 2, at, np.uint64(1), word
+                n, space, word, before = n + 2, at, seed, word
             else:
                 word = (word ^ np.uint64(points[at])) * _ODD
         kept = starts[j]

@@ -29,7 +29,7 @@ class Advice:
     worth: float  # of one corrected label, in units of cost
     worthwhile: int  # the first so many questions pay for themselves
     too_early: bool  # to judge the assessors, so that every question counts as worthwhile
-    at_best: float  # corrected, if the crowd shares no errors; `worthwhile` goes by this
+    at_best: float  # corrected, if the crowd proves good and independent; `worthwhile` goes by this
 
     @property
     def stop(self) -> bool:
@@ -61,16 +61,18 @@ class Advice:
 
 
 def corrections(
-    beliefs: Floats, gain: Floats, by_crowd: Bools, repetition: Floats
+    beliefs: Floats, gain: Floats, by_crowd: Bools, upside: Floats
 ) -> tuple[Floats, Floats]:
     """[question] the labels that it should correct, and those that it may at best.
 
     A vote is taken to remove the same share of an item's errors as of its entropy. At best, the
-    crowd can reach all doubt, and its gain was divided by `repetition` needlessly.
+    crowd can reach all doubt, and its votes tell `upside` times as much as expected.
     """
     reached = reducible(beliefs, by_crowd)
     share = gain / entropy(reached.T)
-    best = share * np.where(by_crowd, repetition, 1) * (1 - beliefs.max(axis=1))
+    best = np.where(by_crowd, np.minimum(share * upside, np.maximum(share, 1)), share) * (
+        1 - beliefs.max(axis=1)
+    )
     return share * (1 - reached.max(axis=1)), best
 
 

@@ -13,7 +13,13 @@ from cobayes.model.terms.trusted import Trusted
 from cobayes.model.votes import UNKNOWN, Votes
 from cobayes.pipeline.analysis import Analysis
 from cobayes.result.ask.greedy import Batch, best_value, fill, ranked
-from cobayes.result.ask.information import Offers, entropy, offers_of_all, offers_of_pairs
+from cobayes.result.ask.information import (
+    Offers,
+    entropy,
+    offers_of_all,
+    offers_of_pairs,
+    share_removed,
+)
 from cobayes.result.ask.stakes import Stakes, reducible
 
 _LOAD = 3.0  # times an even share; with no cap, a lucky start hides better assessors for good
@@ -21,6 +27,7 @@ _LIGHT_LOAD = 20  # questions, which are not too many for anybody
 _OVERLAP, _TRIAL_VOTES = 0.6, 20  # the share of votes that should meet, or so many an assessor
 _MEETING = 3  # votes that an item for trials draws, about
 _TRIAL_WEIGHT = 2.5  # of its gains, for they also show who is good
+_HOPE = 1.5  # standard deviations of skill, in the best case
 _REPEAT_WEIGHT = 0.1  # the same, for an answer to its near-duplicate tells of it too
 _SHORTLIST = 200_000  # items beyond `n` whose votes are fetched from a cluster
 
@@ -101,8 +108,10 @@ def _panel(
         own = entropy(beliefs.T)
         bits = stakes.bits * own / np.maximum(stakes.own, 1e-300)
         stakes = Stakes(bits / repetition(analysis, shards.per_item), own, stakes.pool)
-        weight[repeats := _repeats(analysis, bits)] = _REPEAT_WEIGHT
-        weight[_trials(analysis, n, int(members.sum()), (bits > 0) & ~repeats)] = _TRIAL_WEIGHT
+        # A bit removed from a close call mends more labels than one from a clear lead.
+        weight = np.sqrt(2 * (1 - beliefs.max(axis=1) + 1e-12) / (own + 1e-9))
+        weight[repeats := _repeats(analysis, bits)] *= _REPEAT_WEIGHT
+        weight[_trials(analysis, n, int(members.sum()), (bits > 0) & ~repeats)] *= _TRIAL_WEIGHT
     if pairs is None:
         offers = offers_of_all(crowd, beliefs, posterior.profile, np.flatnonzero(members))
     else:
@@ -116,10 +125,29 @@ def repetition(analysis: Analysis, votes: Ints) -> Floats:
     return 1 + analysis.fit.crowd.dependence * votes
 
 
+def hope(analysis: Analysis, items: Ints, assessors: Ints) -> Floats:
+    """[question] how many times more it would tell if its assessor proved as good as they may."""
+    crowd, posterior = analysis.fit.crowd, analysis.posterior
+    mean = crowd.who.vectors.mean.copy()
+    mean[:, 0] += _HOPE * np.sqrt(crowd.who.vectors.var[:, 0])
+    asked = (
+        posterior.probabilities[items],
+        np.arange(len(items)),
+        assessors,
+        posterior.profile[items],
+    )
+    hoped, expected = (share_removed(each, *asked) for each in (_with_skill(crowd, mean), crowd))
+    return np.asarray(np.maximum(hoped / np.maximum(expected, 1e-9), 1))
+
+
 def _knowing(crowd: ClassVotes, know: float) -> ClassVotes:
     """As if everybody knew an answer with this probability."""
     mean = np.zeros_like(crowd.who.vectors.mean)
     mean[:, 0] = logit(np.array(know))
+    return _with_skill(crowd, mean)
+
+
+def _with_skill(crowd: ClassVotes, mean: Floats) -> ClassVotes:
     return replace(crowd, who=replace(crowd.who, vectors=crowd.who.vectors._replace(mean=mean)))
 
 

@@ -19,7 +19,7 @@ from cobayes.io.write import write_table
 from cobayes.pipeline.analysis import Analysis
 from cobayes.result.ask.advice import WORTH, Advice, advise, corrections, unchecked
 from cobayes.result.ask.information import offers_of_all
-from cobayes.result.ask.planning import Staff, plan, plan_for_stranger, repetition
+from cobayes.result.ask.planning import Staff, hope, plan, plan_for_stranger, repetition
 from cobayes.result.ask.stakes import Stakes, stakes_of
 from cobayes.result.ask.tasks import expert_sheet, tallies, write_tasks
 from cobayes.result.frames import Frame
@@ -106,7 +106,9 @@ def next_questions(
     errors, per_item = float(error.sum()), analysis.shards.per_item
     so_far = per_item[batch.item]
     by_crowd = in_crowd[batch.assessor] & (so_far > 0)
-    corrected = corrections(beliefs[batch.item], batch.gain, by_crowd, repetition(analysis, so_far))
+    upside = repetition(analysis, so_far)
+    upside[by_crowd] *= hope(analysis, batch.item[by_crowd], batch.assessor[by_crowd])
+    corrected = corrections(beliefs[batch.item], batch.gain, by_crowd, upside)
     early = not expert and unchecked(per_item, dataset.known, by_class.sum(axis=1), errors)
     advice = advise(corrected, cost[batch.assessor], errors, worth, early)
     given = *analysis.inputs.files, *listed(pairs)

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from cobayes.compute import Bools, Floats, Ints
-from cobayes.data.content import text_of
+from cobayes.data.content import questions_of, text_of
 from cobayes.data.text import as_text
 from cobayes.model.content import Block, Foretold, Lexicon, Reader, Spread
 from cobayes.model.content.numbers import standardised
@@ -75,7 +75,8 @@ def _words(block: Block, items: pl.DataFrame, folds: Ints, toward: Floats) -> li
     words = text_of(items, block.origin).str.to_lowercase().str.extract_all(_WORD)
     table = words.to_frame("word").with_row_index("row").explode("word").drop_nulls()
     table = table.unique(maintain_order=True)
-    coded, row = Words.of(texts_of(table["word"]), block.coding), table["row"].to_numpy()
+    row = table["row"].to_numpy()
+    coded = Words.of(texts_of(table["word"], questions_of(items, block.origin)[row]), block.coding)
     weight = np.einsum("jd,jd->j", scored(coded, block, folds[row]), toward[row]) / coded.scale
     table = table.with_columns(weight=weight).sort(-pl.col("weight").abs(), maintain_order=True)
     by_row = table.partition_by("row", as_dict=True)
