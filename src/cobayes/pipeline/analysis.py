@@ -103,7 +103,8 @@ class Analysis:
     @cached_property
     def copies(self) -> Ints | None:
         """[item] a number that near-duplicates share, if the items have content."""
-        if not (origins := origins_of(self.dataset.items) if self.options.content else []):
+        origins = origins_of(self.dataset.items, self.inputs.layout) if self.options.content else []
+        if not origins:
             return None
         from cobayes.pipeline.content import copies_of
 
@@ -158,7 +159,8 @@ def analyse(
     settings, described = settings_named(options.model), dataset.items
     if settings.columns == "all":  # as in the paper, a statement's entities are no features
         described = described.drop("subject", "object", strict=False)
-    origins = origins_of(dataset.items) if options.content and settings.extended else []
+    reads = options.content and settings.extended
+    origins = origins_of(dataset.items, inputs.layout) if reads else []
     if options.embeddings and not any(origin.kind == "text" for origin in origins):
         raise InputError("--embeddings needs texts; give them in a column of --items")
     if origins:

@@ -10,6 +10,7 @@ import polars as pl
 
 from cobayes.backends.local import Local
 from cobayes.backends.sources import Sources, listed
+from cobayes.data.content import lacking
 from cobayes.data.schema import Batch, Schema
 from cobayes.errors import DriftWarning, InputError
 from cobayes.inputs import Inputs
@@ -71,7 +72,13 @@ class Model(Saveable):
             raise InputError(f"nothing to judge; give a table of votes{remedy}")
         if self.fit and listed(votes) and not self.fit.crowd.cast.any():
             raise InputError("the model was fitted to no votes; add to its result with `update`")
-        return self.judged(self.read(votes, items, assessors))
+        try:
+            inputs = self.read(votes, items, assessors)
+        except InputError as error:
+            if reads and not listed(items):
+                raise InputError(f"{error.args[0]} Give items without votes with --items") from None
+            raise
+        return self.judged(inputs)
 
     def judged(self, inputs: Inputs) -> Applied:
         """`apply`, once the tables are read."""
@@ -158,8 +165,10 @@ class Model(Saveable):
         if "classifier" in terms and not any(n[:2] == "p_" for n in batch.items.columns):
             columns.append("p_<label>")
         if reader := reader_of(self.fit, self.ratings):
-            lacking = ([n for n in b.origin.columns if n not in batch.items] for b in reader.blocks)
-            columns += dict.fromkeys(names[0] for names in lacking if names)
+            absent = [lacking(batch.items, block.origin) for block in reader.blocks]
+            if all(absent) and not len(batch.votes.label):
+                raise InputError(f"the items have no votes, and lack the column {absent[0]!r}")
+            columns += dict.fromkeys(filter(None, absent))
         remarks = [f"The items lack the column {name}, which the fit used." for name in columns]
         if self.fit and self.fit.crowd.sureness.heeded.any() and batch.votes.confidence is None:
             remarks.append("The votes do not say how sure they are, which the fit used.")
