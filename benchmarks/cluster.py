@@ -83,12 +83,12 @@ def main(options, folder):
         def clock():
             return np.array([written() + sum(client.run(written).values()), time.perf_counter()])
 
-        def timed(shards, shared):
+        def timed(shards, *shared):
             start = clock()
             traffic.setdefault("reading and encoding", (start - begun)[0])
-            statistics = sweep(shards, shared)
+            statistics = sweep(shards, *shared)
             if options.classifier:
-                shards.likelihood  # noqa: B018  the engine is about to ask
+                shards.marked("likelihood")  # the engine is about to ask
             sweeps.append(clock() - start)
             return statistics
 
@@ -100,9 +100,11 @@ def main(options, folder):
 
     start = time.perf_counter()
     alone = cobayes.fit(folder, **given)
+    alone._complete()  # as a fit on a cluster does, before its client can close
+    seconds_alone = time.perf_counter() - start
     gap = np.abs(alone.items["confidence"].to_numpy() - spread.items["confidence"].to_numpy()).max()
     print(f"{options.votes:,} votes, {options.workers} workers, {os.cpu_count()} cores")
-    print(f"seconds: {seconds:.1f} on the cluster, {time.perf_counter() - start:.1f} without")
+    print(f"seconds: {seconds:.1f} on the cluster, {seconds_alone:.1f} without")
     print(f"largest difference in confidence: {gap:.1e}")
     print(f"peak memory, MB: {memory}")
     size, duration = np.array(sweeps).T

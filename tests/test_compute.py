@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import cobayes
-from cobayes.compute import thread_count
+from cobayes.compute import caches, kernels, thread_count
 from cobayes.compute.interpreted import UNDONE, interpret
 from cobayes.errors import InputError
 
@@ -29,6 +29,22 @@ def test_a_small_first_run_needs_no_numba_and_writes_the_same_bytes(cli, tmp_pat
     cobayes.fit(file, scale=scale).save(tmp_path / "compiled")
     for name in ("items.csv", "assessors.csv", "votes.csv", "summary.json"):
         assert (tmp_path / "out" / name).read_bytes() == (tmp_path / "compiled" / name).read_bytes()
+
+
+def test_a_long_run_in_python_has_later_runs_compile(monkeypatch, tmp_path):
+    def new_run():
+        for remembered in (caches.is_due, caches.mark, caches._is_marked):
+            remembered.cache_clear()
+
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setattr(kernels, "_LONG_BESIDE_NUMBA", -1)
+    monkeypatch.setattr(kernels.Kernel, "spent_by_all", 0.0)
+    new_run()
+    first = kernels.Kernel(_invert)
+    assert first._interpreted((np.ones(1),)) is None and first._interpreted((np.ones(1),)) is None
+    new_run()
+    assert kernels.Kernel(_invert)._interpreted((np.ones(1),)) is UNDONE
+    new_run()
 
 
 def _invert(values):

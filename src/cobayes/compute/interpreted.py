@@ -9,7 +9,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
-from time import perf_counter
+from time import perf_counter, thread_time
 from types import SimpleNamespace
 from typing import Any
 
@@ -21,14 +21,14 @@ from cobayes.compute.rebinding import Function, rebound
 UNDONE: Any = object()
 """The outcome of a call that was taken back."""
 
-_deadline = 0.0
+_deadline = _next_look = 0.0  # by this thread's processor time, and by the cheaper wall clock
 
 
 def interpret(function: Function, arguments: tuple[Any, ...], seconds: float) -> Any:
     """The function's outcome, or `UNDONE` with all arrays as they were. One call at a time."""
-    global _deadline
+    global _deadline, _next_look
     before = [(array, array.copy()) for array in arrays_in(arguments) if array.flags.writeable]
-    _deadline = perf_counter() + seconds
+    _deadline, _next_look = thread_time() + seconds, perf_counter() + seconds
     with suppress(Exception), np.errstate(all="ignore"):  # a true fault recurs when compiled
         return _mapped(_plain(function)(*_mapped(arguments, _to_python)), _to_numpy)
     for array, old in before:
@@ -50,8 +50,11 @@ def _plain(function: Function) -> Function:
 
 
 def _timed_range(*ends: int) -> range:
-    if perf_counter() > _deadline:
-        raise TimeoutError
+    global _next_look
+    if perf_counter() > _next_look:
+        if (left := _deadline - thread_time()) < 0:
+            raise TimeoutError
+        _next_look = perf_counter() + left
     return range(*ends)
 
 
@@ -98,7 +101,10 @@ def _total(exact: Function, vectorised: Function) -> Function:
 
 _NUMPY = SimpleNamespace(
     **{name: getattr(np, name) for name in ("inf", "nan", "pi", "bool_", "int32", "uint8")},
-    **{name: _making(getattr(np, name)) for name in ("empty", "zeros", "ones", "full", "arange")},
+    **{
+        name: _making(getattr(np, name))
+        for name in ("empty", "zeros", "ones", "full", "arange", "copy")
+    },
     **{
         name: _total(getattr(math, name), getattr(np, name))
         for name in ("exp", "expm1", "log", "log1p", "log2", "sqrt", "tanh")

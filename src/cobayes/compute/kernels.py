@@ -1,25 +1,27 @@
 """Loops over arrays, written once, and run as Python or as machine code, whichever is done sooner.
 
-Compiling a fit's kernels takes several seconds on the first run after installing, and starting
-numba most of a second on every run. So a kernel is interpreted until that has cost about as much.
+Compiling a fit's kernels takes several seconds after installing, and starting numba half a second
+on every run. So a kernel is interpreted until that has cost about as much. Both ways give the same
+bits. A run that spent long in Python has the next one compile, once and for all.
 """
 
-import os
+import math
 import sys
 from collections.abc import Callable
-from functools import cached_property, update_wrapper
-from pathlib import Path
+from functools import update_wrapper
 from threading import Lock
-from time import perf_counter
+from time import thread_time
 from typing import Any, ClassVar, TypeVar, cast
 
+from cobayes.compute import caches
 from cobayes.compute.interpreted import UNDONE, arrays_in, interpret
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Seconds of Python that are worth spending: by all kernels, to spare numba's start or that and
-# compiling too; and once numba runs, by one kernel, to spare compiling it.
-_TO_SPARE_STARTING, _TO_SPARE_COMPILING, _TO_SPARE_ONE = 0.1, 3.0, 0.04
+# Seconds of Python that all kernels together may take, to spare numba's start, or compiling too.
+_TO_SPARE_STARTING, _TO_SPARE_COMPILING = 0.1, 6.0
+_LONG, _LONG_BESIDE_NUMBA = 1.2, 0.3  # seconds that later runs should not spend again
+_COMPILING = 4e-4  # about the seconds that each byte of a kernel's code takes to compile
 _PACE = 4e-7  # the fewest seconds that Python takes for each number in the arguments
 _MOST_NUMBERS = 200_000  # past these, the input is large and the rest of its work will be too
 
@@ -34,7 +36,7 @@ def kernel(function: Function) -> Function:
 
 def always_compile() -> None:
     """Interpret nothing from now on, as suits a process that will run for long."""
-    Kernel.spent_by_all = float("inf")
+    Kernel.spent_by_all = math.inf
 
 
 class Kernel:
@@ -60,32 +62,21 @@ class Kernel:
         numbers, seconds = sum(array.size for array in arrays_in(arguments)), self._allowance()
         if self.compiled or numbers > _MOST_NUMBERS or numbers * _PACE >= seconds:
             return UNDONE
-        start = perf_counter()
+        start = thread_time()
         outcome = interpret(self.function, arguments, seconds)
-        taken = perf_counter() - start
+        taken = thread_time() - start
         self.spent += taken
         Kernel.spent_by_all += taken
+        if self.spent_by_all > (_LONG_BESIDE_NUMBA if _numba_runs() else _LONG):
+            caches.mark()
         return outcome
 
     def _allowance(self) -> float:
-        if "cobayes.compute.compiled" not in sys.modules or self.spent_by_all == float("inf"):
-            return (_TO_SPARE_STARTING if self._cached else _TO_SPARE_COMPILING) - self.spent_by_all
-        return 0.0 if self._cached else _TO_SPARE_ONE - self.spent
-
-    @cached_property
-    def _cached(self) -> bool:
-        """Whether numba has left it in one of its usual places. A mistake costs only time."""
-        source = Path(self.function.__code__.co_filename)
-        given = os.environ.get("NUMBA_CACHE_DIR")
-        root = given or os.path.expanduser("~/.cache/numba")  # noqa: PTH111, as this never raises
-        folders = [Path(root, name) for name in _starting(root, f"{source.parent.name}_")]
-        folders += [] if given else [source.with_name("__pycache__")]
-        return any(_starting(each, f"{source.stem}.{self.function.__name__}-") for each in folders)
+        if caches.is_due(self.function):
+            return 0.0 if _numba_runs() else _TO_SPARE_STARTING - self.spent_by_all
+        own = _COMPILING * len(self.function.__code__.co_code) - self.spent
+        return min(_TO_SPARE_COMPILING - self.spent_by_all, own if _numba_runs() else math.inf)
 
 
-def _starting(folder: str | Path, start: str) -> list[str]:
-    """The names in `folder` that start so. A glob would take a millisecond to compile."""
-    try:
-        return [name for name in os.listdir(folder) if name.startswith(start)]  # noqa: PTH208
-    except OSError:
-        return []
+def _numba_runs() -> bool:
+    return "cobayes.compute.compiled" in sys.modules
