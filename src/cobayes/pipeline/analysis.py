@@ -26,7 +26,7 @@ from cobayes.model.content import CONTENT, Reader
 from cobayes.model.engine import Fit, Posterior, Problem, infer, rate, value, with_levels
 from cobayes.model.evidence import Evidence
 from cobayes.model.settings import settings_named
-from cobayes.model.shard import Shards
+from cobayes.model.shard import Shard, Shards
 from cobayes.model.shortlist import is_wide
 from cobayes.model.terms import Learned, Term
 from cobayes.model.terms.classifier import Classifier
@@ -225,6 +225,8 @@ def analyse(
     used = tuple(column for column in schema.item_columns if column.name in names)
     unseen = np.zeros(len(anchors), np.int64)
     state = State(replace(schema, item_columns=used), fit, ratings, posterior, values, unseen)
+    if not at_hand and isinstance(shards, Shard):
+        shards.marks = None  # a seventh of the memory of a very large fit
     return Analysis(inputs, dataset, shards, at_hand, options, backend, state, logic, claims, graph)
 
 

@@ -23,7 +23,7 @@ def strata(program: Program) -> Ints:
     program = program.by_head()
     rank = np.full(program.n_nodes, NONE)
     work = np.zeros((5, program.n_nodes), np.int64)
-    _tarjan(program.starts[program.node_starts], program.premises, rank, work)
+    _tarjan(program.starts[program.node_starts], program.premises, rank, tuple(work))
     return rank
 
 
@@ -96,9 +96,9 @@ def _unite(left: Ints, right: Ints, root: Ints) -> None:
 
 
 @kernel
-def _tarjan(bounds: Ints, targets: Ints, rank: Ints, work: Ints) -> None:
+def _tarjan(bounds: Ints, targets: Ints, rank: Ints, work: tuple[Ints, ...]) -> None:
     """Fill `rank` with Tarjan's strongly connected components, without recursion."""
-    visit, low, followed, path, pending = work[0], work[1], work[2], work[3], work[4]
+    visit, low, followed, path, pending = work
     visits = ranks = n_pending = 0
     for start in range(len(rank)):
         top = 0 if visit[start] == 0 else -1

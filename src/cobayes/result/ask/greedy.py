@@ -115,13 +115,15 @@ def _fill(
         j, place = items[rank], _bucket(bound[rank], bound[0])
         below[j], top[place] = top[place], j
 
-    left, pool_left = stake.copy(), pooled.copy()
+    left, pool_left = np.copy(stake), np.copy(pooled)
     latest = np.full(len(stake), _NONE)  # with `earlier`, a linked list of an item's questions
     earlier = np.full(len(asked_item), _NONE)
     present = np.full(len(room), _NONE)  # the last item that an assessor was seen on
     heard = np.full(len(room) + 1, _NONE)  # the same for a group of echoes
-    first = starts.copy()
-    size, bucket, most = 0, 0, min(len(asked_item), room.sum())
+    first = np.copy(starts)
+    size = bucket = most = 0
+    for free in room:
+        most = min(most + free, len(asked_item))
     while size < most and bucket < _BUCKETS:
         j = top[bucket]
         if j == _NONE:
