@@ -3,18 +3,22 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
 from cobayes.backends import Backend
 from cobayes.compute import Progress
-from cobayes.data.comparisons.controls import Control
+from cobayes.data.comparisons.controls import SIDES, Control
 from cobayes.data.comparisons.matches import OWN, Matches, encode_matches
+from cobayes.data.comparisons.merging import among, match_keys
 from cobayes.data.tables import source
 from cobayes.errors import InputError
-from cobayes.inputs import Inputs, Options
+from cobayes.inputs import BATCH, Inputs, Options
 from cobayes.io.read.sheet import listed
 from cobayes.io.store.parts import gathered
+from cobayes.model.observe.comparisons.votes import TIE
 from cobayes.model.ranking.ballots import Ballots
 from cobayes.model.ranking.fitting import Run
-from cobayes.model.ranking.ranking import Beliefs, Ranking, rank
+from cobayes.model.ranking.ranking import SAMPLED, Beliefs, Ranking, rank
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,7 @@ def run_tournament(
     named = (Control.of(name, inputs.votes, source(inputs, "votes")) for name in options.control)
     controls, by = tuple(dict.fromkeys(named)), _topic_column(inputs, options.by)
     matches = encode_matches(inputs, controls, by)
+    _refuse_picked(inputs, matches)
     run = Run(backend.spread, options.sweeps, progress)
     return Tournament(inputs, matches, controls, by, *rank(matches.ballots, matches.trusted, run))
 
@@ -57,6 +62,7 @@ def _topic_column(inputs: Inputs, by: str | None) -> str | None:
     if by is None:
         return None
     free = [name for name in inputs.votes.columns if name not in OWN or name == "prompt"]
+    free = [name for name in free if not name.endswith(SIDES)]
     found = [name for name in free if name.lower().removesuffix(" (column)") == by.lower()]
     if not found:
         raise InputError(
@@ -64,6 +70,25 @@ def _topic_column(inputs: Inputs, by: str | None) -> str | None:
             + (f"choose among {listed(free, 12)}" if free else "add one")
         )
     return by if by in found else found[0]
+
+
+def _refuse_picked(inputs: Inputs, matches: Matches) -> None:
+    """Corrections that were given as a sample would turn the whole ranking round."""
+    sample, votes = matches.answers(SAMPLED), matches.votes
+    if inputs.draws is not None and len(sample.match):
+        drawn = among(match_keys(matches.names(sample.match)), inputs.draws.drop(BATCH))
+        sample = sample.take(~drawn)
+    if not len(sample.match):
+        return
+    lead = np.bincount(votes.match, TIE - votes.label, len(matches.prompt))
+    agreement = lead[sample.match] * (TIE - sample.label)
+    agreed, decided = np.count_nonzero(agreement > 0), np.count_nonzero(agreement)
+    if decided >= 5 and agreed <= (decided - 2) / 4:
+        raise InputError(
+            f"{source(inputs, 'sample')}: {decided - agreed} of its {len(agreement)} answers "
+            "contradict the votes, so it is no random sample. Give picked answers with --known, "
+            "and draw a sample with `cobayes audit`"
+        )
 
 
 def _refuse_options(inputs: Inputs, options: Options) -> None:

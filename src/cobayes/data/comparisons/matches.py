@@ -178,9 +178,11 @@ def encode_matches(
         label.take(order),
         columns.take(order, axis=0),
         weight,
+        weight,
         np.zeros(len(order), np.bool_),
         order,
     )
+    _lend_controls(ballots, ballots.row >= len(votes))
     anchors = np.append(trusted(assessors, source(inputs, "assessors")), [False, False])
     if inputs.anonymous:
         assessors = pl.Series("assessor", [None], pl.String).to_frame()
@@ -288,6 +290,13 @@ def _are_sided(left: Ints, right: Ints, label: Ints, shown: Bools, notes: list[s
     else:
         return bool(len(left))
     return False
+
+
+def _lend_controls(ballots: Ballots, is_answer: Bools) -> None:
+    """An answer without controls is about the same texts as the votes on its match."""
+    if len(rows := np.flatnonzero(is_answer)) and ballots.columns.shape[1] > 1:
+        own, lent = (ballots.columns[r, 1:] for r in (rows, ballots.starts[ballots.match[rows]]))
+        ballots.columns[rows, 1:] = np.where(own == 0, lent, own)
 
 
 def _list_weights(lists: Ints, left: Ints, right: Ints) -> Floats:

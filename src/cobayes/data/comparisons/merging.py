@@ -93,8 +93,8 @@ def _add_answers(old: pl.DataFrame | None, new: pl.DataFrame) -> pl.DataFrame:
     if old is None:
         return new
     both = stacked(old, new)
-    keys, sampled = match_keys(both), both[BATCH].is_not_null() if BATCH in both else False
-    counts = (both["label"].is_not_null() | np.logical_not(sampled)).to_numpy()[len(old) :]
+    keys, counts = match_keys(both), new["label"].is_not_null().to_numpy()
+    counts = counts | (new[BATCH].is_null().to_numpy() if BATCH in new else True)
     replaced = among(keys[: len(old)], keys[len(old) :].filter(counts))
     merged = both.filter(np.append(~replaced, counts))
     return old if _said(merged).equals(_said(both[: len(old)])) else merged

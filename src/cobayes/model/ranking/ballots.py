@@ -31,7 +31,8 @@ class Ballots:
     judge: Ints
     label: Ints
     columns: Floats  # as in `PairVotes`
-    weight: Floats
+    share: Floats  # below 1 for the pairs of a list
+    weight: Floats  # that times its share of a voice
     joins: Bools
     row: Ints  # [vote] where it is in the input
 
@@ -58,7 +59,7 @@ class Ballots:
     def take(self, rows: Ints | Bools) -> "Ballots":
         if rows.dtype == np.bool_ and rows.all():
             return self
-        names = "match", "judge", "label", "columns", "weight", "joins", "row"
+        names = "match", "judge", "label", "columns", "share", "weight", "joins", "row"
         taken: dict[str, Any] = {name: getattr(self, name)[rows] for name in names}
         return replace(self, **taken)
 
@@ -113,6 +114,11 @@ class Voices(NamedTuple):
 
     leader: Ints  # the first of their group of echoes, or themselves
     bond: Floats
+
+    @property
+    def tastes(self) -> Ints:
+        """Whose taste they have. The last judge gives the known answers, and has none: -1."""
+        return np.append(self.leader[:-1], -1)
 
     @classmethod
     def of(cls, echoes: Echoes, n_judges: int) -> "Voices":

@@ -26,6 +26,7 @@ class Residuals(NamedTuple):
     curve: Floats  # how much of a quirk shows in that slope
     weight: Floats  # its share in the scores' precision
     gain: Floats  # [cluster] the gap that a quirk of 1 looks like
+    share: Floats  # below 1 in a list, whose pairs are related and weigh less for it
 
 
 class Quirks(NamedTuple):
@@ -46,6 +47,9 @@ def find_quirks(residuals: Residuals, precision: Floats) -> Quirks:
         starts, order, residuals.ends, pull, curve, weight, residuals.gain, precision, sums, crowded
     )
     products, pairs, heavy, crowding, squares, curves, pair_squares = sums.T
+    if len(listed := np.flatnonzero((residuals.share < 1) & (residuals.cluster >= 0))):
+        related = np.repeat(curve[listed] * (1 - residuals.share[listed]), 2)
+        products = products - np.bincount(residuals.ends[listed].ravel(), related, len(products))
     # The fitted score takes up a part of each cluster's quirk, and all of it if there is just one.
     shown = np.maximum(pairs * (1 + squares / precision**2) - 2 * heavy, 0) + 1e-9
     clusters = pairs**2 / (pair_squares + 1e-30)

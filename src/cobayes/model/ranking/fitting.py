@@ -10,7 +10,7 @@ from cobayes.compute import Floats, Ints, Progress, silent
 from cobayes.model.engine import Problem, settle
 from cobayes.model.logodds import sigmoid
 from cobayes.model.observe import Items
-from cobayes.model.observe.comparisons.judges import Judges
+from cobayes.model.observe.comparisons.judges import FEWEST_VOTES, Judges
 from cobayes.model.observe.comparisons.kernel import (
     BLAMED,
     MARGIN,
@@ -29,6 +29,7 @@ from cobayes.model.shard import Shard, Shards
 from cobayes.model.terms.context import Context
 
 _EVEN = 0.2  # judges whose say differs by less are weighed alike
+_LOUD = 0.2  # of the usual say: one last step cannot mend what a judge with less has done
 _MOST_MOVE = 3.0
 _HABIT = 0.2  # of a taste: the variance that even a guesser has, beside that which is perceived
 _UNIT_VOTES = 20_000
@@ -57,20 +58,32 @@ def fit_layer(
     name: str,
     run: Run,
     *,
-    start: Judges | None = None,
     adds: Floats | None = None,
+    is_tamed: bool = False,
 ) -> Fitted:
     """The scores are relative to the mean of each `group` [item].
 
     If the last column but one `adds` [item] so much to the scores, their uncertainty is the sum's.
     """
-    shard = shard_of(ballots.votes)
-    start = start or Judges.start(shard.cast, ballots.columns.shape[1])
-    shards = run.spread(shard)
-    problem, crowd = Problem(shards, Context(shard.known)), ComparedVotes.start(design, start)
-    stage = settle(problem, crowd, shard.known, name, run.sweeps, run.progress)
-    swept = stage.crowd
-    crowd = swept.learn(stage.statistics, stage.sweeps, shards, Items(shard.known, np.ones(1)))
+    n_votes = np.bincount(ballots.judge, minlength=ballots.n_judges)
+    # Those with few votes, as most in a public arena, are fitted as one judge: the first.
+    is_own = (n_votes >= FEWEST_VOTES) | ~np.isnan(design.fixed[:-1])
+    row, rows = np.cumsum(is_own, dtype=np.int32) * is_own, np.r_[-1, np.flatnonzero(is_own), -1]
+    shard = shard_of(replace(ballots.votes, assessor=row[ballots.judge], n_assessors=len(rows) - 1))
+    shards, start = run.spread(shard), Judges.start(shard.cast, ballots.columns.shape[1])
+    crowd = ComparedVotes.start(
+        replace(design, blur=design.blur[rows], fixed=design.fixed[rows]), start
+    )
+    stage = settle(
+        Problem(shards, Context(shard.known)), crowd, shard.known, name, run.sweeps, run.progress
+    )
+    crowd = stage.crowd.learn(
+        stage.statistics, stage.sweeps, shards, Items(shard.known, np.ones(1))
+    )
+    row = np.where(is_own | (n_votes > 0), row, -1)
+    swept, crowd = (
+        replace(each, judges=each.judges.unpooled(row)) for each in (stage.crowd, crowd)
+    )
     gap = np.subtract(*swept.scores.take(ballots.ends).T)
     heard = heard_of(shards, swept, ballots, gap, swept.luck)
 
@@ -78,11 +91,14 @@ def fit_layer(
     by_judge = find_quirks(
         by_voice(ballots, heard, swept.luck, swept.judges, design.leader), crowd.precision
     )
+    say = by_judge.say[design.leader]
+    if not is_tamed and (tamed := _tamed(ballots, say)) is not ballots:
+        return fit_layer(tamed, design, group, name, run, adds=adds, is_tamed=True)
     inflation = _inflation(heard, stage.statistics.counts.curves[:, BLAMED] / crowd.precision)
-    crowd, heard = _evened(ballots, crowd, swept.luck, heard, by_judge.say[design.leader])
+    crowd, heard = _evened(ballots, crowd, swept.luck, heard, say)
     plain = _laplace(crowd, group, adds).stretched(np.sqrt(inflation))
     scores = plain.stretched(np.sqrt(1 + by_prompt.inflation + by_judge.inflation))
-    scores = scores.widened(scores.mean[:, None] * crowd.judges.scale_error(shard.cast.sum(axis=1)))
+    scores = scores.widened(scores.mean[:, None] * crowd.judges.scale_error(n_votes))
     layer = Layer(
         scores,
         crowd.spread,
@@ -113,6 +129,17 @@ def _inflation(heard: Heard, blamed: Floats) -> Floats:
     pull, weight = heard.matches[:, PULL], heard.matches[:, WEIGHT]
     dispersion = max((pull @ pull + _CALM) / (weight.sum() + _CALM), 1)
     return np.asarray(dispersion / (1 - np.minimum(blamed, 0.75)))
+
+
+def _tamed(ballots: Ballots, say: Floats) -> Ballots:
+    """With less weight on any judge whose taste may have captured the fit, as a fan's can."""
+    if say.min() > _LOUD * say.max():
+        return ballots
+    relative = say[ballots.judge] / np.median(say[ballots.judge])
+    if relative.min() > _LOUD:
+        return ballots
+    weight = ballots.weight * np.where(relative > _LOUD, 1, relative)
+    return replace(ballots, weight=weight.astype(np.float32))
 
 
 def _evened(
@@ -181,10 +208,15 @@ def by_voice(
     curve = precision - luck * precision * weight
     sharpness = np.abs(judges.mean[SHARPNESS]) + 1e-9
     gain = np.sqrt((sharpness**2 + _HABIT) / (1 + _HABIT)) / sharpness
-    return Residuals(judge, ballots.ends.take(match, axis=0), pull, curve, weight, gain)
+    return Residuals(
+        judge, ballots.ends.take(match, axis=0), pull, curve, weight, gain, ballots.share
+    )
 
 
 def _by_prompt(ballots: Ballots, heard: Heard) -> Residuals:
     pull, weight = heard.matches[:, PULL], heard.matches[:, WEIGHT]
     gain = np.ones(ballots.prompt.max() + 1)
-    return Residuals(ballots.prompt, ballots.ends, pull, weight, weight, gain)
+    share = np.ones(len(pull), np.float32)
+    if ballots.share.min() < 1:
+        share[ballots.match] = ballots.share
+    return Residuals(ballots.prompt, ballots.ends, pull, weight, weight, gain, share)

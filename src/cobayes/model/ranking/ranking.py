@@ -30,7 +30,8 @@ _SCORES, _LUCK, _PANEL_BIAS, _TOPICS = 1.0, 4.0, 0.25, 0.15
 _TAILS = 2.0  # a panel may be far off on one item, as on a judge's own answers
 _HEEDED = 0.7  # the share of a match's luck that trusted judges are expected to see too
 _CERTAIN = 4.0  # the sharpness of a known answer
-_IDEAL = 2.0  # that of the judge whose verdict is right, where nobody is trusted
+_SLIP = 0.1  # the share of matches on which a whole panel may be misled
+_IDEAL = 1.5  # that of the judge whose verdict is right, where nobody is trusted
 
 
 @saved
@@ -57,7 +58,9 @@ class Ranking:
         """[match, label] what a trusted judge would say; if `blind`, before any has seen it."""
         if not (self.trusted and beliefs.trusted):
             margin, doubt = beliefs.panel.matches[:, [MARGIN, DOUBT]].T
-            return outcomes(_IDEAL * margin, _IDEAL**2 * doubt, _IDEAL * self.panel.band)
+            chances = outcomes(_IDEAL * margin, _IDEAL**2 * doubt, _IDEAL * self.panel.band)
+            labels = np.array([1, self.panel.judges.has_ties, 1])
+            return np.asarray((1 - _SLIP) * chances + _SLIP * labels / labels.sum())
         margin, doubt = beliefs.trusted.matches[:, [MARGIN, DOUBT]].T
         if blind:
             margin, doubt = self.trusted.gaps(ends)
@@ -90,16 +93,19 @@ def rank(ballots: Ballots, trusted: Bools, run: Run) -> tuple[Ranking, Beliefs]:
     echoes = ballots.echoes(trusted | stand_ins)
     apart = trusted.copy()
     apart[SAMPLED] = True
-    cast = np.bincount(ballots.judge, minlength=len(apart)) > 0
-    apart &= (cast & apart).any() and (cast & ~apart & ~stand_ins).any()
+    cast = np.bincount(ballots.judge, minlength=len(apart))
+    apart &= cast[apart].any() and cast[~apart & ~stand_ins].any()
     voices = Voices.of(echoes, len(apart))
     ours, theirs = split(ballots, voices, apart)
 
     pairs, luck = ballots.pairs, _LUCK * bool(ballots.prompt.max() >= 0)
     fixed = np.where(np.arange(len(apart) + 1) == len(apart) + KNOWN, _CERTAIN, np.nan)
     spread = _SCORES / float(flattened(luck)) ** 2
-    design = Design(pairs, np.zeros(pairs.n_items), spread, luck, _blur(ours), fixed, voices.leader)
+    design = Design(pairs, np.zeros(pairs.n_items), spread, luck, _blur(ours), fixed, voices.tastes)
     panel = fit_layer(ours, design, pairs.group, "Weighing comparisons", run)
+    # The votes fit a reversed ranking as well. Most judges are right, however busy the others.
+    if np.sqrt(cast) * ~(apart | stand_ins) @ panel.layer.judges.mean[SHARPNESS, :-1] < 0:
+        panel = _mirrored(panel)
     scores, scale, corrected = panel.layer.scores.times(panel.layer.unit), panel.layer.unit, None
     if apart.any():
         corrected = _correct(panel, ours, theirs, design, run)
@@ -139,7 +145,7 @@ def _blur(ballots: Ballots) -> Floats:
         voices = np.add.reduceat(~ballots.joins, ballots.starts[:-1], dtype=np.int32)
         shared = np.repeat(voices > 1, np.diff(ballots.starts))
         ways += np.bincount(ballots.judge[shared], minlength=len(ways))
-    return np.asarray(4 / ways**2)
+    return np.asarray(4 / ways**3)
 
 
 def _correct(panel: Fitted, ours: Ballots, theirs: Ballots, design: Design, run: Run) -> Fitted:
@@ -176,7 +182,7 @@ def _seen(ballots: Ballots) -> Bools:
 def _mirrored(fitted: Fitted) -> Fitted:
     layer, (matches, pull, precision) = fitted.layer, fitted.heard
     mean, matches = layer.judges.mean.copy(), matches.copy()
-    mean[SHARPNESS, : KNOWN - 1] *= -1
+    mean[SHARPNESS] *= -1
     matches[:, [MARGIN, PULL]] *= -1
     layer = replace(layer, scores=layer.scores.times(-1), judges=replace(layer.judges, mean=mean))
     return Fitted(layer, Heard(matches, -pull, precision), fitted.kept, fitted.by_prompt.times(-1))
@@ -207,7 +213,7 @@ def _topics(
     group = (np.arange(n_topics)[:, None] * (overall.group.max() + 1) + overall.group).ravel()
     spread = _TOPICS / float(flattened(panel.luck)) ** 2
     design = replace(design, pairs=pairs, centre=centre, spread=spread, luck=panel.luck)
-    fitted = fit_layer(ballots, design, group, "Ranking by topic", run, start=panel.judges)
+    fitted = fit_layer(ballots, design, group, "Ranking by topic", run)
     own = fitted.layer.scores.times(scale * fitted.layer.unit / panel.unit)
     mean = np.tile(overall.mean, n_topics) + own.mean - scale * centred(centre, group)
     # What a topic borrows of the overall score comes with that score's error.

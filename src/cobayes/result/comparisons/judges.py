@@ -32,7 +32,8 @@ def judges_table(tournament: Tournament) -> pl.DataFrame:
     swapped, flipped = _swaps(matches)
     trusted = matches.trusted[:size]
     guessing, contrary = (chance[:size] * ~trusted for chance in ranking.panel.judges.standing)
-    kinds = [trusted, contrary > _SURE, guessing + contrary > _SURE, guessing + contrary < _CLEARED]
+    astray = guessing + contrary
+    kinds = [trusted, (astray > _SURE) & (contrary > guessing), astray > _SURE, astray < _CLEARED]
     table = matches.assessors.select("assessor").with_columns(
         votes=count(),
         **learned,

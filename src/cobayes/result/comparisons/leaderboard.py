@@ -12,7 +12,7 @@ from cobayes.data.comparisons.matches import Matches, encode_matches
 from cobayes.data.comparisons.merging import match_keys, merge_comparisons, without_answers
 from cobayes.data.merging import fingerprint
 from cobayes.errors import InputError
-from cobayes.inputs import Inputs, Options
+from cobayes.inputs import BATCH, Inputs, Options
 from cobayes.io.read import Source, read_pairs, source_name
 from cobayes.model.ranking.ranking import Beliefs
 from cobayes.pipeline.analysis import analyse
@@ -153,6 +153,8 @@ class Leaderboard(Result):
         new, old = whole(new), self.inputs
         if not (gone or new.tables):
             raise InputError("nothing to add; give votes, items, assessors or answers")
+        if new.known is not None and BATCH in new.known and not new.known["label"].count():
+            raise InputError(f"{new.names['sample']}: no row has a verdict; fill in its winners")
         if gone:
             named = [(*map(str, parse_match(self.model, name)), None, None)[:3] for name in gone]
             columns = dict.fromkeys(("left", "right", "prompt"), pl.String)

@@ -50,7 +50,7 @@ def predictions_table(
     ) -> Floats:
         chances = outcomes(margin, doubt, layer.band)
         if named.any():
-            taste = _tastes(layer, ballots, heard, ranking.voices.leader, judge, ends)
+            taste = _tastes(layer, ballots, heard, ranking.voices.tastes, judge, ends)
             chances[named] = layer.outcomes(margin + taste, doubt, judge, shown)[named]
         return chances
 

@@ -13,7 +13,7 @@ from cobayes.model.saving import saved
 
 _USUAL, _IMAGINED = 0.15, 3.0  # a parameter's variance among judges, as if seen in so many
 _BLUNT, _BLUNTEST = 0.25, 0.1  # a guesser's sharpness is below the first; if well known, the second
-_FEWEST_VOTES = 5  # from fewer, a Gaussian says nothing true of a judge
+FEWEST_VOTES = 5  # from fewer, a Gaussian says nothing true of a judge
 _PANEL = 10  # so few judges are no sample of a crowd, and define the unit themselves
 _ROUNDS = 4  # of learning the priors, in each sweep
 _HELD = 0.1  # judges, whose band is imagined to be `Crowd.band`
@@ -83,6 +83,12 @@ class Judges:
         mean, variance = self.mean[:, rows], self.variance[:, rows]
         return replace(self, mean=mean, variance=variance, pliable=self.pliable[rows])
 
+    def unpooled(self, rows: Ints) -> "Judges":
+        """As `among`, where the first stands for many, of each of whom little is known."""
+        judges = self.among(rows)
+        judges.variance[:, :-1][:, rows == 0] += self.spread[:, None]
+        return judges
+
     def biased(self, shared: Floats) -> "Judges":
         """With `shared` [column] added to everyone's biases."""
         step = np.append(np.zeros(BIASES), shared)
@@ -99,7 +105,7 @@ class Judges:
         upper = np.triu_indices(len(own), 1)
         curve[upper] = curve[upper[::-1]]
         heard, free = curve[own, own] + 1e-12, np.isnan(crowd.fixed)
-        is_seen = crowd.n_votes >= _FEWEST_VOTES
+        is_seen = crowd.n_votes >= FEWEST_VOTES
         told = free & is_seen
 
         anchor = np.repeat(1 / self.spread[:, None], len(free), axis=1)
