@@ -82,6 +82,8 @@ LAYOUTS = {
     "orders": battles(ARENA, "A>>B", "B>A", "A=B"),
     "sentences": battles(ARENA, "Response A is better", "B wins", "Both are good"),
     "images": battles("image_a,image_b,user,preferred,prompt", "first", "second", "same"),
+    "any names": battles("old,new,judge,winner,prompt", "old", "new"),
+    "any names, by item": battles("old,new,judge,winner,prompt", "{a}", "{b}"),
     "one-hot": table(
         "model_a,model_b,judge,prompt,winner_model_a,winner_model_b,winner_tie",
         (
@@ -201,6 +203,16 @@ def test_items_that_are_called_like_sides(save):
         rows = zip("ABC", "BCD", winners[:1] + winners[1:], strict=True)
         text = table("left,right,winner", rows)
         assert [x for (x,) in verdicts(save(text), ["label"])] == expected.split()
+
+
+def test_other_verdicts_on_rivals_are_not_taken_for_votes_on_items(save):
+    for header, cause in (
+        (ARENA.replace("winner", "label"), "neither a side"),
+        (ARENA.replace("winner", "rating"), "no column names"),
+    ):
+        path = save(battles(header, "good", "fine", "poor"))
+        with pytest.raises(InputError, match=f"{cause}.*--layout long"):
+            read_inputs(path)
 
 
 def test_a_winner_from_another_row_is_refused(save):
@@ -332,6 +344,11 @@ def test_every_layout_of_rankings_gives_the_same_pairs(name, save):
     assert votes.select(COLUMNS).rows() == expected
     assert votes["list"].rle_id().to_list() == [n // 6 for n in range(len(expected))]
     assert votes["list"].n_unique() == len(RANKINGS)
+
+
+def test_a_slip_of_typing_does_not_split_a_ranking(save):
+    text = ORDERS["long"].replace("ann,q0,elm", " Ann,q0 ,elm")
+    assert verdicts(save(text)) == verdicts(save(ORDERS["long"], "clean.csv"))
 
 
 def test_a_ranking_may_have_ties_and_repeat_another(save):

@@ -1,14 +1,15 @@
 """Comparisons: pairs, rankings and best-worst choices, all read as `left, right, label`.
 
-`sides` and `winners` understand the columns of a pair, `pairs` and `rankings` the forms of a
-table, and `context` what stands beside the verdicts.
+`sides` and `winners` understand the columns of a pair, and `pairs` the tables of them.
+`rankings` finds the columns of rankings, and `orders` makes pairs of their cells. `context` has
+what stands beside the verdicts, and `answers` reads the tables that are not votes.
 """
 
 from dataclasses import replace
 
 import polars as pl
 
-from cobayes.io.read.comparisons import pairs, rankings, sides
+from cobayes.io.read.comparisons import orders, pairs, rankings, sides
 from cobayes.io.read.comparisons.context import LIST, ROW, SIDES, Columns, beside
 from cobayes.io.read.doubt import Doubt
 from cobayes.io.read.layout import COMPARED, FORMS, Layout
@@ -77,14 +78,14 @@ def _are_votes_on_items(columns: Columns, found: Layout) -> bool:
 def as_items(found: Layout) -> Layout:
     """What reads pairs as votes on items, without mixing up the sides of different pairs."""
     item = (*(found.prompt or ()), *found.sides)
-    return Layout(item=item, label=found.label)
+    return Layout(item=item, label=found.label or None)
 
 
 def check_winner(columns: Columns, layout: Layout) -> None:
     if not layout.label and sides.of(*layout.sides).marks not in sides.DECIDED:
         raise Doubt(
             f"no column names the winner among {listed(columns.said, 12)}",
-            advice="Call it winner, or name it with --label.",
+            advice="Call it winner, or give --label. For votes on items, add --layout long.",
         )
 
 
@@ -108,7 +109,7 @@ def take_votes(columns: Columns, layout: Layout) -> tuple[pl.DataFrame, Layout]:
 def take(columns: Columns, layout: Layout) -> tuple[pl.DataFrame, Layout]:
     """A row for each verdict as it was shown, with a null `label` where there is none."""
     sheet = columns.sheet
-    form = pairs if layout.form == "pairs" else rankings
+    form = pairs if layout.form == "pairs" else orders
     table, layout = form.take(columns, layout, beside(columns, layout))
     if layout.count:
         times = counts_in(sheet.frame[layout.count[0]], sheet).gather(table[ROW])

@@ -14,7 +14,7 @@ from cobayes.io.read.exports.export import Export
 from cobayes.io.read.layout import FILE, Layout
 from cobayes.io.read.numbers import parse_numbers
 from cobayes.io.read.sheet import Sheet, listed
-from cobayes.io.read.table import read_ids, whole
+from cobayes.io.read.table import locate_triple, read_ids, whole
 from cobayes.io.read.take import times_of
 
 ROW = " row"  # of the sheet that a comparison comes from
@@ -57,7 +57,8 @@ class Columns:
         """Whether there are items, each of which is one pair in one order."""
         if self.export and not item:
             return True
-        item = item or self.best("item", (two.left, two.right))[:1]
+        triple = list(locate_triple(self.sheet).values())
+        item = item or triple or self.best("item", (two.left, two.right))[:1]
         frame = profile.some_items(self.sheet.frame, item)
         return bool(item) and all(profile.determines(frame, item, n) for n in (two.left, two.right))
 
@@ -104,6 +105,8 @@ def beside(columns: Columns, layout: Layout) -> pl.DataFrame:
         found["prompt"] = joined([read_ids(sheet, _flat(frame[n])) for n in layout.prompt])
     if (times := times_of(frame, sheet, layout)) is not None:
         found["time"] = times
+    if "weight" in frame and not layout.count:
+        sheet.note("its column 'weight' is not used; for whole counts, add --layout count=weight")
     rest = [name for name in columns.shown if name not in layout.columns() and name[0] != " "]
     if "gain" in rest:  # filled in from `cobayes next`, whose own columns these are
         rest = rest[rest.index("gain") + 1 :]

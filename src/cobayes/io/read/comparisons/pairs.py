@@ -33,15 +33,38 @@ def guess(columns: Columns, stated: Layout, *, is_expected: bool) -> Layout | No
     else:
         twos = sides.in_twos(name for name in columns.shown if name not in (stated.label or ()))
         twos = [two for two in twos if not frame[two.left].dtype.is_nested()]
-    for two in twos:
-        if not (is_expected or (two.differ(frame) and (two.are_rivals or two.recur(frame)))):
+    named = [] if stated.sides else _named_by_winners(columns)
+    for two in (*twos, *named):
+        may_be_rivals = two.are_rivals or two in named
+        if not (is_expected or (two.differ(frame) and (may_be_rivals or two.recur(frame)))):
             continue
         label = _winner_columns(columns, two, stated) if stated.label is None else stated.label
         is_decided = two.marks in sides.DECIDED
-        if is_expected or is_decided or (label and _tell_winners(columns, label, two)):
+        if is_expected or is_decided or _tell_winners(columns, label, two):
             found = replace(stated, form="pairs", left=(two.left,), right=(two.right,))
             return replace(found, label=() if is_decided else label)
     return None
+
+
+def _named_by_winners(columns: Columns) -> list[Sides]:
+    """Two columns such as `baseline, candidate`, whose names or cells are the winners."""
+    first = columns.sheet.frame.head(200)
+    for winner in (name for name in columns.said if _is_winner(name)):
+        said = profile.as_text(first[winner]).str.to_lowercase()
+        hits = {
+            name: (
+                (said == name.lower()) | (said == profile.as_text(first[name]).str.to_lowercase())
+            ).sum()
+            for name in columns.shown[:100]
+            if name != winner and not names.roles(name) & {"assessor", "gold", "label"}
+        }
+        if len(both := [name for name in hits if hits[name] > len(first) / 20]) == 2:
+            return [Sides(both[0], both[1])] * (sum(hits.values()) > len(first) / 2)
+    return []
+
+
+def _is_winner(name: str) -> bool:
+    return bool({*names.words(name)} & {"winner", "preference", "preferred"})
 
 
 def _winner_columns(columns: Columns, two: Sides, stated: Layout) -> tuple[str, ...]:
@@ -81,13 +104,15 @@ def _marked(frame: pl.DataFrame, columns: Sequence[str], two: Sides) -> dict[str
 
 def _tell_winners(columns: Columns, label: Sequence[str], two: Sides) -> bool:
     first = columns.sheet.frame.head(profile.ROWS)
-    if _marked(first, label, two) or Winners(first, label[0], two, ()).share_understood() > 0.5:
+    if label and (
+        _is_winner(label[0])
+        or _marked(first, label, two)
+        or Winners(first, label[0], two, ()).share_understood() > 0.5
+    ):
         return True
-    if {*names.words(label[0])} & {"winner", "preference", "preferred"}:
-        return True
-    # Bare numbers could be any classes, but not of items whose rows show different pairs.
-    is_coded = profile.numbers(first, label[:1]) is not None
-    return two.are_rivals and is_coded and not columns.hold_one_pair(two)
+    # Whatever else judges say of rivals, read as votes on items it would mix up different pairs.
+    is_judged = bool(label or columns.best("assessor", (two.left, two.right)))
+    return two.are_rivals and is_judged and not columns.hold_one_pair(two)
 
 
 def take(columns: Columns, layout: Layout, beside: pl.DataFrame) -> tuple[pl.DataFrame, Layout]:

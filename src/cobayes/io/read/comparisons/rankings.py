@@ -1,4 +1,4 @@
-"""Rankings of several items, and best-worst choices, as the pairs that they put in order."""
+"""Which columns of a table hold rankings, or best-worst choices."""
 
 import re
 from collections.abc import Sequence
@@ -7,23 +7,27 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from cobayes.io.read import limits, names, profile
-from cobayes.io.read.cells import as_list_column, read_choices
+from cobayes.io.read import names, profile
 from cobayes.io.read.comparisons import sides
-from cobayes.io.read.comparisons.context import ROW, Columns, list_ids
-from cobayes.io.read.comparisons.winners import BY_ITEM, BY_SIDE, LEFT, TIE, as_names
-from cobayes.io.read.doubt import Doubt
+from cobayes.io.read.comparisons.context import Columns
+from cobayes.io.read.comparisons.orders import (
+    RANKS,
+    are_numbers,
+    chosen_by,
+    entries_of,
+    firsts_with,
+    is_called,
+    lists_in,
+    place_named,
+    separator,
+)
+from cobayes.io.read.comparisons.winners import as_names
 from cobayes.io.read.exports.export import closed_questions
 from cobayes.io.read.formats import records
 from cobayes.io.read.layout import Layout
-from cobayes.io.read.numbers import read_numbers
-from cobayes.io.read.sheet import Sheet, listed
+from cobayes.io.read.numbers import parse_numbers
 
-BY_RANK = ("rank",)  # a `Layout.winner`: numbers are places, and not the names of items
-
-_RANKS = names.words("rank ranks position positions place places")
-_ORDERS = (*_RANKS, *names.words("ranking rankings ranked order ordering preferences"))
-_ORDINALS = names.words("first second third fourth fifth sixth seventh eighth ninth tenth")
+_ORDERS = (*RANKS, *names.words("ranking rankings ranked order ordering preferences"))
 _RANKED = (*sides.RIVALS, *names.words("option response alternative document doc"))
 _SETS = names.words("ranking list trial round race set ballot")
 _EXTREMES = (("best", "most"), ("worst", "least"))
@@ -50,8 +54,8 @@ def _best_worst(columns: Columns, stated: Layout) -> Layout | None:
     free = [name for name in columns.shown if name not in label]
     best = as_names(frame[label[0]].head(profile.ROWS))
     for options in [stated.item] if stated.item else [*_series(free), *((n,) for n in free)]:
-        entries = _entries(_lists(frame.head(profile.ROWS), options, stated.split))
-        is_chosen = [each.any() for each in _chosen(entries, best, options)]
+        entries = entries_of(lists_in(frame.head(profile.ROWS), options, stated.split))
+        is_chosen = [each.any() for each in chosen_by(entries, best, options)]
         if stated.item or (entries.height > 2 * len(best) and any(is_chosen)):
             return Layout(form="best-worst", item=options, label=label)
     return None
@@ -64,11 +68,11 @@ def _in_one_column(columns: Columns, stated: Layout) -> Layout | None:
     if export and is_open and closed_questions(columns.sheet, export):  # which come first
         return None
     for name in stated.label or columns.said if len(stated.label or ()) < 2 else ():
-        is_named = _is_called(name, _ORDERS) or bool(stated.form and stated.label)
+        is_named = is_called(name, _ORDERS) or bool(stated.form and stated.label)
         if not (is_named or export or names.rank(name, "label") is not None):
             continue
         cells = frame[name].drop_nulls().head(200)
-        orders = _lists(cells.to_frame(), [name], stated.split or _separator(cells, is_named))
+        orders = lists_in(cells.to_frame(), [name], stated.split or separator(cells, is_named))
         free = [other for other in columns.shown if other != name]
         if len(orders) and (orders.list.len() > 1).mean() > 0.5:  # type: ignore[operator]
             has_names = export or columns.best("assessor", [name])
@@ -77,7 +81,7 @@ def _in_one_column(columns: Columns, stated: Layout) -> Layout | None:
                 or records.are_ranked(cells)
                 or (has_names and profile.are_rankings(orders))
             ):
-                ranked = _beside_ranks(frame, name, free) if _are_numbers(orders) else ()
+                ranked = _beside_ranks(frame, name, free) if are_numbers(orders) else ()
                 return Layout(form="rankings", item=ranked, label=(name,))
         elif is_named and (found := _long(columns, name, free, stated)):
             return found
@@ -87,42 +91,30 @@ def _in_one_column(columns: Columns, stated: Layout) -> Layout | None:
 def _beside_ranks(frame: pl.DataFrame, name: str, free: Sequence[str]) -> tuple[str, ...]:
     """The column that lists as many items in each row as `name` lists numbers."""
     first = frame.head(200)
-    sizes = _lists(first, [name]).list.len()
-    named = (other for other in free if _is_called(other, _RANKED))
-    return tuple(n for n in named if _lists(first, [n]).list.len().equals(sizes))[:1]
+    sizes = lists_in(first, [name]).list.len()
+    named = (other for other in free if is_called(other, _RANKED))
+    return tuple(n for n in named if lists_in(first, [n]).list.len().equals(sizes))[:1]
 
 
 def _long(columns: Columns, name: str, free: Sequence[str], stated: Layout) -> Layout | None:
     frame = columns.sheet.frame
     named = sorted(
-        (n for n in free if _is_called(n, _RANKED)),
-        key=lambda n: not _is_called(n, sides.RIVALS[:3]),
+        (n for n in free if is_called(n, _RANKED)),
+        key=lambda n: not is_called(n, sides.RIVALS[:3]),
     )
     item = stated.item or tuple(named[:1])
-    if not item or columns.export or profile.numbers(frame, [name]) is None:
+    if not item or columns.export or profile.numbers(frame, [name], words=0.1) is None:
         return None
     found = columns.completed(Layout(form="rankings", item=item, label=(name,)) | stated)
     if stated.prompt is None:
-        sets = [n for n in free if _is_called(n, _SETS) and n not in found.columns()]
+        sets = [n for n in free if is_called(n, _SETS) and n not in found.columns()]
         found = replace(found, prompt=found.prompt or tuple(sets[:1]))
-    keys = [*(found.assessor or ()), *(found.prompt or ())]
-    if stated.form:
-        return found
-    ranks = frame[[*keys, name]].with_columns(
-        frame[name].cast(pl.Float64, strict=False).alias(" rank")
-    )
-    rank = pl.col(" rank")
-    sizes = (
-        ranks.head(25 * profile.ROWS)
-        .group_by(keys or pl.lit(0))
-        .agg(
-            fits=(rank.min() <= 1)
-            & (rank.max() <= pl.len())
-            & (2 * rank.n_unique() > pl.len())
-            & (pl.len() > 1)
-        )
-    )
-    return found if sizes["fits"].mean() > 0.8 else None  # type: ignore[operator]
+    first, rank = frame.head(25 * profile.ROWS), pl.col("rank")
+    keys = [first[key] for key in (*(found.assessor or ()), *(found.prompt or ()))]
+    ranks = parse_numbers(first[name], columns.sheet.name)[0].to_frame("rank")
+    is_order = (rank.min() <= 1) & (rank.max() <= pl.len()) & (2 * rank.n_unique() > pl.len() + 1)
+    fits = ranks.select(is_order.over(firsts_with(keys, first.height))).to_series()
+    return found if stated.form or fits.sum() > 0.7 * len(fits) else None
 
 
 def _in_several_columns(columns: Columns, stated: Layout) -> Layout | None:
@@ -131,13 +123,13 @@ def _in_several_columns(columns: Columns, stated: Layout) -> Layout | None:
     label = stated.label if len(stated.label or ()) > 1 else None
     if stated.label and not stated.form:
         return None
-    places = [name for name in columns.said if _place(name)]
+    places = [name for name in columns.said if place_named(name)]
     if (
         not label
         and len(places) > 2
-        and sorted(map(_place, places)) == [*range(1, len(places) + 1)]
+        and sorted(map(place_named, places)) == [*range(1, len(places) + 1)]
     ):
-        label = tuple(sorted(places, key=_place))
+        label = tuple(sorted(places, key=place_named))
     if not label and not columns.export and (stated.form or columns.best("assessor", ())):
         label = _permuted(
             frame, [n for n in columns.said if not names.roles(n) & {"item", "assessor"}]
@@ -146,222 +138,24 @@ def _in_several_columns(columns: Columns, stated: Layout) -> Layout | None:
         return None
     is_numbered = profile.numbers(frame, label) is not None
     rivals = (
-        s for s in _series(columns.shown) if len(s) == len(label) and _is_called(s[0], _RANKED)
+        s for s in _series(columns.shown) if len(s) == len(label) and is_called(s[0], _RANKED)
     )
     item = next((each for each in rivals if each != label), ()) if is_numbered else ()
     return Layout(form="rankings", item=item, label=label)
 
 
 def _permuted(frame: pl.DataFrame, candidates: Sequence[str]) -> tuple[str, ...]:
-    """The columns that in every row hold the numbers from 1 up, each once."""
+    """The columns that in nearly every row hold the numbers from 1 up, each once."""
     if not 2 < len(candidates) <= 200 or frame.height < 3:
         return ()
-    numbers = {name: profile.numbers(frame.head(200), [name]) for name in candidates}
-    ranks = {n: v for n, v in numbers.items() if v is not None and v.max() <= len(candidates)}
-    if (
-        len(ranks) < 3
-        or (np.sort(np.hstack(list(ranks.values()))) != np.arange(1, len(ranks) + 1)).any()
-    ):
-        return ()
-    return tuple(ranks)
-
-
-def take(columns: Columns, layout: Layout, beside: pl.DataFrame) -> tuple[pl.DataFrame, Layout]:
-    """A row for each two items of a ranking, with the better on the left."""
-    sheet, item, label = columns.sheet, layout.item or (), layout.label or ()
-    if layout.form == "best-worst":
-        entries = _extremes(sheet, layout)
-    elif (
-        len(item) == len(label) == 1
-        and read_choices(sheet.frame[item[0]].head(200), layout.split).dtype != pl.List
-    ):
-        entries, beside = _by_rows(sheet, layout, beside)
-    else:
-        entries = _in_rows(sheet, layout)
-    n_rankings, entries = entries[ROW].n_unique(), entries.drop_nulls()
-    if (twice := entries.filter(pl.struct(ROW, "item").is_duplicated())).height:
-        raise Doubt(
-            f"{listed(twice['item'].head(1))} comes twice in the ranking of "
-            f"data row {twice[ROW][0] + 1}",
-            advice="Correct it, or say what tells rankings apart, as in --layout 'prompt=round'.",
-        )
-    sizes = entries[ROW].unique_counts().cast(pl.Int64)
-    if (sizes * (sizes - 1)).sum() > 2 * limits.COUNTED:
-        raise Doubt(
-            f"its rankings hold more than the limit of {limits.COUNTED:,} pairs",
-            advice="Keep the top of each ranking.",
-        )
-    sheet.dropped["skipped"] += n_rankings - int((sizes > 1).sum())
-
-    entries = entries.sort(ROW, "place", maintain_order=True).with_row_index("entry")
-    others = entries.select(ROW, right="item", lower="place", later="entry")
-    pairs = entries.join(others, on=ROW, maintain_order="left_right")
-    pairs, is_tie = (
-        pairs.filter(pl.col("entry") < pl.col("later")),
-        pl.col("place") == pl.col("lower"),
-    )
-    if layout.form == "best-worst":  # which says nothing of those in between
-        pairs = pairs.remove(is_tie)
-    verdict = pl.when(is_tie).then(pl.lit(TIE)).otherwise(pl.lit(LEFT))
-    pairs = pairs.select(ROW, "right", list_ids(sheet, pairs[ROW]), left="item", label=verdict)
-    return beside[pairs[ROW]].with_columns(pairs), layout
-
-
-def _in_rows(sheet: Sheet, layout: Layout) -> pl.DataFrame:
-    """The row, item and place of each entry, where each row is a whole ranking."""
-    frame, label = sheet.frame, layout.label or ()
-    cells = frame[label[0]]
-    if records.are_ranked(cells):
-        return _recorded(sheet, label[0])
-    said = _lists(frame, label, layout.split or _separator(cells.drop_nulls().head(200), True))
-    entries = _entries(said)
-    if _are_places(said, layout):
-        ranked = pl.Series([[sides.bare(name) for name in label]]).new_from_index(0, frame.height)
-        items = _entries(_lists(frame, layout.item, layout.split) if layout.item else ranked)
-        entries = entries.with_columns(
-            rank=read_numbers(entries["item"].alias(label[0]), sheet.name)
-        )
-        entries = items.join(entries.drop("item"), on=[ROW, "place"], maintain_order="left")
-        return entries.select(ROW, "item", place="rank")
-    if len(label) == 1 and cells.dtype == pl.String and cells.str.contains(">", literal=True).any():
-        tied = pl.col("item").str.replace_all("~", "=").str.split("=")
-        entries = (
-            entries.with_columns(tied)
-            .explode("item")
-            .with_columns(pl.col("item").str.strip_chars())
-        )
-    return entries
-
-
-def _recorded(sheet: Sheet, name: str) -> pl.DataFrame:
-    rows, ranked = records.unnest(sheet, name)
-    table = records.to_frame(ranked, sheet)
-    return pl.DataFrame({
-        ROW: pl.Series(rows, dtype=pl.UInt32),
-        "item": table["value"],
-        "place": read_numbers(table["rank"], sheet.name),
-    })  # fmt: skip
-
-
-def _are_places(said: pl.Series, layout: Layout) -> bool:
-    """Whether the cells are the ranks of items. Small numbers could also be the items, in order."""
-    label = layout.label or ()
-    if layout.winner or not _are_numbers(said):
-        return layout.winner == BY_RANK
-    is_ordinal = len(label) > 1 and all(map(_place, label))
-    if (_is_called(label[0], _RANKS) and layout.item) or (len(label) > 1 and not is_ordinal):
-        return True
-    first = said.drop_nulls().head(200).cast(pl.List(pl.Float64), strict=False)
-    if not layout.item and (first.list.max() > first.list.len()).any():
-        return False
-    if not layout.item and len(label) == 1:
-        raise Doubt(
-            f"the numbers in {label[0]!r} may be the items in order, or the rank of each item",
-            [Layout(winner=BY_ITEM)],
-            advice="For ranks, call the column ranks, and list the items in one called items.",
-            overrules=Layout(winner=BY_ITEM),
-        )
-    raise Doubt(
-        f"the numbers in {listed(label, 3)} may be the items in order, or the rank of each item",
-        [Layout(winner=BY_RANK), *[Layout(winner=BY_ITEM)] * (not layout.item)],
-        advice="Write the items' names, from the best down.",
-    )
-
-
-def _by_rows(
-    sheet: Sheet, layout: Layout, beside: pl.DataFrame
-) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The entries of a table with a row for each, and the columns that hold for whole rankings."""
-    assert layout.item and layout.label
-    keys = [pl.col(name) for name in ("assessor", "prompt") if name in beside] or [pl.lit(0)]
-    firsts = beside.select(pl.col(ROW).first().over(keys)).to_series()
-    items = as_names(sheet.frame[layout.item[0]]).str.strip_chars()
-    places = read_numbers(sheet.frame[layout.label[0]], sheet.name)
-    steady = (c for c in beside if c.name in (ROW, "time") or c.gather(firsts).eq_missing(c).all())
-    return pl.DataFrame({ROW: firsts, "item": items, "place": places}), pl.DataFrame(list(steady))
-
-
-def _extremes(sheet: Sheet, layout: Layout) -> pl.DataFrame:
-    """The best is in place 0, the worst in place 2, and all the others share place 1."""
-    assert layout.item and layout.label
-    entries = _entries(_lists(sheet.frame, layout.item, layout.split))
-    place = pl.lit(1)
-    for name, step in zip(layout.label, (-1, 1), strict=False):
-        said = as_names(sheet.frame[name]).str.strip_chars().replace("", None)
-        readings = dict(zip((BY_ITEM, BY_SIDE), _chosen(entries, said, layout.item), strict=True))
-        fitting = [
-            chosen
-            for coding, chosen in readings.items()
-            if layout.winner in (None, coding)
-            and entries[ROW].filter(chosen).n_unique() == said.count()
-        ]
-        if len(fitting) > 1 and not fitting[0].equals(fitting[1]):
-            raise Doubt(
-                f"{name!r} may name the items that are called so, or their columns",
-                [Layout(winner=coding) for coding in readings],
-            )
-        if not fitting:
-            chosen = max(readings.values(), key=lambda each: each.sum())
-            rows = pl.int_range(len(said), eager=True, dtype=pl.UInt32)
-            row = rows.filter(
-                said.is_not_null() & ~rows.is_in(entries[ROW].filter(chosen).implode())
-            )[:1]
-            raise Doubt(
-                f"{name!r} holds {listed(said.gather(row))}, which is none of the items of its row",
-                advice="Correct it.",
-            )
-        place += step * pl.lit(fitting[0]).cast(pl.Int32)
-    return entries.with_columns(place=place)
-
-
-def _chosen(entries: pl.DataFrame, said: pl.Series, options: Sequence[str]) -> list[pl.Series]:
-    """Which entries a row's cell names: by the item, and by the name or number of its column."""
-    said = said.gather(entries[ROW]).str.strip_chars().str.to_lowercase()
-    by_item = said == entries["item"].str.to_lowercase()
-    places = {
-        key: n for n, name in enumerate(options) for key in (name.lower(), *sides.words(name)[-1:])
+    numbers = {name: profile.numbers(frame.head(200), [name], words=0.2) for name in candidates}
+    ranks = {
+        n: v for n, v in numbers.items() if v is not None and (v <= len(candidates)).mean() > 0.8
     }
-    column = said.replace_strict(places, default=None, return_dtype=pl.Int64)
-    by_column = (column == entries["place"]) & (len(options) > 1)
-    return [by_item.fill_null(False), by_column.fill_null(False)]
-
-
-def _lists(frame: pl.DataFrame, columns: Sequence[str], split: str | None = None) -> pl.Series:
-    """For each row, the members of one cell, or the cells of several columns."""
-    if len(columns) > 1:
-        return pl.select(pl.concat_list(as_names(frame[name]) for name in columns)).to_series()
-    cells = frame[columns[0]]
-    if records.are_ranked(cells):
-        rows = (records.written_list(c) if isinstance(c, str) else c for c in cells.to_list())
-        return as_list_column(
-            cells.name, [[each.get("value") for each in row or ()] for row in rows]
-        )
-    cells = read_choices(cells, split)
-    if cells.dtype == pl.List(pl.String):
-        return cells
-    return pl.select(pl.concat_list(as_names(cells))).to_series()
-
-
-def _entries(lists: pl.Series) -> pl.DataFrame:
-    entries = lists.to_frame("item").with_row_index(ROW)
-    entries = entries.with_columns(place=pl.int_ranges(pl.col("item").list.len())).explode(
-        "item", "place"
-    )
-    return entries.with_columns(pl.col("item").str.strip_chars().replace("", None))
-
-
-def _separator(cells: pl.Series, is_named: bool) -> str | None:
-    marks = (">", ";", "|", ",") if is_named else (">",)
-    if cells.dtype != pl.String:
-        return None
-    return next(
-        (mark for mark in marks if 2 * cells.str.contains(mark, literal=True).sum() > len(cells)),
-        None,
-    )
-
-
-def _are_numbers(lists: pl.Series) -> bool:
-    return all(map(profile.is_number, profile.vocabulary(lists)))
+    if len(ranks) < 3:
+        return ()
+    is_order = np.sort(np.hstack(list(ranks.values()))) == np.arange(1, len(ranks) + 1)
+    return tuple(ranks) if is_order.all(axis=1).mean() > 0.8 else ()
 
 
 def _series(columns: Sequence[str]) -> list[tuple[str, ...]]:
@@ -372,25 +166,3 @@ def _series(columns: Sequence[str]) -> list[tuple[str, ...]]:
         if re.fullmatch(r"\d+|[a-z]", mark):
             runs.setdefault(tuple(stem), []).append(name)
     return [tuple(run) for run in runs.values() if len(run) > 2]
-
-
-def _is_called(name: str, usual: Sequence[str]) -> bool:
-    """Whether the name is one of these, perhaps in the plural, numbered, or that of an id."""
-    words = [
-        w
-        for w in sides.words(name)
-        if w not in ("id", "ids", "name", "names") and not re.fullmatch(r"\d+|[a-z]", w)
-    ]
-    return len(words) == 1 and (words[0] in usual or words[0].removesuffix("s") in usual)
-
-
-def _place(name: str) -> int:
-    """The place that a name such as `rank_2`, `2nd` or `second choice` stands for, or 0."""
-    words = sides.words(name)
-    own = [word for word in words if word not in (*_RANKS, "choice", "preference")]
-    if len(own) == 1 and own[0] in _ORDINALS:
-        return _ORDINALS.index(own[0]) + 1
-    is_place = own[1:] in (["st"], ["nd"], ["rd"], ["th"]) or (
-        len(own) == 1 and set(words) & set(_RANKS)
-    )
-    return int(own[0]) if is_place and own[0].isdecimal() and len(own[0]) < 5 else 0

@@ -170,12 +170,13 @@ class Winners:
                 codings,
                 advice="Write left, right or tie there.",
             )
+        is_rare = len(unread) < 4 and self.cells.is_in(unread).sum() < len(self.cells) / 4
         return Doubt(
             f"{self.name!r} holds {listed(unread)}, which is neither a side, nor an item of its "
             "row, nor a tie",
-            [Layout(abstain=(*sorted(self.abstain), *unread))] * (len(unread) < 4),
+            [Layout(abstain=(*sorted(self.abstain), *unread))] * is_rare,
             advice="Correct it, or list what the column says for left, right, a tie and both bad, "
-            "as in --layout 'winner=W,L,D,X'.",
+            "as in --layout 'winner=W,L,D,X'. For votes on items, add --layout long.",
         )
 
 
