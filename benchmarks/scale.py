@@ -2,6 +2,7 @@
 
 Run: python benchmarks/scale.py [--shapes plain ...] [--votes N N ...]
 For a hundred million: python benchmarks/scale.py --shapes plain --votes 100000000
+For a thousand classes: python benchmarks/scale.py --shapes wide --votes 200000
 """
 
 import argparse
@@ -18,6 +19,7 @@ SHAPES = {
     "plain": {},
     "assessors": {"assessors": 1_000_000},
     "classes": {"classes": 500, "panel": 100},  # memory goes by items × classes, not by votes
+    "wide": {"classes": 1000},  # only if named: its table of probabilities is very large
     "crowded": {},  # one item has a tenth of the votes: a million of ten
 }
 
@@ -87,7 +89,9 @@ def main(shapes, counts):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=list(SHAPES))
+    parser.add_argument(
+        "--shapes", nargs="+", choices=SHAPES, default=[s for s in SHAPES if s != "wide"]
+    )
     parser.add_argument("--votes", nargs="+", type=int, default=[1_000_000, 10_000_000])
     arguments = parser.parse_args()
     main(arguments.shapes, arguments.votes)

@@ -126,6 +126,7 @@ def calls(count):
 def calls_on(given):
     result, votes = cache(lambda: cobayes.fit(**given)), given.get("votes")
     items = {"items": given["items"]} if "items" in given else {}
+    one = cache(lambda: pl.read_parquet("more.parquet")[:1])
     saved = cache(lambda: result().save("out", replace=True) or "out")
     return {
         "fit": lambda: verdicts(cobayes.fit(**given)),
@@ -133,6 +134,7 @@ def calls_on(given):
         "load": lambda: verdicts(cobayes.load(saved())),
         "update by 1%": lambda: verdicts(result().update("more.parquet")),
         "apply": lambda: result().model.apply(votes or "more.parquet", **items),
+        "apply to one item": lambda: result().model.apply(one()),
         "predict": lambda: result().predict("pairs.parquet"),
         "explain": lambda: str(result().explain(verdicts(result())["item"][0])),
         "report": lambda: result().report("report.html"),
