@@ -30,7 +30,7 @@ scores: .venv/installed
 		--aliases $(DATA)/relevance/nationality.aliases
 
 timings: peers
-	$(BIN)/python benchmarks/speed.py --data $(DATA)
+	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/crowdlab.py $(DATA)
 
 # The loop of `next`, annotating and `update`, against a real Label Studio on this machine.
