@@ -3,10 +3,12 @@ import json
 import numpy as np
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 from typer.testing import CliRunner
 
 import cobayes
 from cobayes.cli import app
+from cobayes.result.staffing.dropping import worth_table
 
 START = np.datetime64("2024-01-01")
 KNOW = {"ace": 0.9, "dear": 0.9, "fair": 0.7, "tired": 0.8, "idle": 0.0}
@@ -74,8 +76,10 @@ def test_raters_of_numbers_are_reviewed_too():
 def test_a_folder_has_the_panels_tables_and_its_report_shows_them(result, tmp_path):
     result.save(tmp_path)
     review, quick = result.panel(), pl.read_csv(tmp_path / "panel.csv")
-    assert quick["keep"].equals(review.value["keep"])
-    assert quick["loss"].to_numpy() == pytest.approx(review.value["loss"].to_numpy(), abs=0.003)
+    assert_frame_equal(quick, review.value)
+    estimated = worth_table(result.analysis, 0.01)  # as for a crowd
+    assert estimated["keep"].equals(review.value["keep"])
+    assert estimated["loss"].to_numpy() == pytest.approx(quick["loss"].to_numpy(), abs=0.003)
     assert pl.read_csv(tmp_path / "confusions.csv")["votes"].sum() == pytest.approx(2000)
     assert pl.read_csv(tmp_path / "drift.csv")["drifted"].equals(review.drift["drifted"])
     page = (tmp_path / "report.html").read_text("utf-8")

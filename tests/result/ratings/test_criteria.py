@@ -76,6 +76,12 @@ def test_criteria_on_one_scale_stay_one_fit(other, apart):
     assert fit(votes, "stars,other").summary["scale"] == ("mixed" if apart else "ordinal")
 
 
+def test_decimal_commas_beside_words_are_numbers():
+    votes = rubric(20)[0].with_columns((pl.col("quality") / 4).cast(pl.String))
+    commas = votes.with_columns(pl.col("quality").str.replace(".", ",", literal=True))
+    assert fit(commas, "quality,safe").items.equals(fit(votes, "quality,safe").items)
+
+
 def test_a_lone_judges_criteria_have_their_scales():
     votes = rubric()[0].filter(judge="w").drop("topic")
     scales = fit(votes, "quality,safe,stars").summary["scales"]

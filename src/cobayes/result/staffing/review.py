@@ -18,6 +18,7 @@ TOLERANCE = 0.01
 
 _MOST_CELLS, _WRITTEN_CELLS = 5_000_000, 10_000  # of the confusions: see `confusions_table`
 _WRITTEN_VOTES, _WRITTEN_CLASSES, _TIMED_VOTES = 2_000_000, 30, 150_000
+_SMALL = 10  # assessors, each of whose losses is large enough to be always found in full
 
 
 def panel_table(result: "Result", name: str, tolerance: float | None = None) -> pl.DataFrame:
@@ -34,7 +35,8 @@ def panel_table(result: "Result", name: str, tolerance: float | None = None) -> 
         if tolerance is not None:
             return worth_table(analysis, tolerance, result.model)
         try:
-            return worth_table(analysis, TOLERANCE)
+            is_small = summary["assessors"] <= _SMALL and not summary.get("content")
+            return worth_table(analysis, TOLERANCE, result.model if is_small else None)
         except InputError:  # a column of costs that are no numbers must not stop a fit
             return pl.DataFrame()
     if is_written and summary["votes"] > _WRITTEN_VOTES:
