@@ -22,6 +22,7 @@ OPPOSITE = {"true": "false", "yes": "no", "1": "0", "false": "true", "no": "yes"
 _MARKERS = {"NA", "<NA>", "NaN", "nan", "None", "NULL", "null", "\\N"} | {
     gap for gap in GAPS if gap[0] == "#" and gap.isupper()
 }
+_COMMA, _SCORES = r"^(\s*[-+−]?[\d.]*),(\d)", 12
 _TYPOGRAPHY = str.maketrans("‘’“”−–", "''\"\"--")
 
 
@@ -99,13 +100,15 @@ def settle(
     if gaps:
         sheet.note(f"read {listed(gaps)} as a missing vote")
         votes = without(votes, gaps)
-    if is_numeric and not (layout.split or layout.labels) and _has_decimal_commas(kept):
+    numbers = [label for label in kept if profile.is_number(label_key(label))]
+    has_scores = is_numeric or len(numbers) > _SCORES  # as beside a criterion of yes and no
+    if has_scores and not (layout.split or layout.labels) and _has_decimal_commas(numbers):
         points = (
-            votes["label"].cast(pl.String).str.replace(",", ".")
+            votes["label"].cast(pl.String).str.replace(_COMMA, "${1}.${2}")
             if votes["label"].dtype != pl.List
             else votes["label"]
         )
-        return votes.with_columns(points), [label.replace(",", ".") for label in kept]
+        return votes.with_columns(points), [re.sub(_COMMA, r"\1.\2", label) for label in kept]
     if not layout.labels and not layout.split and votes["label"].dtype != pl.List:
         _check_unsplit(kept, unsaid, layout)
     return votes, kept
