@@ -24,7 +24,17 @@ Start with `fit`, and go on from its `Result`. [Fitting votes](fit.md) explains 
 `python docs/api.py` makes this page from the docstrings, so edit those.
 """
 # Shared between the package's own modules, and not promised to users.
-INTERNAL = {"analysis", "judge", "of", "restored", "table", "with_arrivals", "write"}
+INTERNAL = {
+    "analysis",
+    "fitted",
+    "judge",
+    "lines",
+    "of",
+    "restored",
+    "table",
+    "with_arrivals",
+    "write",
+}
 
 
 def call(name: str, thing: object) -> str:

@@ -14,11 +14,11 @@ from cobayes.inputs import Options
 from cobayes.io import journal, store
 from cobayes.io.store import Folder
 from cobayes.model.settings import settings_named
-from cobayes.pipeline.analysis import analyse
 from cobayes.pipeline.given import read_given
 from cobayes.result.applied import Applied
 from cobayes.result.audit import Audit
-from cobayes.result.loading import fit_apart, load, restored
+from cobayes.result.kinds import kind_of
+from cobayes.result.loading import load, restored
 from cobayes.result.model import Model
 from cobayes.result.result import Result
 
@@ -108,19 +108,12 @@ def fit(
     )  # fmt: skip
     progress("Reading", 0, 1)
     read = [read_given(backend, votes, given)]
-    if read[0].are_comparisons:
-        from cobayes.result.comparisons.leaderboard import Leaderboard
-
-        return Leaderboard.fitted(read[0], options, backend, progress)
-    if controls or by:
+    if (controls or by) and not read[0].are_comparisons:
         raise InputError(
             f"--{'by' if by else 'control'} is for comparisons, and these votes are not"
         )
-    result = fit_apart(read[0], options, backend, progress)
     # The inputs keep no name here, so that very many raw votes can be freed once encoded.
-    result = result or Result.of(analyse(read.pop(), options, backend, progress))
-    result.apart = fit_apart
-    return result
+    return kind_of(read[0], options).fitted(read.pop(), options, backend, progress)
 
 
 def update(

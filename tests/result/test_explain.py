@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 import cobayes
 from cobayes.result.explanation import grounds
 from cobayes.result.explanation.steps import bars, fold, steps
-from cobayes.result.result import Result
 
 TRIPLE = ["subject", "relation", "object"]
 SCHEMA = "<http://e/in> a <http://www.w3.org/2002/07/owl#TransitiveProperty> ."
@@ -214,7 +213,7 @@ def test_labels_of_any_type(labels):
 
 def test_votes_kept_elsewhere_are_fetched_for_doubtful_items(result, monkeypatch):
     monkeypatch.setattr(grounds, "FEW_VOTES", 60)
-    far = Result.of(replace(result.analysis, at_hand=False))
+    far = result.of(replace(result.analysis, at_hand=False))
     assert_adds_up(far)
     doubtful, *_, sure = result.items.filter(known=False).sort("confidence")["item"]
     assert far.explain(doubtful).equals(result.explain(doubtful))

@@ -27,10 +27,10 @@ def apply(
 ) -> None:
     """Judge new items with the saved model, which learns nothing from them."""
     from cobayes.io import store
+    from cobayes.io.store.outputs import check_output
     from cobayes.io.write import write_table
     from cobayes.result.error_rate import SETTLED
     from cobayes.result.explanation import printable
-    from cobayes.result.outputs import check_output
 
     given = [path for paths in (votes, items, assessors) for path in paths or ()]
     check_output(output, [*given, *store.input_files(folder)])
@@ -59,8 +59,8 @@ def predict(
     output: Annotated[Path, Option("--output", "-o", help="The file for the predictions.")],
 ) -> None:
     """Predict what assessors would say of items."""
+    from cobayes.io.store.outputs import check_output
     from cobayes.io.write import write_table
-    from cobayes.result.outputs import check_output
 
     result = cobayes.load(folder)
     check_output(output, [pairs, *result.inputs.files])

@@ -33,7 +33,7 @@ def demo(
         result.save(output)
     for name, table in (vars(data) | {"schema": SCHEMA}).items():
         write_table(table, output / "example" / f"{name}.csv")
-    print_summary(result.summary, output, as_json=False)
+    print_summary(result, output, as_json=False)
     accuracies = {
         "majority vote": data.majority_accuracy(),
         "cobayes, from the votes alone": cobayes.evaluate(alone, data.truth)["accuracy"],

@@ -87,7 +87,7 @@ def fit(
     as_json: AsJson = False,
 ) -> None:
     """Work out what is true, and who is reliable."""
-    from cobayes.result.result import check_replacing
+    from cobayes.result.history import check_replacing
     from cobayes.result.views import check_format
 
     check_format(format)
@@ -104,7 +104,7 @@ def fit(
         progress("Writing", 0, 1)
         result.save(output, format=format, replace=replace)
         result = result.with_arrivals(output)
-    print_summary(result.summary, output, as_json=as_json)
+    print_summary(result, output, as_json=as_json)
 
 
 @commands.command()
@@ -137,10 +137,10 @@ def update(
             item=item, assessor=assessor, label=label, split=split, labels=labels, layout=layout,
             cluster=cluster, progress=progress,
         )  # fmt: skip
-    print_summary(result.summary, folder, as_json=as_json)
+    print_summary(result, folder, as_json=as_json)
 
 
 @commands.command()
 def undo(folder: options.Saved, as_json: AsJson = False) -> None:
     """Take back the last fit or update."""
-    print_summary(cobayes.undo(folder).summary, folder, as_json=as_json)
+    print_summary(cobayes.undo(folder), folder, as_json=as_json)

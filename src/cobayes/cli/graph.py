@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from cobayes.cli import options
-from cobayes.cli.terminal import AsJson, check_outputs, print_figures
+from cobayes.cli.terminal import AsJson, print_figures
 from cobayes.errors import InputError
 
 commands = typer.Typer()
@@ -26,6 +26,7 @@ def closure(
 ) -> None:
     """Write a graph with every statement that follows from it."""
     from cobayes import graph
+    from cobayes.io.store.outputs import check_outputs
 
     check_outputs([output], [*graphs, *(rules or ())])
     statements = graph.closure(graphs, rules=rules, output=output)

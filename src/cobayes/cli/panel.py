@@ -27,9 +27,9 @@ def panel(
     as_json: AsJson = False,
 ) -> None:
     """Show what each assessor is worth, what they confuse, and whether they drift."""
+    from cobayes.io.store.outputs import check_output
     from cobayes.io.write import write_table
     from cobayes.result.explanation import printable
-    from cobayes.result.outputs import check_output
 
     if table not in _TABLES:
         raise InputError(f"--table is {table!r}; choose one of {', '.join(_TABLES)}")

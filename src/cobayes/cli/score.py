@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from cobayes.cli.terminal import AsJson, check_outputs, print_figures, progress_bar
+from cobayes.cli.terminal import AsJson, print_figures, progress_bar
 from cobayes.errors import InputError
 
 commands = typer.Typer()
@@ -78,15 +78,16 @@ def score(
         sentences,
         *(f for files in (train, kb, descriptions, aliases) for f in files or ()),
     ]
-    check_outputs(outputs, inputs)
 
     import polars as pl
 
     import cobayes
     from cobayes import relevance
     from cobayes.io import journal
+    from cobayes.io.store.outputs import check_outputs
     from cobayes.io.write import check_table, write_table
 
+    check_outputs(outputs, inputs)
     for path in filter(None, (details, as_items)):
         check_table(pl.DataFrame(), path)
     with progress_bar() as progress:

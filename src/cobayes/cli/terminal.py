@@ -1,16 +1,13 @@
-"""What the commands share: progress bars, printed figures and a check on the files to write."""
+"""What the commands share: progress bars and printed figures."""
 
 import io
 import json
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-
-from cobayes.errors import InputError
 
 if TYPE_CHECKING:
     from cobayes.compute import Progress
@@ -39,15 +36,6 @@ def progress_bar() -> Iterator["Progress"]:
         yield lambda stage, done, total: bar.update(
             task, description=stage, completed=done, total=total
         )
-
-
-def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
-    """Refuse to write over a file that the command reads, or twice to the same one."""
-    taken = {path.resolve() for path in inputs if path}
-    for path in filter(None, outputs):
-        if path.resolve() in taken or path.is_dir():
-            raise InputError(f"{path}: is a folder, an input or another output. Name a new file.")
-        taken.add(path.resolve())
 
 
 def print_figures(figures: Mapping[str, object], *, as_json: bool) -> None:

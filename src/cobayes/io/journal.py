@@ -109,12 +109,6 @@ def since(folder: Folder, mark: Mark) -> tuple[pl.DataFrame, Mark]:
     return arrivals, mark | {"waiting": []}
 
 
-def has_comparisons(folder: Folder) -> bool:
-    with _reading(folder) as connection:
-        query = "SELECT 1 FROM arrivals WHERE kind = 'comparison'"
-        return bool(connection and connection.execute(query).fetchone())
-
-
 def last(connection: sqlite3.Connection) -> int:
     return connection.execute("SELECT max(seq) FROM arrivals").fetchone()[0] or 0
 

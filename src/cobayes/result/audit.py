@@ -12,6 +12,7 @@ from cobayes.data.text import as_text
 from cobayes.errors import InputError
 from cobayes.inputs import BATCH
 from cobayes.io.store import Folder
+from cobayes.io.store.outputs import check_output
 from cobayes.io.write import write_table
 from cobayes.model.track_record import wilson
 from cobayes.model.votes import UNKNOWN
@@ -19,7 +20,6 @@ from cobayes.pipeline.analysis import Analysis
 from cobayes.result.ask.tasks import blind_columns
 from cobayes.result.error_rate import span
 from cobayes.result.frames import Frame
-from cobayes.result.outputs import check_output
 
 _USUAL = 100  # items
 _LUCK = 0.84  # standard errors by which four samples in five are no worse than the truth

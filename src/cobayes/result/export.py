@@ -12,11 +12,11 @@ from cobayes.data.text import as_text
 from cobayes.errors import InputError
 from cobayes.inputs import TRIPLE
 from cobayes.io.store import Folder
+from cobayes.io.store.outputs import check_output
 from cobayes.io.write import write_table
 from cobayes.pipeline.given import refuse_comparisons
 from cobayes.rdf import rdf_suffix
 from cobayes.result.loading import load
-from cobayes.result.outputs import check_output
 from cobayes.result.result import Result
 from cobayes.result.statements import statements
 

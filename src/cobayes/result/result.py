@@ -3,10 +3,11 @@
 import html
 import os
 import uuid
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,63 +17,62 @@ from cobayes.backends import Backend, choose
 from cobayes.backends.sources import Sources
 from cobayes.compute import Progress, silent
 from cobayes.data.merging import fingerprint
-from cobayes.data.text import as_text
 from cobayes.errors import InputError
 from cobayes.inputs import Inputs, Options
 from cobayes.io import journal, store
 from cobayes.io.read import Source, read_table
 from cobayes.io.store import Folder
+from cobayes.io.store.outputs import check_output
 from cobayes.io.write import atomic
 from cobayes.model.saving import Arrays, pack, unpack
-from cobayes.pipeline.analysis import Analysis, State, analyse, restore
+from cobayes.pipeline.analysis import Analysis
 from cobayes.pipeline.arrivals import check_kept, take_in
-from cobayes.pipeline.given import read_given, refuse_comparisons
-from cobayes.pipeline.updating import may_top_up, top_up, withdrawn
-from cobayes.result.audit import Audit, draw
-from cobayes.result.explanation import Explanation, explain
-from cobayes.result.explanation.explanation import find_item
-from cobayes.result.explanation.grounds import GROUNDS, grounds
+from cobayes.pipeline.given import read_given
+from cobayes.pipeline.updating import withdrawn
+from cobayes.result.audit import Audit
+from cobayes.result.explanation import Explanation
+from cobayes.result.history import check_replacing, is_a_step
+from cobayes.result.kinds import kind_of
 from cobayes.result.model import Model
-from cobayes.result.outputs import check_output
 from cobayes.result.predictions import confusion_table, predictions_table
-from cobayes.result.ratings.explanation import explain_value
-from cobayes.result.staffing.review import PANEL_TABLES, TOLERANCE, PanelReview, panel_table
-from cobayes.result.statements import About, about
-from cobayes.result.summary import summarise, summary_lines
-from cobayes.result.tables import KEPT, TABLES
+from cobayes.result.staffing.review import TOLERANCE, PanelReview
+from cobayes.result.statements import About
 from cobayes.result.views import REPORT, check_format, write_views
 
 if TYPE_CHECKING:
     from cobayes.result.ask.questions import Questions
     from cobayes.result.estimate import Estimate
 
-_OF_COMPARISONS = "ranking", "topics"
 
-
-class Result:
+class Result(ABC):
     """What a fit found, and the way to ask more of it. `cobayes.fit` and `cobayes.load` give one.
 
     Its tables are Polars frames, made on first use. One that does not apply is empty.
     """
 
-    _shown: tuple[str, ...] = (*TABLES, *PANEL_TABLES)  # the tables that are written for people
-    _kept: tuple[str, ...] = (*GROUNDS, *KEPT)  # and those that are only saved
+    # Each kind of vote has a subclass: see `kinds`.
+    _shown: tuple[str, ...]  # the tables that are written for people
+    _kept: tuple[str, ...] = ()  # and those that are only saved
 
     def __init__(self, inputs: Inputs, options: Options, history: tuple[str, ...]) -> None:
         """`history` names the fit, and then each update or audit."""
         self.inputs, self.options, self.history = inputs, options, history or (uuid.uuid4().hex,)
         self._tables: dict[str, pl.DataFrame] = {}
-        self._state: State | None = None
-        self.apart: Callable[..., Result | None] | None = None  # `fit_apart`, for its updates
+        self._beliefs: Any = None  # saved beside the model; a folder in format 1 has neither
         self._folder: str | None = None  # where it, or a result that it grew from, was last
 
     @classmethod
-    def of(cls, analysis: Analysis, history: tuple[str, ...] = ()) -> "Result":
-        result = cls(analysis.inputs, analysis.options, history)
-        result.analysis, result._state = analysis, analysis.state
-        if not analysis.backend.lasts:
-            result._complete()
-        return result
+    @abstractmethod
+    def fitted(
+        cls,
+        inputs: Inputs,
+        options: Options,
+        backend: Backend,
+        progress: Progress = silent,
+        history: tuple[str, ...] = (),
+        earlier: "Result | None" = None,
+    ) -> "Result":
+        """For an update, `earlier` is the result before it."""
 
     @classmethod
     def restored(cls, saved: store.SavedState, folder: Folder) -> "Result":
@@ -85,16 +85,14 @@ class Result:
         result._tables, result.summary = dict(saved.tables), saved.options["summary"]
         result._folder = os.path.realpath(folder)
         if "model" in saved.options:
-            result._restore(*(unpack(saved.options[k], saved.arrays) for k in ("model", "beliefs")))
+            parts = (unpack(saved.options[name], saved.arrays) for name in ("model", "beliefs"))
+            result.model, result._beliefs = parts
         return result
 
     @cached_property
+    @abstractmethod
     def analysis(self) -> Analysis:
-        """The model beside its data. Only a folder in format 1 has no model, and is fitted anew."""
-        backend = choose(saved=self.inputs)
-        if self._state is None:
-            return analyse(self.inputs, self.options, backend)
-        return restore(self.inputs, self.options, backend, self._state)
+        """The model beside its data, for labels or ratings on one scale. Others refuse."""
 
     @cached_property
     def model(self) -> Model:
@@ -102,12 +100,8 @@ class Result:
         return Model.of(self.analysis)
 
     def table(self, name: str) -> pl.DataFrame:
-        if name in GROUNDS and name not in self._tables:
-            self._tables |= grounds(self.analysis, self.items)
-        elif name in PANEL_TABLES and name not in self._tables:
-            self._tables[name] = panel_table(self, name) if self._state else pl.DataFrame()
-        elif name not in self._tables:
-            table = (TABLES | KEPT)[name](self.analysis) if name not in _OF_COMPARISONS else None
+        if name not in self._tables:
+            table = self._table(name)
             self._tables[name] = pl.DataFrame() if table is None else table
         return self._tables[name]
 
@@ -172,9 +166,13 @@ class Result:
         return self.table("conflicts")
 
     @cached_property
+    @abstractmethod
     def summary(self) -> dict[str, Any]:
         """What was read and dropped, how much is settled, and what the model used."""
-        return summarise(self.analysis, self.items, self.assessors)
+
+    @abstractmethod
+    def lines(self, folder: str | None) -> list[tuple[str, str]]:
+        """The summary as headings and texts. Its advice is for commands if there is a `folder`."""
 
     def confusion(self, assessor: object = None) -> pl.DataFrame:
         """For each true label, the probability of each vote: by one assessor, or by each."""
@@ -185,6 +183,7 @@ class Result:
         """The vote to expect for each row of `pairs`, a table of `item, assessor`."""
         return predictions_table(self.analysis, read_table(pairs, ["item", "assessor"]))
 
+    @abstractmethod
     def explain(self, item: object) -> Explanation | About:
         """Why `item` got its label: steps that add up to its log-odds against the runner-up.
 
@@ -193,16 +192,6 @@ class Result:
         A statement may also be named by its subject, relation and object. The name of an entity
         gives the statements about it.
         """
-        try:
-            if self.summary["scale"] == "numeric":
-                code = find_item(self.items, item)
-                row = self.items[code].with_columns(as_text(self.items["item"][code : code + 1]))
-                return explain_value(self.analysis, code, row.row(0, named=True))
-            return explain(self, item)
-        except InputError:
-            if (statements := about(self, item)) is None:
-                raise
-            return statements
 
     def report(self, path: Folder) -> None:
         """Write the report, one HTML file that opens offline. `save` writes it too."""
@@ -213,6 +202,7 @@ class Result:
         with atomic(path) as draft:
             draft.write_bytes(page)
 
+    @abstractmethod
     def next(
         self,
         n: int,
@@ -236,20 +226,6 @@ class Result:
         chooses items for someone who is always right. `worth` is what a corrected label is worth,
         in units of cost. For comparisons, `top` is how many of the best places to settle.
         """
-        from cobayes.result.ask.questions import next_questions
-        from cobayes.result.ratings.asking import next_ratings
-
-        if top is not None:
-            raise InputError("--top is for a ranking, and the votes are no comparisons")
-        if self.analysis.is_numeric:
-            return next_ratings(
-                self.analysis, n,
-                assessor=assessor, pairs=pairs, capacity=capacity, expert=expert, worth=worth,
-            )  # fmt: skip
-        return next_questions(
-            self.analysis, self.table("stakes"), n,
-            assessor=assessor, pairs=pairs, capacity=capacity, expert=expert, worth=worth,
-        )  # fmt: skip
 
     def estimate(
         self,
@@ -295,10 +271,12 @@ class Result:
 
         This result remembers the draw, and so does a folder that it is then saved in.
         """
-        audit, draws = draw(self.analysis, self.summary, n, error_rate, seed, len(self.history))
-        self._remember(draws)
-        kept = replace(self.analysis.inputs, draws=self.inputs.draws)
-        self.analysis = replace(self.analysis, inputs=kept)
+        audit, draws = self._draw(n, error_rate, seed)
+        if len(draws):
+            self._complete()
+            self.history += (fingerprint(Inputs(draws=draws)),)
+            draws = draws if self.inputs.draws is None else pl.concat([self.inputs.draws, draws])
+            self._remember(draws)
         return audit
 
     def update(
@@ -337,37 +315,21 @@ class Result:
         new = read_given(backend, votes, given, self.inputs, batch)
         many = isinstance(withdraw, Iterable) and not isinstance(withdraw, str)
         gone = list(withdraw) if many else [withdraw]  # type: ignore[call-overload]
-        if (
-            new.parts or new.votes is not None
-        ) and new.are_comparisons != self.inputs.are_comparisons:
+        has_votes = new.parts or new.votes is not None
+        if has_votes and new.are_comparisons != self.inputs.are_comparisons:
             raise InputError(
                 "comparisons and votes on single items cannot be in one result; fit them apart"
             )
-        result = self._updated(new, gone, backend, progress)
-        result._folder, result.apart = self._folder, self.apart
-        return result
-
-    def _updated(
-        self, new: Inputs, gone: list[object], backend: Backend, progress: Progress
-    ) -> "Result":
-        batch = len(self.history)
-        if self._state and not (gone or new.parts or new.tables):
+        if self._beliefs is not None and not (gone or new.parts or new.tables):
             raise InputError("nothing to add; give votes, items, assessors, answers or claims")
-        merged = backend.merge(withdrawn(self.inputs, gone) if gone else self.inputs, new)
-        if self._state and merged.holds_the_same(self.inputs):
+        merged = self._merged(new, gone, backend)
+        if self._beliefs is not None and merged.holds_the_same(self.inputs):
             return self
-
-        history = *self.history, fingerprint(new, gone)
-        if self.apart and (
-            rubric := self.apart(merged, self.options, backend, progress, history, self)
-        ):
-            return rubric
-        analysis = None
-        if self._state and backend.lasts and may_top_up(self.inputs, merged):
-            analysis = top_up(self.analysis, merged, batch)
-        if analysis is None:
-            analysis = self._refit(merged, backend, progress)
-        return Result.of(analysis, history)
+        kind, history = kind_of(merged, self.options), (*self.history, fingerprint(new, gone))
+        result = self._topped_up(merged, backend, history) if kind is type(self) else None
+        result = result or kind.fitted(merged, self.options, backend, progress, history, self)
+        result._folder = self._folder
+        return result
 
     def with_arrivals(self, folder: Folder) -> "Result":
         """This result, with all that has arrived in `folder` through `cobayes serve`."""
@@ -375,8 +337,13 @@ class Result:
         if not len(arrivals):
             return self
         backend = choose(saved=self.inputs)
-        result = take_in(self.inputs, arrivals, mark, backend, partial(self._anew, backend=backend))
-        result._folder, result.apart = self._folder, self.apart
+
+        def fitted(merged: Inputs) -> Result:
+            kind = kind_of(merged, self.options)
+            return kind.fitted(merged, self.options, backend, silent, self.history, self)
+
+        result = take_in(self.inputs, arrivals, mark, backend, fitted)
+        result._folder = self._folder
         return result
 
     def save(self, folder: Folder, *, format: str | None = None, replace: bool = False) -> None:
@@ -393,14 +360,10 @@ class Result:
                     f"{folder}: another fit was saved there since this result was loaded; "
                     "load it again, name another folder, or give --replace"
                 )
-            # An audit, or the same result again, is no step for `undo` to take back.
-            steps = (
-                [step for step in steps if step[:5] != "draws"] for steps in (held, self.history)
-            )
             current = self.with_arrivals(folder)
             if current is not self and held[:1] != self.history[:1]:
                 check_kept(self.inputs, self.summary.get("classes", ()), current.inputs, folder)
-            current.write(folder, format, undoable=None if next(steps) == next(steps) else True)
+            current.write(folder, format, undoable=is_a_step(held, self.history) or None)
             self._folder = current._folder
 
     def write(self, folder: Folder, format: str | None = None, *, undoable: bool | None) -> None:
@@ -410,9 +373,9 @@ class Result:
         kept = tables | {name: self.table(name) for name in self._kept}
         arrays: Arrays = {}
         saved = {"fit": asdict(options), "summary": self.summary}
-        if beliefs := self._believed():
+        if self._beliefs is not None:
             saved["model"] = pack(self.model, arrays, "model")
-            saved["beliefs"] = pack(beliefs, arrays, "beliefs")
+            saved["beliefs"] = pack(self._beliefs, arrays, "beliefs")
         with ThreadPoolExecutor(1) as pool:
             page = pool.submit(self._page, os.fspath(folder))  # Python's work, while Polars writes
 
@@ -424,38 +387,27 @@ class Result:
             store.save(folder, state, views, undoable=undoable)
         self._folder = os.path.realpath(folder)
 
-    def _anew(self, merged: Inputs, backend: Backend) -> "Result":
-        refuse_comparisons(merged, "this result is of labels")
-        return Result.of(self._refit(merged, backend), self.history)
+    @abstractmethod
+    def _table(self, name: str) -> pl.DataFrame | None:
+        """None where it does not apply."""
 
-    def _refit(self, merged: Inputs, backend: Backend, progress: Progress = silent) -> Analysis:
-        earlier = self._earlier_items(), len(self.history)
-        was = self._state.schema.scale if self._state else None
-        return analyse(merged, self.options, backend, progress, earlier, was)
-
-    def _believed(self) -> tuple[Any, ...] | None:
-        """What is saved beside the model, for `_restore`."""
-        state = self._state
-        return (state.posterior, state.values, state.unseen) if state else None
-
-    def _restore(self, model: Any, beliefs: Any) -> None:
-        self.model, self._state = model, State(model.schema, model.fit, model.ratings, *beliefs)
+    @abstractmethod
+    def _draw(
+        self, n: int | None, error_rate: float | None, seed: int | None
+    ) -> tuple[Audit, pl.DataFrame]:
+        """An audit, and its new rows for `Inputs.draws`."""
 
     def _remember(self, draws: pl.DataFrame) -> None:
-        if len(draws):
-            self._complete()
-            self.history += (fingerprint(Inputs(draws=draws)),)
-            draws = draws if self.inputs.draws is None else pl.concat([self.inputs.draws, draws])
-            self.inputs = replace(self.inputs, draws=draws)
+        self.inputs = replace(self.inputs, draws=draws)
 
-    def _overview(self) -> tuple[list[tuple[str, str]], pl.DataFrame]:
-        """The summary's lines and the main table."""
-        return summary_lines(self.summary, None), self.items
+    def _merged(self, new: Inputs, gone: list[object], backend: Backend) -> Inputs:
+        return backend.merge(withdrawn(self.inputs, gone) if gone else self.inputs, new)
 
-    def _earlier_items(self) -> pl.Series:
-        if "analysis" in vars(self):
-            return self.analysis.dataset.items["item"]
-        return self.items["item"].head(self.summary["items"])
+    def _topped_up(
+        self, merged: Inputs, backend: Backend, history: tuple[str, ...]
+    ) -> "Result | None":
+        """The update, where it needs no new fit."""
+        return None
 
     def _complete(self) -> None:
         """Work out now all that needs the analysis."""
@@ -477,24 +429,10 @@ class Result:
         return f"<Result: {', '.join(counts)}>"
 
     def _repr_html_(self) -> str:
-        lines, table = self._overview()
+        table = self.ranking if len(self.ranking) else self.items
         rows = (
             f'<tr><th style="text-align:left">{heading}</th>'
             f'<td style="text-align:left">{html.escape(text)}</td></tr>'
-            for heading, text in lines
+            for heading, text in self.lines(None)
         )
         return f"<table>{''.join(rows)}</table>{table.head(5)._repr_html_()}"
-
-
-def check_replacing(folder: Folder, history: Sequence[str], replace: bool) -> tuple[str, ...]:
-    """The history of what `folder` holds, if a result with this `history` may take its place."""
-    store.check_target(folder)
-    if store.holds(folder) not in (None, "result"):
-        raise InputError(f"{folder}: holds a saved {store.holds(folder)}; name another folder")
-    held = store.history(folder)
-    if held[1:] != tuple(history[1 : len(held)]) and not replace:
-        raise InputError(
-            f"{folder}: holds updates or an audit that this result lacks, and they would be lost. "
-            "Add to that folder with `update`, name another, or give --replace"
-        )
-    return held

@@ -16,8 +16,7 @@ from cobayes.result.agreement import alpha_figures
 from cobayes.result.assessors import active_traits, sureness_of
 from cobayes.result.error_rate import SETTLED, describe_errors, error_rates, span
 from cobayes.result.ratings.figures import describe_values, value_figures
-from cobayes.result.words import counted as _count
-from cobayes.result.words import some_names as _names
+from cobayes.result.words import counted, some_names
 
 UNSETTLED = 0.01  # a change in the last sweep that is worth a warning
 
@@ -105,11 +104,11 @@ def _notes(analysis: Analysis) -> list[str]:
     if fit and fit.terms.get("content") == {}:
         notes.append("The items' content does not foretell their votes, and is not used.")
     if sureness := sureness_of(analysis):
-        heeded = _count(int(np.count_nonzero(sureness.heeded)), "assessor")
+        heeded = counted(int(np.count_nonzero(sureness.heeded)), "assessor")
         notes.append(f"How sure the votes are has proved informative for {heeded}.")
     if sample.set_aside:
         notes.append(
-            f"{_count(sample.set_aside, 'answer')} of a draw count as known and not yet as a "
+            f"{counted(sample.set_aside, 'answer')} of a draw count as known and not yet as a "
             "sample, since too many rows before or among them are blank. Fill those in."
         )
     return notes
@@ -118,19 +117,20 @@ def _notes(analysis: Analysis) -> list[str]:
 def summary_lines(summary: dict[str, Any], folder: str | None) -> list[tuple[str, str]]:
     """Headings and their texts. The advice is for the commands if there is a `folder`."""
     items, groups = summary["items"], summary["echo_groups"]
-    by = f" by {_count(summary['assessors'], 'assessor')}" * bool(summary["assessors"])
-    read = [_count(summary["votes"], "vote") + by] * bool(summary["votes"] or not summary["claims"])
+    by = f" by {counted(summary['assessors'], 'assessor')}" * bool(summary["assessors"])
+    votes = summary["votes"]
+    read = [counted(votes, "vote") + by] * bool(votes or not summary["claims"])
     picked = summary["known"] - summary["sample"]
     counts = {
         "claim": summary["claims"],
         "known answer": picked,
         "random answer": summary["sample"],
     }
-    read += [_count(number, noun) for noun, number in counts.items() if number]
+    read += [counted(number, noun) for noun, number in counts.items() if number]
     used = [f"item column {name}" for name in summary["item_columns"]]
     used += [f"assessor column {name}" for name in summary["assessor_columns"]]
     counts = {"trait": summary["traits"], "trusted assessor": summary["trusted_assessors"]}
-    used += [_count(number, noun) for noun, number in counts.items() if number]
+    used += [counted(number, noun) for noun, number in counts.items() if number]
     used += summary.get("content", [])
     used += ["the rules"] * summary["rules"]
     if summary["classifier_power"] is not None:
@@ -138,18 +138,18 @@ def summary_lines(summary: dict[str, Any], folder: str | None) -> list[tuple[str
     dropped = ", ".join(f"{n:,} {why}" for why, n in summary["dropped"].items())
     labels = summary.get("levels", summary["classes"])
     lines = [
-        ("Read", f"{', '.join(read)} on {_count(items, 'item')}"),
-        ("Levels" if "levels" in summary else "Classes", _names(labels)),
+        ("Read", f"{', '.join(read)} on {counted(items, 'item')}"),
+        ("Levels" if "levels" in summary else "Classes", some_names(labels)),
         ("Scale", _scale(summary, "--scale" if folder else "scale=")),
         ("Dropped", dropped or "nothing"),
         *(("Note", note) for note in summary["notes"]),
         ("Used", ", ".join(used)),
-        *(("Echo", f"{_names(group)} repeat each other") for group in groups[:3]),
-        ("Echo", _count(len(groups) - 3, "more group") * (len(groups) > 3)),
-        ("Guessing", _count(n := summary["guessing_assessors"], "assessor") * bool(n)),
+        *(("Echo", f"{some_names(group)} repeat each other") for group in groups[:3]),
+        ("Echo", counted(len(groups) - 3, "more group") * (len(groups) > 3)),
+        ("Guessing", counted(n := summary["guessing_assessors"], "assessor") * bool(n)),
         *([] if summary["scale"] == "numeric" else _label_lines(summary)),
         ("Values", describe_values(summary)),
-        ("Derived", _count(summary["derived"], "more statement") * bool(summary["derived"])),
+        ("Derived", counted(summary["derived"], "more statement") * bool(summary["derived"])),
         ("Next", _next(summary, folder)),
     ]
     return [(heading, text) for heading, text in lines if text]
@@ -165,7 +165,7 @@ def _label_lines(summary: dict[str, Any]) -> list[tuple[str, str]]:
     return [
         ("Settled", settled),
         ("Safest", safest(summary)),
-        ("Tied", _count(summary["ties"], "item") * bool(summary["ties"])),
+        ("Tied", counted(summary["ties"], "item") * bool(summary["ties"])),
         ("Errors", ", ".join(describe_errors(summary))),
     ]
 

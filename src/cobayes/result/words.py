@@ -3,8 +3,8 @@
 _MOST_NAMES = 6
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+def counted(number: float, noun: str) -> str:
+    return f"{number:,.0f} {noun}{'s' * (round(number) != 1)}"
 
 
 def some_names(names: list[str]) -> str:

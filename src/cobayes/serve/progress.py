@@ -17,7 +17,7 @@ def progress(campaign: Campaign) -> dict[str, Any]:
     gain = int(db.execute(query, (campaign.through,)).fetchone()[0])
     fits = db.execute("SELECT * FROM fits WHERE votes <= ?", (summary["votes"],)).fetchall()
     is_ranked = snapshot.result.inputs.are_comparisons
-    lines = snapshot.result._overview()[0]
+    lines = snapshot.result.lines(None)
     table = snapshot.result.ranking if is_ranked else snapshot.result.items
     each = len(snapshot.form.items(""))  # a vote on tags is one on each
     return {

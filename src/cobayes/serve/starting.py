@@ -20,8 +20,8 @@ from cobayes.io.read import Source, choices
 from cobayes.io.read.layout import Layout
 from cobayes.io.store import Folder
 from cobayes.io.write import write_table
-from cobayes.pipeline.analysis import analyse
 from cobayes.pipeline.given import read_given
+from cobayes.result.labelling import Labelling
 from cobayes.result.loading import load, restored
 from cobayes.result.result import Result
 from cobayes.serve.forms import Form
@@ -75,7 +75,7 @@ def _compare(folder: Folder, source: Source) -> None:
     rivals = read_rivals(source)
     if store.holds(folder) is None:
         inputs = Inputs(items=rivals.select(pl.col("item").unique(maintain_order=True)))
-        Result.of(analyse(inputs, Options(), Local())).save(folder)
+        Labelling.fitted(inputs, Options(), Local()).save(folder)
     inputs = load(folder).inputs
     if not inputs.are_comparisons and (inputs.votes is not None or inputs.parts or inputs.layout):
         raise InputError(f"{folder}: holds labels, and no comparisons; name a new folder")
@@ -98,7 +98,7 @@ def _new(
         table, layout = choices.per_option(inputs.items, labels), {"options": sorted(labels)}
         inputs = replace(inputs, items=table, layout=inputs.layout | layout)
     inputs = replace(inputs, layout=inputs.layout | ({"ends": ends} if ends else {}))
-    return Result.of(analyse(inputs, Options(scale=scale), Local()))
+    return Labelling.fitted(inputs, Options(scale=scale), Local())
 
 
 def _check_same(

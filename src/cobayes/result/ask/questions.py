@@ -15,6 +15,7 @@ from cobayes.errors import InputError
 from cobayes.inputs import Inputs
 from cobayes.io.read import Source, names, read_numbers, read_table
 from cobayes.io.read.formats import is_path
+from cobayes.io.store.outputs import check_output
 from cobayes.io.write import write_table
 from cobayes.pipeline.analysis import Analysis
 from cobayes.result.ask.advice import WORTH, Advice, advise, corrections, unchecked
@@ -23,7 +24,6 @@ from cobayes.result.ask.planning import Staff, hope, plan, plan_for_stranger, re
 from cobayes.result.ask.stakes import Stakes, stakes_of
 from cobayes.result.ask.tasks import expert_sheet, tallies, write_tasks
 from cobayes.result.frames import Frame
-from cobayes.result.outputs import check_output
 from cobayes.result.predictions import find, find_assessors
 
 

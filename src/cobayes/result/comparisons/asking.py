@@ -17,6 +17,7 @@ from cobayes.errors import InputError
 from cobayes.io.read import Source, read_pairs, read_table
 from cobayes.io.read.comparisons.answers import shown_with
 from cobayes.io.read.formats import is_path
+from cobayes.io.store.outputs import check_output
 from cobayes.io.write import write_table
 from cobayes.model.ranking.network import Pairs
 from cobayes.model.ranking.order import Order
@@ -30,7 +31,6 @@ from cobayes.result.ask.questions import Questions, check_wishes, staff_of
 from cobayes.result.ask.tasks import blind_columns, write_tasks
 from cobayes.result.comparisons.model import RankingModel
 from cobayes.result.comparisons.tables import ELO_POINTS
-from cobayes.result.outputs import check_output
 
 _CLOSE = 0.1  # in log-odds: a gap so small, 52.5% of the wins, may stay the wrong way round
 _SETTLED, _PER_PLACE = 0.05, 0.02  # wider gaps that may be expected to: in all, or for each place

@@ -10,12 +10,10 @@ from cobayes.backends import Backend
 from cobayes.compute import Floats, Progress, silent
 from cobayes.data.comparisons.matches import Matches, encode_matches
 from cobayes.data.comparisons.merging import match_keys, merge_comparisons, without_answers
-from cobayes.data.merging import fingerprint
 from cobayes.errors import InputError
 from cobayes.inputs import BATCH, Inputs, Options
 from cobayes.io.read import Source, read_pairs, source_name
 from cobayes.model.ranking.ranking import Beliefs
-from cobayes.pipeline.analysis import analyse
 from cobayes.pipeline.comparisons import Tournament, run_tournament, whole
 from cobayes.result.assessors import echo_pairs
 from cobayes.result.audit import Audit
@@ -53,7 +51,7 @@ _TABLES: dict[str, Callable[["Leaderboard"], pl.DataFrame | None]] = {
 class Leaderboard(Result):
     """`ranking` has the things that were compared, and `items` the verdict on each comparison."""
 
-    _shown, _kept = tuple(_TABLES), ()
+    _shown = tuple(_TABLES)
     _beliefs: Beliefs
 
     @classmethod
@@ -62,8 +60,9 @@ class Leaderboard(Result):
         inputs: Inputs,
         options: Options,
         backend: Backend,
-        progress: Progress,
+        progress: Progress = silent,
         history: tuple[str, ...] = (),
+        earlier: Result | None = None,
     ) -> "Leaderboard":
         tournament = run_tournament(inputs, options, backend, progress)
         board = cls(tournament.inputs, options, history)
@@ -88,19 +87,16 @@ class Leaderboard(Result):
         """The fitted model, which can `apply` to new comparisons."""
         return RankingModel.of(self.tournament)
 
-    @property
+    @cached_property
     def analysis(self) -> NoReturn:
         raise InputError(_only_for_labels("this"))
-
-    def table(self, name: str) -> pl.DataFrame:
-        if name not in self._tables:
-            table = _TABLES[name](self) if name in _TABLES else None
-            self._tables[name] = pl.DataFrame() if table is None else table
-        return self._tables[name]
 
     @cached_property
     def summary(self) -> dict[str, Any]:
         return summarise(self.tournament, self.ranking, self.assessors)
+
+    def lines(self, folder: str | None) -> list[tuple[str, str]]:
+        return summary_lines(self.summary, folder)
 
     def beats(self, item: object, other: object) -> float:
         """The share of their comparisons that `item` would win, a tie being half a win."""
@@ -133,51 +129,29 @@ class Leaderboard(Result):
     def panel(self, **options: Any) -> NoReturn:
         raise InputError(_only_for_labels("panel", "assessors"))
 
-    def audit(
-        self, n: int | None = None, *, error_rate: float | None = None, seed: int | None = None
-    ) -> Audit:
-        """Draw `n` comparisons at random for someone to judge, which corrects the scores."""
+    def _table(self, name: str) -> pl.DataFrame | None:
+        return _TABLES[name](self) if name in _TABLES else None
+
+    def _draw(
+        self, n: int | None, error_rate: float | None, seed: int | None
+    ) -> tuple[Audit, pl.DataFrame]:
         if error_rate is not None:
             raise InputError("--error-rate is for labels, and the votes are comparisons; give -n")
-        audit, draws = draw(self.inputs, self.matches, n, seed, len(self.history))
-        self._remember(draws)
-        return audit
+        return draw(self.inputs, self.matches, n, seed, len(self.history))
 
     @cached_property
     def _verdicts(self) -> Floats:
         return self.tournament.ranking.verdicts(self._beliefs, self.matches.ballots.ends)
 
-    def _updated(
-        self, new: Inputs, gone: list[object], backend: Backend, progress: Progress
-    ) -> "Leaderboard":
+    def _merged(self, new: Inputs, gone: list[object], backend: Backend) -> Inputs:
         new, old = whole(new), self.inputs
-        if not (gone or new.tables):
-            raise InputError("nothing to add; give votes, items, assessors or answers")
         if new.known is not None and BATCH in new.known and not new.known["label"].count():
             raise InputError(f"{new.names['sample']}: no row has a verdict; fill in its winners")
         if gone:
             named = [(*map(str, parse_match(self.model, name)), None, None)[:3] for name in gone]
             columns = dict.fromkeys(("left", "right", "prompt"), pl.String)
             old = without_answers(old, match_keys(pl.DataFrame(named, columns, orient="row")))
-        merged = merge_comparisons(old, new)
-        if merged.holds_the_same(self.inputs):
-            return self
-        history = *self.history, fingerprint(new, gone)
-        return self.fitted(merged, self.options, backend, progress, history)
-
-    def _anew(self, merged: Inputs, backend: Backend) -> Result:
-        if merged.votes is None:  # a campaign's only comparisons were taken back
-            return Result.of(analyse(merged, self.options, backend), self.history)
-        return self.fitted(merged, self.options, backend, silent, self.history)
-
-    def _restore(self, model: Any, beliefs: Any) -> None:
-        self.model, self._beliefs = model, beliefs
-
-    def _believed(self) -> Beliefs:
-        return self._beliefs
-
-    def _overview(self) -> tuple[list[tuple[str, str]], pl.DataFrame]:
-        return summary_lines(self.summary, None), self.ranking
+        return merge_comparisons(old, new)
 
     def __getstate__(self) -> dict[str, Any]:
         return {k: v for k, v in super().__getstate__().items() if k != "tournament"}

@@ -11,7 +11,6 @@ import polars as pl
 from cobayes.backends import Backend
 from cobayes.compute import Ints, Progress, silent
 from cobayes.data.criteria import CRITERION, criterion_among, item_columns
-from cobayes.data.merging import fingerprint
 from cobayes.data.sampling import with_batch
 from cobayes.data.text import as_text
 from cobayes.errors import InputError
@@ -19,13 +18,13 @@ from cobayes.inputs import Inputs, Options
 from cobayes.io.read import Source, read_table
 from cobayes.io.store.parts import gathered
 from cobayes.pipeline.analysis import analyse
-from cobayes.pipeline.criteria import Groups, groups_of, split
-from cobayes.pipeline.updating import withdrawn
+from cobayes.pipeline.criteria import groups_of, split
 from cobayes.result.audit import Audit
 from cobayes.result.criteria.model import RubricModel
 from cobayes.result.criteria.summary import joined_pages, summarise, summary_lines
 from cobayes.result.criteria.tables import in_order, named, stacked, with_criterion
 from cobayes.result.explanation import Explanation
+from cobayes.result.labelling import Labelling
 from cobayes.result.result import Result
 from cobayes.result.staffing.review import TOLERANCE, PanelReview
 from cobayes.result.statements import About
@@ -41,8 +40,7 @@ _WISHES = "assessor", "pairs", "capacity"
 class Rubric(Result):
     """Each table has the rows of all its `parts`, which are ordinary results, one for a scale."""
 
-    _kept = ()
-    _beliefs: tuple[Any, ...]
+    _shown = Labelling._shown
     model: RubricModel  # type: ignore[assignment]
 
     @classmethod
@@ -50,13 +48,12 @@ class Rubric(Result):
         cls,
         inputs: Inputs,
         options: Options,
-        groups: Groups,
         backend: Backend,
-        progress: Progress,
+        progress: Progress = silent,
         history: tuple[str, ...] = (),
         earlier: Result | None = None,
     ) -> "Rubric":
-        """For an update, `earlier` is the result before it."""
+        groups = groups_of(inputs, options)
         inputs, scales = gathered(inputs) if inputs.parts else inputs, {}
         if earlier:
             tables = (getattr(inputs, role) for role in ("votes", "items", "known"))
@@ -67,44 +64,38 @@ class Rubric(Result):
             scales = {names: model.schema.scale for names, model in pairs}
         rubric = cls(inputs, options, history)
         rubric.parts = [
-            Result.of(
+            Labelling.of(
                 analyse(own, options, backend, progress, None, scales.get(names)), rubric.history
             )
             for names, own in zip(groups, split(inputs, groups), strict=True)
         ]
-        rubric._restore(
-            RubricModel(groups, tuple(part.model for part in rubric.parts)),
-            tuple(part._believed() for part in rubric.parts),
-        )
+        rubric.model = RubricModel(groups, tuple(part.model for part in rubric.parts))
+        rubric._beliefs = tuple(part._beliefs for part in rubric.parts)
         return rubric
 
     @cached_property
     def parts(self) -> list[Result]:
         """In the order of `model.groups`, which has the criteria of each."""
         inputs = split(self.inputs, self.model.groups)
-        parts = [Result(own, self.options, self.history) for own in inputs]
+        parts: list[Result] = [Labelling(own, self.options, self.history) for own in inputs]
         for part, model, beliefs in zip(parts, self.model.parts, self._beliefs, strict=True):
-            part._restore(model, beliefs)
+            part.model, part._beliefs = model, beliefs
         return parts
 
-    @property
+    @cached_property
     def analysis(self) -> NoReturn:
         raise InputError(
             "this needs one scale, and the criteria have several; fit each in a folder of its own"
         )
-
-    def table(self, name: str) -> pl.DataFrame:
-        if name not in self._tables and name == "items":
-            self._tables[name] = in_order(stacked(map(_items, self.parts)))
-        elif name not in self._tables:
-            self._tables[name] = self._named(lambda part: part.table(name))
-        return self._tables[name]
 
     @cached_property
     def summary(self) -> dict[str, Any]:
         parts = [part.summary for part in self.parts]
         n_assessors = self.assessors["assessor"].n_unique() if len(self.assessors) else 0
         return summarise(self.inputs, self.model.groups, parts, n_assessors)
+
+    def lines(self, folder: str | None) -> list[tuple[str, str]]:
+        return summary_lines(self.summary, folder)
 
     def confusion(self, assessor: object = None) -> pl.DataFrame:
         table = self._named(
@@ -154,33 +145,22 @@ class Rubric(Result):
     def panel(self, *, tolerance: float = TOLERANCE) -> PanelReview:
         return _Reviews(self, tolerance)
 
-    def audit(
-        self, n: int | None = None, *, error_rate: float | None = None, seed: int | None = None
-    ) -> Audit:
+    def _table(self, name: str) -> pl.DataFrame:
+        if name == "items":
+            return in_order(stacked(map(_items, self.parts)))
+        return self._named(lambda part: part.table(name))
+
+    def _draw(
+        self, n: int | None, error_rate: float | None, seed: int | None
+    ) -> tuple[Audit, pl.DataFrame]:
         from cobayes.result.criteria.asking import draw_audit
 
         groups, batch = self.model.groups, len(self.history)
-        audit, draws = draw_audit(self.parts, groups, n, error_rate, seed, batch)
-        self._remember(draws)
+        return draw_audit(self.parts, groups, n, error_rate, seed, batch)
+
+    def _remember(self, draws: pl.DataFrame) -> None:
+        super()._remember(draws)
         del self.parts  # to be made again with the draws
-        return audit
-
-    def _updated(
-        self, new: Inputs, gone: list[object], backend: Backend, progress: Progress
-    ) -> Result:
-        if not (gone or new.parts or new.tables):
-            raise InputError("nothing to add; give votes, items, assessors or answers")
-        merged = backend.merge(withdrawn(self.inputs, gone) if gone else self.inputs, new)
-        if merged.holds_the_same(self.inputs):
-            return self
-        history = *self.history, fingerprint(new, gone)
-        if groups := groups_of(merged, self.options):
-            return self.fitted(merged, self.options, groups, backend, progress, history, self)
-        return Result.of(self._refit(merged, backend, progress), history)
-
-    def _anew(self, merged: Inputs, backend: Backend) -> Result:
-        groups = groups_of(merged, self.options) or self.model.groups
-        return self.fitted(merged, self.options, groups, backend, silent, self.history, self)
 
     def _named(self, table: Callable[[Result], pl.DataFrame]) -> pl.DataFrame:
         return named(map(table, self.parts), self.model.groups)
@@ -189,15 +169,6 @@ class Rubric(Result):
         """The part that has each item; the first, to refuse it, if none does."""
         codes = [part.analysis.dataset.codebook.items.find(as_text(ids)) for part in self.parts]
         return np.asarray((np.array(codes) >= 0).argmax(axis=0))
-
-    def _restore(self, model: Any, beliefs: Any) -> None:
-        self.model, self._beliefs = model, beliefs
-
-    def _believed(self) -> tuple[Any, ...]:
-        return self._beliefs
-
-    def _overview(self) -> tuple[list[tuple[str, str]], pl.DataFrame]:
-        return summary_lines(self.summary, None), self.items
 
     def _page(self, folder: str | None) -> bytes:
         pages = [part._page(folder).decode() for part in self.parts]

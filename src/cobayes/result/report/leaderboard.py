@@ -8,7 +8,6 @@ import polars as pl
 
 from cobayes.model.logodds import sigmoid
 from cobayes.model.observe.comparisons.votes import FIRST, SECOND
-from cobayes.result.comparisons.summary import summary_lines
 from cobayes.result.comparisons.tables import ELO_POINTS
 
 if TYPE_CHECKING:
@@ -114,7 +113,7 @@ def judges(board: "Leaderboard") -> dict[str, Any] | None:
 
 
 def facts(board: "Leaderboard") -> list[tuple[str, str]]:
-    lines = summary_lines(board.summary, "DIR")
+    lines = board.lines("DIR")
     return [line for line in lines if line[0] not in ("Leaders", "Ranks", "Next")][:30]
 
 

@@ -21,6 +21,7 @@ from cobayes.result.explanation.wording import short_name
 from cobayes.result.ratings.figures import figure
 from cobayes.result.report import assessors, content, items, leaderboard, panel, ratings, verdict
 from cobayes.result.report.names import apart, clip
+from cobayes.result.words import counted
 
 if TYPE_CHECKING:
     from cobayes.result.result import Result
@@ -92,10 +93,6 @@ def _for_the_shell(folder: Path) -> str:
     return shlex.quote(str(folder))
 
 
-def _counted(number: float, noun: str) -> str:
-    return f"{number:,.0f} {noun}{'s' * (round(number) != 1)}"
-
-
 @cache
 def _template() -> Template:
     environment = Environment(
@@ -110,7 +107,7 @@ def _template() -> Template:
         "apart": apart,
         "argument": _argument,
         "clip": clip,
-        "counted": _counted,
+        "counted": counted,
         "figure": figure,
         "number": "{:,.0f}".format,
         "percent": percent,

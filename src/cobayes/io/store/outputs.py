@@ -1,11 +1,11 @@
-"""Where a result's files may not be written."""
+"""Where a command's output may not be written."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from cobayes.errors import InputError
-from cobayes.io.store import Folder
+from cobayes.io.store.folder import Folder
 from cobayes.io.store.manifest import STATE, read_manifest
 
 
@@ -18,3 +18,13 @@ def check_output(path: Folder, inputs: Iterable[object], *, replaces: str = "") 
     views = read_manifest(target.parent).views.keys() - {replaces}
     if STATE in target.parts or target.name in views:
         raise InputError(f"{path}: is a part of a saved result. Name a new file.")
+
+
+def check_outputs(paths: Iterable[Path | None], inputs: Sequence[object]) -> None:
+    """`check_output` for each, and that no two are the same."""
+    taken = set()
+    for path in filter(None, paths):
+        check_output(path, inputs)
+        if path.resolve() in taken or path.is_dir():
+            raise InputError(f"{path}: is a folder or another output. Name a new file.")
+        taken.add(path.resolve())
