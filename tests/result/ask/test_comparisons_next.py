@@ -106,8 +106,11 @@ def test_a_plan_starts_with_the_best_pair_and_knows_its_exact_gain():
         def offer(self, *_):
             return Question(0, -1, 0.25)
 
-        def ask(self, *_):
+        def has_room(self, judge):
             return True
+
+        def ask(self, *_):
+            pass
 
     def after(pairs):
         gaps = np.eye(5)[pairs[0]] - np.eye(5)[pairs[1]]
@@ -217,6 +220,11 @@ def test_it_stops_once_the_order_is_settled():
         board = board.update(judged(questions.drop("gain"), 0.7, seed=round_))
     assert "is settled" in str(questions.advice)
     assert board.ranking["item"].to_list() == ["m4", "m3", "m2", "m1", "m0"]
+
+
+def test_a_few_ties_are_no_reason_to_stop():
+    ties = pl.DataFrame({"left": ["a", "b", "a"], "right": ["b", "c", "c"], "winner": "tie"})
+    assert not cobayes.fit(ties).next(5).advice.stop
 
 
 def test_worth_prices_a_batch(board):

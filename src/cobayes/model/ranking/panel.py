@@ -117,11 +117,11 @@ class Panel:
                 return Question(int(judges[best]), each, float(precision[best] * new))
         return None
 
-    def ask(self, pair: tuple[int, int], question: Question) -> bool:
-        """False if its judge has since run out of room."""
+    def has_room(self, judge: int) -> bool:
+        return bool(self._rota.room[judge] >= 1)
+
+    def ask(self, pair: tuple[int, int], question: Question) -> None:
         judge, prompt = question.judge, question.prompt
-        if self._rota.room[judge] < 1:
-            return False
         precision = question.precision * self.unit**2
         match = self._of_pair(pair).setdefault(prompt, _Match())
         match.precision += precision
@@ -130,7 +130,6 @@ class Panel:
         for by_prompt, by_judge in map(self._of_item, pair):
             by_prompt[prompt] = by_prompt.get(prompt, 0.0) + precision * (prompt >= 0)
             by_judge[self._slot[judge]] += self._slot[judge] < self._n_slots
-        return True
 
     def _precision(self, gap: Floats, judge: Ints) -> Floats:
         return information(self.layer, gap / self.unit, judge) / self.unit**2

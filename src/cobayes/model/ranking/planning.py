@@ -82,11 +82,16 @@ def plan(order: Order, tracks: list[Track], cost: Floats, n: int, allowed: Choic
             pair = int(choices.first[row]), int(choices.second[row])
             if merit < _NEAR_BEST * offers[0].merit or len(chosen) == n:
                 break
-            if busy.isdisjoint(pair) and tracks[t].panel.ask(pair, question):
+            panel, asked = tracks[t].panel, busy.isdisjoint(pair) and question
+            if asked and not panel.has_room(asked.judge):  # the next best judge takes it
+                gap = scores.mean[pair[0]] - scores.mean[pair[1]]
+                asked = panel.offer(pair, gap, choices.judge[row], choices.prompt[row]) or False
+            if asked:
+                panel.ask(pair, asked)
                 busy.update(pair)
-                told[t].append((*pair, question.precision))
-                chosen.append((*pair, question.judge, question.prompt, row))
-                gains.append(gain)
+                told[t].append((*pair, asked.precision))
+                chosen.append((*pair, asked.judge, asked.prompt, row))
+                gains.append(gain * asked.precision / question.precision)
         for track, each in zip(tracks, told, strict=True):
             track.doubt = _after(track.doubt, np.reshape(each, (-1, 3)))
         removed += [
@@ -94,8 +99,8 @@ def plan(order: Order, tracks: list[Track], cost: Floats, n: int, allowed: Choic
         ]  # they overlap
         idle = 0 if busy else idle + 1
 
-    *asked, rows = np.array(chosen, np.int64).reshape(-1, 5).T
-    return Plan(Choices(*asked), rows, np.maximum(removed, 0) / whole, reach)
+    *columns, rows = np.array(chosen, np.int64).reshape(-1, 5).T
+    return Plan(Choices(*columns), rows, np.maximum(removed, 0) / whole, reach)
 
 
 def _offers(

@@ -35,6 +35,7 @@ from cobayes.result.comparisons.tables import ELO_POINTS
 _CLOSE = 0.1  # in log-odds: a gap so small, 52.5% of the wins, may stay the wrong way round
 _SETTLED, _PER_PLACE = 0.05, 0.02  # wider gaps that may be expected to: in all, or for each place
 _STALE = 0.2  # of what as many votes like the earlier would settle, below which a batch is futile
+_EARLY = 10  # votes for each item, before which the judges are too little known to say so
 _BIASED = 0.4  # of the doubt; if no more is theirs to settle, the rest is the judges' bias
 _LOAD, _LIGHT_LOAD = 3.0, 10  # times an even share, or so many questions, are a judge's fair load
 _ABLE = 0.25  # of the best judge's worth for the cost, which those must have who share the load
@@ -200,7 +201,8 @@ def _reason(order: Order, batch: Plan, n_votes: int, top: int | None) -> str:
         return "exhausted"
     if batch.reach < _BIASED:
         return "biased"
-    return "stale" if batch.gain.sum() < _STALE * size / (size + n_votes) else ""
+    is_early = n_votes < _EARLY * len(order.scores.mean)
+    return "" if is_early or batch.gain.sum() >= _STALE * size / (size + n_votes) else "stale"
 
 
 def _rota(
