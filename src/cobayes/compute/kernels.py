@@ -19,7 +19,7 @@ from cobayes.compute.interpreted import UNDONE, arrays_in, interpret
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Seconds of Python that all kernels together may take, to spare numba's start, or compiling too.
-_TO_SPARE_STARTING, _TO_SPARE_COMPILING = 0.1, 6.0
+_TO_SPARE_STARTING, _TO_SPARE_COMPILING = 0.1, 4.0
 _LONG, _LONG_BESIDE_NUMBA = 1.2, 0.3  # seconds that later runs should not spend again
 _COMPILING = 4e-4  # about the seconds that each byte of a kernel's code takes to compile
 _PACE = 4e-7  # the fewest seconds that Python takes for each number in the arguments
@@ -74,8 +74,9 @@ class Kernel:
     def _allowance(self) -> float:
         if caches.is_due(self.function):
             return 0.0 if _numba_runs() else _TO_SPARE_STARTING - self.spent_by_all
-        own = _COMPILING * len(self.function.__code__.co_code) - self.spent
-        return min(_TO_SPARE_COMPILING - self.spent_by_all, own if _numba_runs() else math.inf)
+        if _numba_runs() and self.spent_by_all < math.inf:  # only its own compiling to spare
+            return _COMPILING * len(self.function.__code__.co_code) - self.spent
+        return _TO_SPARE_COMPILING - self.spent_by_all
 
 
 def _numba_runs() -> bool:
