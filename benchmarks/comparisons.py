@@ -110,8 +110,6 @@ def halves(ranker, votes, gold):
         both = ranker.scores(votes.filter(half == 0)).join(
             ranker.scores(votes.filter(half == 1)), on="item"
         )
-        if both["error"].is_nan().all():
-            return None
         # A peer's scores have no common zero. The arguments' ids start with their group.
         gap = pl.col("score") - pl.col("score_right")
         gap -= gap.mean().over(pl.col("item").str.extract(r"^(t\d+)-"))
@@ -162,8 +160,9 @@ def simulated(n_votes, n_items, n_judges=1000):
 
 
 def speed(rankers):
-    """From a table of text in memory to the scores, the better of two runs."""
-    for n_votes, n_items in ((10**6, 100), (10**6, 10**4), (10**6, 10**5), (10**7, 10**6)):
+    """From a table of text in memory to the scores, twice: a peer's first run may compile."""
+    Ours().scores(simulated(10**4, 2000)[0])  # loads the compiled kernels
+    for n_votes, n_items in ((10**6, 100), (10**6, 10**4), (10**6, 10**5), (4 * 10**6, 10**6)):
         votes, gold = simulated(n_votes, n_items)
         for ranker in rankers:
             # The peers hold a table of items by items.
@@ -173,7 +172,7 @@ def speed(rankers):
                 ]
                 print(
                     f"{n_votes:>10,} votes {n_items:>9,} items  {ranker.name:10} "
-                    f"{min(seconds for _, seconds in runs):6.2f} CPU s  "
+                    f"{' then '.join(f'{seconds:.2f}' for _, seconds in runs)} CPU s  "
                     f"Spearman {spearman(runs[0][0], gold):.4f}"
                 )
 
@@ -196,7 +195,13 @@ def main():
             found = []
             for folder in (data / each for each in SETS):
                 gold = pl.read_csv(folder / "gold.csv") if (folder / "gold.csv").exists() else None
-                found.append(measures[name](ranker, pl.read_csv(folder / "votes.csv"), gold))
+                votes = pl.read_csv(folder / "votes.csv")
+                # Of the peers only arena-rank has intervals. It is too slow for many items.
+                if ranker.name == "arena-rank":
+                    is_run = name == "halves" and votes["left"].n_unique() <= 100
+                else:
+                    is_run = name != "halves" or ranker.name == "cobayes"
+                found.append(measures[name](ranker, votes, gold) if is_run else None)
             if scored := [figure for figure in found if figure is not None]:
                 cells = ("" if x is None else f"{x:.3f}" for x in (*found, np.mean(scored)))
                 print(f"{name:10} {ranker.name:11}", *(f"{cell:>10}" for cell in cells), flush=True)

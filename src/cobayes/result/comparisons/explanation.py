@@ -122,7 +122,13 @@ def _of_item(
     rest = row["score"] - sum(step[3] for step in steps)
     if tournament.ranking.trusted:
         steps.append(
-            ("trusted", "sample and trusted judges", None, rest, "How far they correct the panel.")
+            (
+                "trusted",
+                "trusted verdicts" if tournament.matches.trusted.any() else "the sample",
+                None,
+                rest,
+                "How far they correct the panel.",
+            )
         )
     else:
         steps.append(

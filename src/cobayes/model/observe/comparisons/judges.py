@@ -120,18 +120,20 @@ class Judges:
         # The sharpness was only held near where it is. It gets its prior, and the rest follow.
         k, was = SHARPNESS, self.mean[SHARPNESS]
         moved, noise = step[k] / learned[k] * told, unsure[k] / learned[k] * told + 1e9 * ~told
-        common = _slope(was, was + moved, crowd.n_votes * learned[k] * told) - 1
+        # What all would gain is the scores' to learn, but for what comes of their being unsure.
+        common = (was * moved - self.pliable) @ (told / noise) / (was**2 @ (told / noise) + 1e-6)
         seen, blurred = was + moved - common * was, noise + crowd.blur
         centre[k], spread[k] = _prior(seen, blurred, told, 1.0, spread[k], 1.0)
         trust = spread[k] / (spread[k] + blurred)
-        own_step = (centre[k] + trust * (seen - centre[k]) - was) * free
+        aim = centre[k] + trust * (seen - centre[k])
         follows = covariance[k] / unsure[k] * told
-        step += follows * (own_step + np.clip(common, -0.5, 1) * was - step[k])
-        step[k] = own_step
+        step += follows * (aim - was + np.clip(common, -0.5, 1) * was - step[k])
+        weights = crowd.n_votes * free
+        unit = (weights @ aim**2 + 1e-6) / (weights @ np.abs(aim) + 1e-6)
+        step[k], centre[k] = (aim / unit - was) * free, centre[k] / unit
         mean = self.mean + pace * step / np.maximum(np.abs(step).max(axis=0) / _MOST_STEP, 1)
+        mean[k] = np.where(free, mean[k], crowd.fixed)
         variance = unsure - follows**2 * unsure[k]
-        unit = _slope(np.sign(mean[k]), mean[k], crowd.n_votes * free * np.abs(mean[k]))
-        mean[k], centre[k] = np.where(free, mean[k] / unit, crowd.fixed), centre[k] / unit
         variance[k] = trust * blurred * free
         pliable = variance[k] * noise / blurred * told
 
@@ -139,8 +141,10 @@ class Judges:
             learned = np.maximum(1 - variance[k] * anchor[k], 1e-9)
             seen = centre[k] + (self.mean[k] + step[k] - centre[k]) / learned
             expected, held = (crowd.band, _HELD) if k == BAND else (centre[k], 1e-3)
-            aim, spread[k] = _prior(seen, variance[k] / learned, is_seen, expected, spread[k], held)
-            moved = pace * np.clip(aim - centre[k], -_MOST_STEP, _MOST_STEP)
+            usual, spread[k] = _prior(
+                seen, variance[k] / learned, is_seen, expected, spread[k], held
+            )
+            moved = pace * np.clip(usual - centre[k], -_MOST_STEP, _MOST_STEP)
             mean[k], centre[k] = mean[k] + (1 - learned) * moved, centre[k] + moved
             if k >= BIASES:
                 moved = np.average(mean[k] - self.mean[k], weights=heard[k])
@@ -150,10 +154,6 @@ class Judges:
 
 def plain_band(cast: Ints) -> float:
     return float(np.log(2 * np.arctanh(cast[:, TIE].sum() / (cast.sum() + 1)) + 1e-9))
-
-
-def _slope(old: Floats, new: Floats, weights: Floats | Ints) -> float:
-    return float(((weights * old) @ new + 1e-6) / ((weights * old) @ old + 1e-6))
 
 
 def _prior(
