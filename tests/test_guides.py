@@ -108,7 +108,7 @@ def test_leaderboard(tmp_path):
     assert pl.read_csv(tmp_path / "out/topics.csv").filter(topic="code")["item"][0] == "elm"
     asked = pl.read_csv(tmp_path / "next.csv")
     assert len(asked) == 100 and "tiny" not in asked["assessor"]
-    assert "trusted verdicts" in printed["cobayes explain out ash"]
+    assert "the sample" in printed["cobayes explain out ash"]
 
 
 def test_graph(tmp_path):
