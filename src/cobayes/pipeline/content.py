@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from cobayes.compute import Floats, Ints, Progress
+from cobayes.compute import Bools, Floats, Ints, Progress
 from cobayes.data.content import named, numbers_of, questions_of, spaced, text_of
 from cobayes.inputs import Inputs, Options
 from cobayes.memory import require_memory
-from cobayes.model.content import Origin, Reader, Spread
-from cobayes.model.content.reading import Material, Scores, copies, read
+from cobayes.model.content import Origin, Reader, Scores, Spread
+from cobayes.model.content.reading import Material, copies, read
 from cobayes.model.content.values import foretell, shifts_of
 from cobayes.model.content.words import Texts
 from cobayes.model.features import Feature
@@ -54,6 +54,12 @@ def material_for(reader: Reader, items: pl.DataFrame, kept: pl.DataFrame | None 
     return material
 
 
+def scores_for(
+    reader: Reader, items: pl.DataFrame, voted: Bools, kept: pl.DataFrame | None = None
+) -> Scores:
+    return read(reader, material_for(reader, items, kept), voted)
+
+
 def copies_of(items: pl.DataFrame, origins: list[Origin]) -> Ints:
     """[item] the same number for near-duplicates: alike in all content, and in their question."""
     keys = [questions_of(items, origins[0]), *(copies(_content(items, o)) for o in origins)]
@@ -73,12 +79,9 @@ def rate_with(
 
 
 def rerate_with(
-    items: pl.DataFrame, ratings: Ratings, guess: Guess, criterion: Ints, features: list[Feature]
+    scores: Scores, ratings: Ratings, guess: Guess, criterion: Ints, features: list[Feature]
 ) -> Guess:
     """As `rate_with`, learning nothing."""
-    assert ratings.content
-    reader = ratings.content.reader
-    scores = read(reader, material_for(reader, items), guess.evidence.precision > 0)
     return _guess(ratings, guess, criterion, expected(ratings, criterion, features), scores)
 
 

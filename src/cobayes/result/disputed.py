@@ -4,11 +4,10 @@ import numpy as np
 import polars as pl
 
 from cobayes.model.content import CONTENT
-from cobayes.model.content.reading import read
 from cobayes.model.terms.content import by_content, weights_of
 from cobayes.model.votes import UNKNOWN
 from cobayes.pipeline.analysis import Analysis
-from cobayes.pipeline.content import material_for
+from cobayes.pipeline.content import scores_for
 
 ODDS = 5.0
 """From which content speaks strongly: for another class, against the label."""
@@ -22,8 +21,7 @@ def disputed_table(analysis: Analysis) -> pl.DataFrame:
     leans_away = (term.argmax(axis=1) != label) | ~term.any(axis=1)
     rows = np.flatnonzero(leans_away & (known | (per_item > 0)))
     reader, items, label = learned["reader"], dataset.items[rows], label[rows]
-    material = material_for(reader, items, analysis.inputs.embeddings)
-    scores = read(reader, material, np.ones(len(rows), np.bool_))
+    scores = scores_for(reader, items, np.ones(len(rows), np.bool_), analysis.inputs.embeddings)
     chances = by_content(weights_of(learned), scores)
     ours, theirs = chances[np.arange(len(rows)), label], chances.max(axis=1)
     table = items.select("item").with_columns(

@@ -1,12 +1,12 @@
 """What an item holds, read as evidence: ridge regressions from its text or numbers to its votes.
 
-Here is only what a model saves of them, so that a fit without content imports nothing else.
+Here are only their types, so that a fit without content imports nothing else.
 """
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from cobayes.compute import Floats, Ints
+from cobayes.compute import Bools, Floats, Ints
 from cobayes.model.saving import saved
 
 CONTENT = "content"
@@ -58,6 +58,13 @@ class Reader:
     blocks: tuple[Block, ...]
     directions: Floats  # [direction, target] those in which the targets vary most
     folds: Ints  # [item that taught]
+
+
+class Scores(NamedTuple):
+    """What the content foretells of the targets."""
+
+    blocks: Floats  # [block, item, target] around 0
+    read: Bools  # [item] whether it has any content
 
 
 @saved

@@ -1,12 +1,11 @@
 """Cross-fitting: an item is scored by regressions that saw neither it nor a near-duplicate."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from cobayes.compute import Bools, Floats, Ints
-from cobayes.model.content import Block, Lexicon, Origin, Reader, Spread
+from cobayes.model.content import Block, Lexicon, Origin, Reader, Scores, Spread
 from cobayes.model.content.duplicates import fingerprints, groups_of, originals
 from cobayes.model.content.numbers import Numbers
 from cobayes.model.content.words import Texts, Words
@@ -20,13 +19,6 @@ _MOST_DIRECTIONS = 100
 _FEWEST_GROUPS = 15  # of items that differ
 _FAINT = 0.14  # a correlation
 _EVIDENT = 4.0  # a z-score; folds teach each other, so chance gives it about once in 400
-
-
-class Scores(NamedTuple):
-    """What the content foretells of the targets."""
-
-    blocks: Floats  # [block, item, target] around 0
-    read: Bools  # [item] whether it has any content
 
 
 def learn(material: Material, rows: Ints, targets: Floats) -> tuple[Reader, Scores] | None:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from cobayes.compute import Floats, Ints
-from cobayes.model.content import Foretold
-from cobayes.model.content.reading import Material, Scores, learn
+from cobayes.model.content import Foretold, Scores
+from cobayes.model.content.reading import Material, learn
 from cobayes.model.observe.ratings import Evidence
 
 _LEAST_LEFT = 0.25  # of the items' variance, however well content foretells the votes

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cobayes.compute import Bools, Floats, Ints
-from cobayes.model.content import CONTENT, Reader
-from cobayes.model.content.reading import Material, Scores, learn, read
+from cobayes.compute import Floats, Ints
+from cobayes.model.content import CONTENT, Reader, Scores
+from cobayes.model.content.reading import Material, learn
 from cobayes.model.evidence import CERTAIN
 from cobayes.model.logodds import softmax
 from cobayes.model.terms import Beliefs, Learned
@@ -47,22 +47,19 @@ class Content:
     name, sets_prior, lesson = CONTENT, False, None
 
     def __init__(
-        self, material: Material, cast: Ints, tuning: Tuning, learned: Learned | None = None
+        self, source: Material | tuple[Learned, Scores], cast: Ints, tuning: Tuning
     ) -> None:
-        """`cast` is [assessor, label] votes."""
-        self._material, self._cast, self._tuning = material, cast, tuning
-        self._is_due, self.learned = True, learned or {}
-        self._scores: Scores | None = None
+        """From content to learn from, or frozen. `cast` is [assessor, label] votes."""
+        self._cast, self._tuning = cast, tuning
+        self._material = None if isinstance(source, tuple) else source
+        self.learned: Learned = source[0] if isinstance(source, tuple) else {}
+        self._scores = source[1] if isinstance(source, tuple) else None
         self.yardstick: Floats | None = None  # its term in the sweeps, if a second fit is due
 
     def update(self, beliefs: Beliefs) -> Floats | None:
-        if beliefs.final and self._is_due:
-            self._is_due = False
-            is_known = np.ptp(beliefs.votes, axis=1) >= CERTAIN
-            if self.learned:
-                voted = is_known | (beliefs.per_item > 0)
-                self._scores = read(self.learned["reader"], self._material, voted)
-            elif found := self._learn(beliefs, is_known):
+        if beliefs.final and self._material:
+            found, self._material = self._learn(self._material, beliefs), None
+            if found:
                 reader, self._scores, weights = found
                 self.learned = {"reader": reader, **weights._asdict()}
         if not (beliefs.final and self._scores):
@@ -78,10 +75,11 @@ class Content:
             term[beliefs.terms[Trusted.name].any(axis=1)] = 0
         return np.asarray(term * self._scores.read[:, None])
 
-    def _learn(self, beliefs: Beliefs, is_known: Bools) -> tuple[Reader, Scores, Weights] | None:
+    def _learn(self, material: Material, beliefs: Beliefs) -> tuple[Reader, Scores, Weights] | None:
+        is_known = np.ptp(beliefs.votes, axis=1) >= CERTAIN
         rows: Ints = np.flatnonzero(is_known | (beliefs.per_item > 0))
         pooled = beliefs.prior + beliefs.votes + beliefs.terms.get(Trusted.name, 0)
-        found = learn(self._material, rows, softmax(pooled[rows])) if len(rows) else None
+        found = learn(material, rows, softmax(pooled[rows])) if len(rows) else None
         if not found:
             return None
         reader, scores = found

@@ -11,12 +11,12 @@ from cobayes.data.content import questions_of, text_of
 from cobayes.data.text import as_text
 from cobayes.model.content import Block, Foretold, Lexicon, Reader, Spread
 from cobayes.model.content.numbers import standardised
-from cobayes.model.content.reading import folds_of, read, scored
+from cobayes.model.content.reading import folds_of, scored
 from cobayes.model.content.values import shifts_of
 from cobayes.model.content.words import Words
 from cobayes.model.votes import UNKNOWN
 from cobayes.pipeline.analysis import Analysis, reader_of
-from cobayes.pipeline.content import material_for, texts_of
+from cobayes.pipeline.content import material_for, scores_for, texts_of
 
 _MOST_WORDS, _MOST_NEIGHBOURS = 4, 3
 _FAINT = 0.2  # of the strongest word
@@ -58,8 +58,8 @@ def clues(
 def value_clues(analysis: Analysis, foretold: Foretold, code: int) -> tuple[float, str] | None:
     """How far a rated item's content moves its standardised value, and why; if it has any."""
     reader, values = foretold.reader, analysis.rated[1]
-    material = material_for(reader, analysis.dataset.items[code], analysis.inputs.embeddings)
-    scores = read(reader, material, _has_evidence(analysis)[code : code + 1])
+    item, voted = analysis.dataset.items[code], _has_evidence(analysis)[code : code + 1]
+    scores = scores_for(reader, item, voted, analysis.inputs.embeddings)
     criterion = values.criterion[code : code + 1]
     if not scores.read[0]:
         return None
