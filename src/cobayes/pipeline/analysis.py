@@ -22,7 +22,7 @@ from cobayes.data.text import as_numbers, as_text
 from cobayes.errors import InputError
 from cobayes.inputs import Inputs, Options
 from cobayes.memory import VOTE_BYTES, require_memory
-from cobayes.model.content import CONTENT, Reader
+from cobayes.model.content import CONTENT, Reader, Scores
 from cobayes.model.engine import Fit, Posterior, Problem, infer, rate, value, with_levels
 from cobayes.model.evidence import Evidence
 from cobayes.model.settings import settings_named
@@ -35,6 +35,7 @@ from cobayes.model.terms.statements import Statements
 from cobayes.model.terms.trusted import Trusted
 from cobayes.model.tuning import TUNING, Tuning
 from cobayes.model.values import Ratings, Values
+from cobayes.model.votes import UNKNOWN
 from cobayes.pipeline.scaling import change_of, criteria_of, on_levels, on_scale, scale_of
 
 if TYPE_CHECKING:
@@ -245,6 +246,17 @@ def reader_of(fit: Fit | None, ratings: Ratings | None) -> Reader | None:
     return ratings.content.reader if ratings and ratings.content else None
 
 
+def scores_of(
+    reader: Reader | None, items: pl.DataFrame, shard: Shard, embeddings: pl.DataFrame | None = None
+) -> Scores | None:
+    """What a frozen model makes of the content of the `items` that `shard` has the votes on."""
+    if reader is None:
+        return None
+    from cobayes.pipeline.content import scores_for
+
+    return scores_for(reader, items, (shard.per_item > 0) | (shard.known != UNKNOWN), embeddings)
+
+
 def context_of(
     schema: Schema,
     items: pl.DataFrame,
@@ -254,7 +266,7 @@ def context_of(
     anchors: Bools,
     learned: Mapping[str, Learned] | None = None,
     tuning: Tuning | None = None,
-    embeddings: pl.DataFrame | None = None,
+    scores: Scores | None = None,
 ) -> Context:
     """With the terms that judge each item on its own; frozen, if given what they `learned`."""
     if schema.scale.kind == "numeric":
@@ -269,12 +281,10 @@ def context_of(
     if anchors.any():
         frozen = learned[Trusted.name] if learned else None
         terms.append(Trusted(shards.weigh(anchors.astype(np.float64)), frozen))
-    if learned and (known_of := learned.get(CONTENT)):
+    if learned and scores:
         from cobayes.model.terms.content import Content
-        from cobayes.pipeline.content import material_for
 
-        material = material_for(known_of["reader"], items, embeddings)
-        terms.append(Content(material, shards.cast, tuning or TUNING, known_of))
+        terms.append(Content((learned[CONTENT], scores), shards.cast, tuning or TUNING))
     item_prior = as_numbers(items["prior"]).to_numpy() if "prior" in items else None
     return Context(known, class_prior, item_prior, schema.true_class, terms)
 

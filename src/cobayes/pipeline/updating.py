@@ -24,7 +24,7 @@ from cobayes.model.features import profiles
 from cobayes.model.shard import Shard
 from cobayes.model.shortlist import Shortlist
 from cobayes.model.votes import UNKNOWN
-from cobayes.pipeline.analysis import Analysis, State, context_of
+from cobayes.pipeline.analysis import Analysis, State, context_of, reader_of, scores_of
 
 _FEWEST_VOTES = 100_000  # below that a fresh fit is quick
 _MOST_NEWS = 0.06  # the share of all votes that the model may not have seen
@@ -104,7 +104,7 @@ def top_up(old: Analysis, merged: Inputs, batch: int) -> Analysis | None:
     part = Shard(dataset.votes.take(touched), dataset.known[touched])
     context = context_of(
         schema, items, part, part.known, fit.class_prior, rows < -1,
-        fit.terms, fit.tuning, merged.embeddings,
+        fit.terms, fit.tuning, scores_of(reader_of(fit, None), items, part, merged.embeddings),
     )  # fmt: skip
     problem = Problem(
         part,

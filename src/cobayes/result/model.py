@@ -16,13 +16,14 @@ from cobayes.errors import DriftWarning, InputError
 from cobayes.inputs import Inputs
 from cobayes.io import store
 from cobayes.io.store import Folder
+from cobayes.model.content import Scores
 from cobayes.model.engine import Fit, Problem, judge, rerate, value, with_levels
 from cobayes.model.saving import saved, unpack
 from cobayes.model.shard import Shard
 from cobayes.model.terms.context import Context
 from cobayes.model.values import Ratings
 from cobayes.model.votes import UNKNOWN
-from cobayes.pipeline.analysis import Analysis, State, context_of, reader_of
+from cobayes.pipeline.analysis import Analysis, State, context_of, reader_of, scores_of
 from cobayes.pipeline.given import read_given, refuse_comparisons
 from cobayes.pipeline.scaling import criteria_of
 from cobayes.result.applied import Applied, Saveable
@@ -106,15 +107,16 @@ class Model(Saveable):
         model: Model = unpack(options["model"], arrays)
         return model
 
-    def judge(self, batch: Batch, shard: Shard) -> State:
-        """What is believed of the batch, with the parameters laid out for it."""
+    def judge(self, batch: Batch, shard: Shard, scores: Scores | None = None) -> State:
+        """What is believed of the batch. Give the `scores` of its content, if they are at hand."""
         schema, fit, ratings, posterior, values = self.schema, self.fit, self.ratings, None, None
+        scores = scores or scores_of(reader_of(fit, ratings), batch.items, shard)
         context = Context(shard.known)
         if fit:
             anchors = fit.crowd.trusted[batch.rows] & (batch.rows >= 0)
             context = context_of(
                 schema, batch.items, shard, shard.known, fit.class_prior, anchors,
-                fit.terms, fit.tuning,
+                fit.terms, fit.tuning, scores,
             )  # fmt: skip
         problem = Problem(
             shard,
@@ -128,10 +130,10 @@ class Model(Saveable):
             ratings = replace(ratings, crowd=replace(crowd, places=batch.places))
             _, criterion = criteria_of(self.layout, batch.items, schema.criteria)
             guess = rerate(problem, ratings, criterion)
-            if ratings.content:
+            if ratings.content and scores:
                 from cobayes.pipeline.content import rerate_with
 
-                guess = rerate_with(batch.items, ratings, guess, criterion, problem.item_features)
+                guess = rerate_with(scores, ratings, guess, criterion, problem.item_features)
             problem = with_levels(problem, ratings, guess, criterion) if fit else problem
         if fit:
             fit, posterior = judge(problem, fit, batch.rows)

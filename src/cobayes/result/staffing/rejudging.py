@@ -8,7 +8,7 @@ import numpy as np
 from cobayes.data.schema import Batch
 from cobayes.model.shard import Shard, sample_items
 from cobayes.model.votes import UNKNOWN
-from cobayes.pipeline.analysis import Analysis, State
+from cobayes.pipeline.analysis import Analysis, State, reader_of, scores_of
 from cobayes.result.model import Model
 
 _VOTES = 30_000  # that are judged again; a larger input lends an evenly spread sample
@@ -19,11 +19,13 @@ def rejudged(analysis: Analysis, model: Model) -> Callable[[Sequence[int]], floa
     dataset, items = analysis.dataset, sample_items(analysis.shards.per_item, _VOTES, fewest=1)
     votes, described = analysis.shards.take(items).votes, dataset.items[items]
     everyone, places = np.arange(votes.n_assessors), model.schema.scale.places
+    unknown, reader = np.full(len(items), UNKNOWN, np.int32), reader_of(model.fit, model.ratings)
+    scores = scores_of(reader, described, Shard(votes, unknown), analysis.inputs.embeddings)
 
     def without(gone: Sequence[int]) -> State:
         rest = votes.where(~np.isin(votes.assessor, gone))
         batch = Batch(described, dataset.assessors, everyone, rest, Counter(), places)
-        return model.judge(batch, Shard(rest, np.full(len(items), UNKNOWN, np.int32)))
+        return model.judge(batch, Shard(rest, unknown), scores)
 
     whole = without([])
     return lambda gone: _loss(whole, without(gone))
