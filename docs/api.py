@@ -8,6 +8,7 @@ from pathlib import Path
 
 import cobayes
 from cobayes.crowdkit import CoBayes
+from cobayes.result.comparisons.leaderboard import Leaderboard
 
 PAGE = Path(__file__).with_name("api.md")
 OPENING = """# API reference
@@ -26,6 +27,7 @@ Start with `fit`, and go on from its `Result`. [Fitting votes](fit.md) explains 
 # Shared between the package's own modules, and not promised to users.
 INTERNAL = {
     "analysis",
+    "judged",
     "fitted",
     "judge",
     "lines",
@@ -81,6 +83,8 @@ def page() -> str:
     classes = {name: kind for name, kind in public.items() if inspect.isclass(kind)}
     for name in sorted(classes, key=lambda n: (issubclass(classes[n], Exception), n != "Result")):
         parts += [entry(2, f"cobayes.{name}", classes[name]), *members(classes[name])]
+    parts += ["## Leaderboards\n\nA `Result` of comparisons has two more methods.\n"]
+    parts += [entry(3, f"Result.{n}", getattr(Leaderboard, n)) for n in ("beats", "is_better")]
     parts += [entry(2, "cobayes.crowdkit.CoBayes", CoBayes), *members(CoBayes)]
     return "\n".join(parts)
 

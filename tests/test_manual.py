@@ -1,6 +1,7 @@
-"""The manual's examples run, and print what the pages say."""
+"""The manual's examples run, its links resolve, and its API reference is current."""
 
 import re
+import runpy
 import shlex
 import shutil
 from pathlib import Path
@@ -9,11 +10,8 @@ import pytest
 
 from cobayes.cli import app
 
-DOCS = Path(__file__).parents[1] / "docs"
-PAGES = (
-    "agreement apply claims estimate evaluate exports fit graphs layouts outputs panel ratings rdf "
-    "rules trust update"
-)
+DOCS = Path(__file__).resolve().parents[1] / "docs"
+PAGES = "apply claims evaluate exports fit graphs layouts outputs panel rdf rules trust update"
 BLOCK = re.compile(r"^```(\w*)\n(.*?)\n```", re.DOTALL | re.MULTILINE)
 
 
@@ -37,3 +35,28 @@ def test_the_examples(page, tmp_path, monkeypatch, capsys):
             for line in code.splitlines():
                 status = app(shlex.split(line)[1:], standalone_mode=False)
                 assert bool(status) == ("additions.ttl" in line)
+
+
+def anchors(page):
+    """As GitHub makes them of the headings."""
+    headings = re.findall(r"^#+ (.*)", BLOCK.sub("", page.read_text("utf-8")), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_resolves_and_every_page_is_linked():
+    pages = {*DOCS.rglob("*.md"), DOCS.parent / "README.md"}
+    broken, reached = [], {DOCS.parent / "README.md"}
+    for page in pages:
+        prose = BLOCK.sub("", page.read_text("utf-8"))
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", prose):
+            target = (page.parent / path).resolve() if path else page
+            reached |= {target} - {page}
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert not broken
+    assert not pages - reached
+
+
+def test_the_api_reference_is_current():
+    made = runpy.run_path(DOCS / "api.py")["page"]()
+    assert (DOCS / "api.md").read_text("utf-8") == made, "run `python docs/api.py`"
