@@ -108,10 +108,8 @@ def _panel(
         own = entropy(beliefs.T)
         bits = stakes.bits * own / np.maximum(stakes.own, 1e-300)
         stakes = Stakes(bits / repetition(analysis, shards.per_item), own, stakes.pool)
-        # A bit removed from a close call mends more labels than one from a clear lead.
-        weight = np.sqrt(2 * (1 - beliefs.max(axis=1) + 1e-12) / (own + 1e-9))
-        weight[repeats := _repeats(analysis, bits)] *= _REPEAT_WEIGHT
-        weight[_trials(analysis, n, int(members.sum()), (bits > 0) & ~repeats)] *= _TRIAL_WEIGHT
+        weight[repeats := _repeats(analysis, bits)] = _REPEAT_WEIGHT
+        weight[_trials(analysis, n, int(members.sum()), (bits > 0) & ~repeats)] = _TRIAL_WEIGHT
     if pairs is None:
         offers = offers_of_all(crowd, beliefs, posterior.profile, np.flatnonzero(members))
     else:
