@@ -67,6 +67,7 @@ def served(monkeypatch):
             return client
 
         yield start
+        monkeypatch.setattr(Campaign, "settle", idle)  # nobody needs a last fit
 
 
 @pytest.fixture(scope="session")

@@ -7,6 +7,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import httpx
 import polars as pl
@@ -116,6 +117,15 @@ def test_the_command_keeps_a_vote_through_a_kill(saved, served):
         assert "secret" not in printed + server.stdout.read()
     assert by(saved, "file") == [("i1", "file")]
     assert served(saved).ok("GET", "items/i1")["votes"] == 4
+
+
+def test_a_journal_in_version_1_opens(served, saved):
+    with closing(sqlite3.connect(journal.path_of(saved))) as db:
+        db.executescript(Path(__file__).with_name("journal-1.sql").read_text("utf-8"))
+    assert by(saved, "dee") == [("i0", "dee")]
+    owner = served(saved)
+    assert owner.using("dees-token").ok("GET", "me")["instructions"] == "Name the pet."
+    assert owner.ok("GET", "review?show=decided")["items"][0]["label"] == "emu"
 
 
 def test_a_newer_journal_is_refused(served, saved):

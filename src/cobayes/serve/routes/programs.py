@@ -5,14 +5,13 @@ import json
 import sqlite3
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 import polars as pl
 from fastapi import APIRouter, Query, Request
-from pydantic import AliasChoices, BaseModel, ConfigDict, Discriminator, Field, Tag
+from pydantic import Field
 
 from cobayes.backends import choose
-from cobayes.data.comparisons.matches import OWN
 from cobayes.data.text import as_text
 from cobayes.errors import DriftWarning
 from cobayes.io.journal import Arrival
@@ -23,39 +22,10 @@ from cobayes.serve.beliefs import votes_table
 from cobayes.serve.campaign import enter
 from cobayes.serve.desk import Desk
 from cobayes.serve.limits import Refusal
-from cobayes.serve.pairs import Preferences, subject_of
-from cobayes.serve.routes.bodies import Cells, Id, Label, Offset, Plain, Reply, Rows, Share, Strict
-from cobayes.serve.snapshot import Snapshot
+from cobayes.serve.routes.ballots import Ballot, assessor_of, entry_of
+from cobayes.serve.routes.bodies import Cells, Id, Offset, Plain, Reply, Rows, Share, Strict
 
 Many = Annotated[int, Field(ge=1, le=limits.OWNER.questions)]
-
-
-class Vote(Strict):
-    item: Id
-    assessor: Id | None = Field(None, description="A voter may leave out their own name.")
-    label: Label
-    confidence: Share | None = None
-
-
-class Comparison(BaseModel):
-    """It may also have the other columns of the result's votes, such as a topic."""
-
-    model_config = ConfigDict(extra="allow")
-
-    left: Id = Field(validation_alias=AliasChoices("left", "model_a"))
-    right: Id = Field(validation_alias=AliasChoices("right", "model_b"))
-    assessor: Id | None = None
-    winner: Id = Field(description="left, right, tie, neither, or one of the two items.")
-    prompt: Id | None = None
-
-
-def _shape(row: object) -> str:
-    return "comparison" if isinstance(row, dict) and "winner" in row else "vote"
-
-
-Ballot = Annotated[
-    Annotated[Vote, Tag("vote")] | Annotated[Comparison, Tag("comparison")], Discriminator(_shape)
-]
 
 
 class Known(Strict):
@@ -144,7 +114,7 @@ def add(api: APIRouter, desk: Desk) -> None:
         cast, mark = {}, request.headers.get("idempotency-key", "").encode()
         occasion = people.digest(mark or await request.body())[:16]
         for row, vote in enumerate(body):
-            entry = _entry(request, campaign.snapshot, vote, f"{occasion}-{row}")
+            entry = entry_of(request, campaign.snapshot, vote, f"{occasion}-{row}")
             cast[entry.assessor, entry.subject] = entry
 
         def change(db: sqlite3.Connection) -> int:
@@ -172,7 +142,7 @@ def add(api: APIRouter, desk: Desk) -> None:
             asked = await desk.ask_anyone(n)
             reason = None if asked else "done"
         else:
-            name = _assessor(request, body.assessor)
+            name = assessor_of(request, body.assessor)
             is_fitted = name in plan.snapshot.assessors and plan.snapshot.result.summary["votes"]
             if is_owner and is_fitted and len(plan.queues.get(name, ())) < n:
                 await asyncio.to_thread(plan.extend, [name], 3 * n + plan.taken[name])
@@ -247,7 +217,7 @@ def add(api: APIRouter, desk: Desk) -> None:
         if not campaign.snapshot.result.summary["votes"]:
             await campaign.settle()
         snapshot = campaign.snapshot
-        entries = [_entry(request, snapshot, vote, "") for vote in body.votes]
+        entries = [entry_of(request, snapshot, vote, "") for vote in body.votes]
         rows = [
             (item, each.assessor, label, each.confidence)
             for each in entries
@@ -263,46 +233,6 @@ def add(api: APIRouter, desk: Desk) -> None:
         with warnings.catch_warnings(action="ignore", category=DriftWarning):
             table = await asyncio.to_thread(snapshot.result.model.apply, votes, items=items)
         return Reply({"items": table.to_dicts(), "drift": table.drift})
-
-
-class _Entry(NamedTuple):
-    assessor: str
-    subject: str
-    answer: object
-    confidence: float | None = None
-    details: str | None = None
-
-
-def _entry(request: Request, snapshot: Snapshot, vote: Vote | Comparison, occasion: str) -> _Entry:
-    """Comparisons without a prompt may well repeat, so each `occasion` is a vote of its own."""
-    name, form = _assessor(request, vote.assessor), snapshot.form
-    takes_pairs = isinstance(form, Preferences) and request.user == people.OWNER
-    if isinstance(vote, Comparison) != takes_pairs:
-        fields = "left, right, assessor and winner" if takes_pairs else "item, assessor and label"
-        raise Refusal(422, f"A vote here has {fields}.")
-    if isinstance(vote, Vote):
-        return _Entry(name, vote.item, vote.label, vote.confidence)
-    if vote.left == vote.right:
-        raise Refusal(422, f"{vote.left!r:.80} is compared with itself.")
-    votes, more = snapshot.result.inputs.votes, vote.model_extra or {}
-    for column, cell in more.items():
-        if votes is None or column not in votes or column in OWN:
-            raise Refusal(422, f"The result's votes have no column {column!r:.80}.")
-        is_number = type(cell) in (int, float) and abs(cell) <= limits.NUMBER
-        is_text = isinstance(cell, str) and len(cell) <= limits.NAME
-        if not (is_number if votes.schema[column].is_numeric() else is_text):
-            raise Refusal(422, f"{cell!r:.80} does not suit the column {column}.")
-    subject = subject_of(vote.left, vote.right, vote.prompt, *[occasion] * (vote.prompt is None))
-    winner = Preferences.verdict(vote.winner, vote.left, vote.right)
-    return _Entry(name, subject, winner, None, json.dumps(more) if more else None)
-
-
-def _assessor(request: Request, name: str | None) -> str:
-    if request.user != people.OWNER and name not in (None, request.user):
-        raise Refusal(403, f"You can only vote as {request.user}.")
-    if request.user == people.OWNER and name is None:
-        raise Refusal(422, "Name the assessor.")
-    return str(name or request.user)
 
 
 def _as_text(rows: Sequence[dict[str, Any]]) -> list[dict[str, str | None]]:
