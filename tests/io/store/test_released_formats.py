@@ -79,3 +79,15 @@ def test_a_saved_model_opens_and_judges_as_it_did(name, tmp_path, monkeypatch):
     updated = cobayes.update(folder, votes.with_columns(assessor=pl.lit("new")).unique("item"))
     assert updated.summary["sample"] == result.summary["sample"] >= 15
     assert cobayes.undo(folder).items.equals(result.items)
+
+
+@pytest.mark.filterwarnings("ignore::cobayes.DriftWarning")
+@pytest.mark.parametrize("name", ["content-3", "ranking-3", "criteria-3"])
+def test_each_kind_of_result_opens_and_judges_as_it_did(name, tmp_path):
+    folder = shutil.copytree(HERE / name, tmp_path / "out")
+    result, applied = cobayes.load(folder), cobayes.apply(folder, folder / "new.csv")
+    for table, file in ((result.items, "items.csv"), (applied, "applied.csv")):
+        assert_frame_equal(pl.DataFrame(table), pl.read_csv(folder / file), check_dtypes=False)
+    assert len(result.next(2, expert=True)) == 2
+    more = pl.read_csv(folder / "new.csv")[:1].with_columns(assessor=pl.lit("new"))
+    assert cobayes.update(folder, more).summary["votes"] > result.summary["votes"]
