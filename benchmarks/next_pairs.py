@@ -133,7 +133,7 @@ def curve(world: World, choose: bool, top: int | None) -> Iterator[tuple[int, fl
 def needed(votes: np.ndarray, errors: np.ndarray, goal: float) -> float:
     """Where a power law through the mean errors after the start meets the `goal`."""
     slope, level = np.polyfit(np.log(votes[1:]), np.log(errors[1:]), 1)
-    return float(np.exp((np.log(goal) - level) / slope))
+    return float(np.exp((np.log(goal) - level) / slope)) if slope < 0 else np.inf
 
 
 def main() -> None:

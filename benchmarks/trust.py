@@ -23,6 +23,7 @@ from cobayes.model import tuning as home
 from cobayes.model.logodds import logit, softmax
 from cobayes.model.recalibration import recalibrate
 from cobayes.model.regression import minimise
+from cobayes.model.shortlist import in_full
 from cobayes.model.trust import Readings
 from cobayes.model.tuning import Tuning
 from cobayes.result.estimate.shares import readings
@@ -65,7 +66,7 @@ class Crowd:
         usable = np.flatnonzero((item >= 0) & (truth >= 0))[:MOST_GOLD]
         self.item, self.truth = item[usable], truth[usable]
         self.votes = analysis.dataset.votes.take(self.item)
-        self.likelihood = np.log(analysis.shards.marked("likelihood"))
+        self.likelihood = np.log(in_full(analysis.shards.marked("likelihood"), len(crowd.prior)))
         self.counts = analysis.shards.weigh(crowd.voices.mean * crowd.heard(self.trust.usual_know))
         self.prior = np.log(crowd.prior)
 

@@ -34,7 +34,8 @@ _LONGEST_REST = 5.0  # seconds between fits
 _SMALL = 2_000_000  # bytes of input, up to which a fit is quicker than starting a process for it
 _ROW = 40  # bytes, about
 _MOMENT = 2.0  # seconds
-_LATEST = "SELECT * FROM arrivals WHERE subject = ? AND assessor = ? AND kind = ? ORDER BY seq DESC"
+# Without the plus, SQLite plans it anew for each kind, in case the index of answers applies.
+_LATEST = "SELECT * FROM arrivals WHERE subject = ? AND assessor = ? AND +kind = ?"
 
 _log = logging.getLogger(__name__)
 
@@ -143,7 +144,7 @@ class Campaign:
 
     def latest(self, db: sqlite3.Connection, kind: str, item: str, assessor: str = "") -> Any:
         """The journal's last word on that, or None."""
-        return db.execute(f"{_LATEST} LIMIT 1", (item, assessor, kind)).fetchone()
+        return db.execute(f"{_LATEST} ORDER BY seq DESC LIMIT 1", (item, assessor, kind)).fetchone()
 
     def label_by(self, db: sqlite3.Connection, assessor: str, item: str) -> str | None:
         return self._label(self.latest(db, self.kind, item, assessor), assessor, item)

@@ -40,9 +40,11 @@ class Desk:
         }
 
     def next(self, name: str) -> Json:
-        subjects, reason = self.ask(name, 1)
-        question = self.question(name, subjects[0]) if subjects else None
-        return {"question": question, "reason": reason, "me": self.me(name)}
+        with self._reader:
+            self._reader.execute("BEGIN")  # or each query takes the locks anew
+            subjects, reason = self.ask(name, 1)
+            question = self.question(name, subjects[0]) if subjects else None
+            return {"question": question, "reason": reason, "me": self.me(name)}
 
     def ask(self, name: str, n: int) -> tuple[list[str], str | None]:
         """Reserve up to `n` subjects; or say why there are none."""
