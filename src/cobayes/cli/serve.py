@@ -1,6 +1,7 @@
 """`cobayes serve`."""
 
 import gc
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -53,6 +54,8 @@ def serve(
     """Vote, review and audit in a browser, and over HTTP. COBAYES_TOKEN sets the owner's token."""
     gc.set_threshold(10_000, 10, 1_000)  # many short collections, which no request will feel
     text = instructions.read_text("utf-8-sig", errors="replace") if instructions else None
+    # A request gives up the GIL at each query. By default a planning thread then keeps it for 5 ms.
+    sys.setswitchinterval(0.0002)
     cobayes.serve(
         folder, items=items, compare=compare, labels=labels, tags=tags, scale=scale,
         instructions=text, images=images, host=host, port=port,
