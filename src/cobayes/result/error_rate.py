@@ -16,6 +16,7 @@ from cobayes.model.track_record import wilson
 from cobayes.model.tuning import Tuning
 from cobayes.model.votes import UNKNOWN
 from cobayes.pipeline.analysis import Analysis
+from cobayes.result.words import counted
 
 SETTLED = 0.95
 """The confidence from which an item counts as settled."""
@@ -93,7 +94,7 @@ def describe_errors(summary: dict[str, Any]) -> tuple[str, str]:
     low, high, basis = (summary[f"error_rate_{name}"] for name in ("low", "high", "basis"))
     if low is None:
         return "no range is known", "an earlier release saved this result; update it to get one"
-    answers = f"{summary['sample']:,} random answer{'s' * (summary['sample'] != 1)}"
+    answers = counted(summary["sample"], "random answer")
     rests_on = {
         "known answers": "every answer is known",
         "crowds": "going by what real crowds have shown",

@@ -3,6 +3,7 @@
 import numpy as np
 
 from cobayes.compute import Bools, Ints, kernel
+from cobayes.model.linking import lowest_linked
 from cobayes.model.logic.program import NONE, Program, runs_of, starts_of
 
 
@@ -13,9 +14,7 @@ def components(program: Program) -> Ints:
     guarded = groups.guard != NONE
     left = [program.head[runs_of(program.starts)], first[runs_of(groups.starts)], first[guarded]]
     right = [program.premises, groups.members, groups.guard[guarded]]
-    root = np.arange(program.n_nodes)
-    _unite(np.concatenate(left), np.concatenate(right), root)
-    return root
+    return lowest_linked(np.concatenate(left), np.concatenate(right), program.n_nodes)
 
 
 def strata(program: Program) -> Ints:
@@ -74,25 +73,6 @@ def _breadth_first(
                 depth[target[link]] = depth[node] + 1
                 queue[end] = target[link]
                 end += 1
-
-
-@kernel
-def _unite(left: Ints, right: Ints, root: Ints) -> None:
-    """Union-find with path halving; leaves each node's lowest relative in `root`."""
-    for edge in range(len(left)):
-        a, b = left[edge], right[edge]
-        while root[a] != a:
-            root[a] = root[root[a]]
-            a = root[a]
-        while root[b] != b:
-            root[b] = root[root[b]]
-            b = root[b]
-        if a < b:
-            root[b] = a
-        else:
-            root[a] = b
-    for node in range(len(root)):
-        root[node] = root[root[node]]
 
 
 @kernel

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cobayes.compute import Floats, Ints, kernel, unsigned
+from cobayes.model.linking import lowest_linked
 
 MOST_DENSE = 1500
 """Items, up to which the whole covariance is worked out."""
@@ -27,8 +28,7 @@ class Pairs:
     @cached_property
     def group(self) -> Ints:
         """[item] items share a number if a chain of pairs links them. The largest group is 0."""
-        leader = np.arange(self.n_items)
-        _link(self.ends, leader)
+        leader = lowest_linked(self.ends[:, 0], self.ends[:, 1], self.n_items)
         sizes = np.bincount(leader, minlength=self.n_items)
         return np.argsort(np.argsort(-sizes, kind="stable"))[leader]
 
@@ -151,19 +151,3 @@ def _gather(ends: Ints, weight: Floats, values: Floats, sums: Floats) -> None:
         first, second = unsigned(ends[pair, 0]), unsigned(ends[pair, 1])
         sums[first] += weight[pair] * values[second]
         sums[second] += weight[pair] * values[first]
-
-
-@kernel
-def _link(ends: Ints, leader: Ints) -> None:
-    """Union-find: leaves in `leader` the lowest item of each one's group."""
-    for pair in range(len(ends)):
-        a, b = np.int64(ends[pair, 0]), np.int64(ends[pair, 1])
-        while leader[a] != a:
-            leader[a] = leader[leader[a]]
-            a = leader[a]
-        while leader[b] != b:
-            leader[b] = leader[leader[b]]
-            b = leader[b]
-        leader[max(a, b)] = min(a, b)
-    for item in range(len(leader)):
-        leader[item] = leader[leader[item]]

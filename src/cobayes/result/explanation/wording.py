@@ -7,6 +7,7 @@ import polars as pl
 
 from cobayes.compute import Ints
 from cobayes.result.features import features_of
+from cobayes.result.words import counted
 
 if TYPE_CHECKING:
     from cobayes.result.result import Result
@@ -250,7 +251,7 @@ def content_clues(result: "Result", codes: Ints, label: Ints, rival: Ints) -> li
 def _rest_of_votes(named: int, n_votes: int, weakens: bool, ordinal: bool) -> tuple[str, str, str]:
     if not named:
         why = "They stayed on the cluster, so only their joint weight is known."
-        return "votes", f"{n_votes:,} vote{'s' * (n_votes != 1)}", why
+        return "votes", counted(n_votes, "vote"), why
     if named == 1:
         return "overlap", "a lone vote", "Allows for mistakes that anyone would make on this item."
     ending = "count for less than one by one" if weakens else "weigh differently than one by one"

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from cobayes.pipeline.analysis import Analysis
+from cobayes.result.words import counted
 
 _FEWEST_ANSWERS = 10  # of each criterion, from which a sample outweighs the panels' range
 
@@ -45,7 +46,7 @@ def describe_values(summary: dict[str, Any]) -> str:
         f"±{figure(row['margin'])}" + f" for {row['criterion']}" * (row["criterion"] is not None)
         for row in summary["values"][:6]
     )
-    answers = f"{summary['sample']:,} random answer{'s' * (summary['sample'] != 1)}"
+    answers = counted(summary["sample"], "random answer")
     rests_on = {
         "known answers": "as every answer is known",
         "panels": "going by what real panels have shown",
