@@ -101,8 +101,8 @@ def restatements(terms: Terms) -> Iterator[Rule]:
     def rule(name: str, head: Atom, *body: Atom, where: tuple[pl.Expr, ...] = ()) -> Rule:
         return Rule(name, body, where, head=head, certain_only=True)
 
-    stated = Atom(X, R, Y, direct=True)
     for old, head in (X, Atom(Z, R, Y)), (R, Atom(X, Z, Y)), (Y, Atom(X, R, Z)):  # eq-rep
+        stated = Atom(X, R, Y, direct=old != R)  # only the same relation is sure to rebuild paths
         yield rule("same as", head, Atom(old, term["sameAs"], Z), stated, where=differ(old, Z))
     for kind, below in ("Class", subclass), ("Property", subproperty):  # scm-eqc2, scm-eqp2
         both = Atom(X, below, X), Atom(X, below, Y), Atom(Y, below, X)

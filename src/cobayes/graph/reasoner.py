@@ -120,7 +120,8 @@ class Reasoner:
         """Refuse now what is bound to pass a limit later."""
         from cobayes.graph.forecast import forecast
 
-        more = forecast([self.rules[index] for index in active], self.facts, self.terms)
+        rules = [self.rules[index] for index in active]
+        more = forecast(rules, self.facts, self.terms, uncertain=self._assuming)
         if more.facts:
             derivations = kept + more.derivations * self._assuming
             _check_size(more.rule, len(self.facts) + more.facts, derivations)

@@ -1,8 +1,8 @@
 """The rules of RDFS#, those of OWL's kinds of property, and the user's own, in one form."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, replace
+from itertools import pairwise, permutations
 
 import polars as pl
 
@@ -100,4 +100,19 @@ def own_rules(rules: pl.DataFrame | None, terms: Terms) -> Iterator[Rule]:
         rule = parse_rule(text)
         where = tuple(value(left) != value(right) for left, right in rule.unequal)
         body = tuple(map(atom, rule.body))
-        yield Rule(text, body, where, head=atom(rule.head), confidence=confidence)
+        own = Rule(text, body, where, head=atom(rule.head), confidence=confidence)
+        has_constants = any(word in code for words in rule.unequal for word in words)
+        yield own if confidence < 1 or has_constants else _by_steps(own)
+
+
+def _by_steps(rule: Rule) -> Rule:
+    """A rule that only spells out transitivity grows its paths as the built-in one does."""
+    x, relation, z = rule.head.terms
+    for first, step in permutations(rule.body, 2) if len(rule.body) == 2 else ():
+        y = first.object
+        is_path = (first, step) == (Atom(x, relation, y), Atom(y, relation, z))
+        variables = [term for term in (x, y, z) if isinstance(term, str)]
+        if is_path and len(set(variables)) == 3 and isinstance(relation, int):
+            body, where = (first, replace(step, direct=True)), rule.where + differ(*variables)
+            return replace(rule, body=body, where=where, chains=True)
+    return rule
