@@ -15,7 +15,8 @@ from cobayes.model.observe.comparisons.observation import ComparedVotes, Design
 from cobayes.model.observe.comparisons.votes import PairVotes
 from cobayes.model.ranking import network
 from cobayes.model.ranking.layer import shard_of
-from cobayes.model.ranking.network import Network, Pairs
+from cobayes.model.ranking.network import Network
+from cobayes.model.ranking.pairs import Pairs
 from cobayes.model.ranking.scores import Scores
 
 JUDGES = np.array([[1.3, 0.6, -0.9], np.log([0.4, 0.9, 0.2]), [0.5, -0.2, 0.1]])
@@ -70,18 +71,23 @@ def test_a_match_against_quadrature(labels, gap, luck):
         assert counts.judges[0, parameter, 0] == pytest.approx(slope, abs=0.12)
 
 
-@pytest.mark.parametrize("reach", [2, 200])
-def test_many_items_get_the_steps_and_variances_of_the_whole_matrix(reach, monkeypatch):
+@pytest.mark.parametrize(("reach", "is_local"), [(2, False), (200, False), (20, True)])
+def test_many_items_get_the_steps_and_variances_of_the_whole_matrix(reach, is_local, monkeypatch):
     """In a chain a score is far less sure than its own votes suggest."""
     random, size = np.random.default_rng(0), 200
     first = np.tile(np.arange(size), 6)
     ends = np.column_stack([first, (first + random.integers(1, reach, len(first))) % size])
     pairs = Pairs(ends.astype(np.int32), size)
-    graph = Network(pairs, random.uniform(1, 3, len(ends)), np.full(size, 0.3))
+    graph = Network(pairs, random.uniform(1, 3, len(ends)), np.full(size, 0.3), is_local)
     design = np.eye(size)[ends[:, 0]] - np.eye(size)[ends[:, 1]]
-    inverse = np.linalg.inv(design.T * graph.weight @ design + np.diag(graph.anchor))
-    target, centring = random.normal(size=size), np.eye(size) - 1 / size
-    np.testing.assert_allclose(graph.solve(target), inverse @ target, atol=0.05)
+    prior, centring = np.diag(graph.anchor), np.eye(size) - 1 / size
+    if is_local:
+        rivals = abs(design).sum(axis=0)
+        own, links = design.T @ design / rivals[:, None], abs(design) @ (0.3 / rivals)
+        prior = own.T @ prior @ own + network._LINK * design.T * links @ design
+    inverse = np.linalg.pinv(design.T * graph.weight @ design + prior)
+    target = centring @ random.normal(size=size)
+    np.testing.assert_allclose(centring @ graph.solve(target), inverse @ target, atol=0.05)
     exact = centring @ inverse @ centring
     np.testing.assert_allclose(graph.covariance(pairs.group), exact, atol=1e-10)
     monkeypatch.setattr(network, "MOST_DENSE", 10)

@@ -16,6 +16,7 @@ from cobayes.data.comparisons.controls import Control
 from cobayes.data.distinct import distinct
 from cobayes.data.features import trusted
 from cobayes.data.tables import source
+from cobayes.data.tally import moments
 from cobayes.data.text import as_text, retype
 from cobayes.data.twins import twins_in_rows
 from cobayes.data.vocabulary import MISSING, Vocabulary
@@ -25,7 +26,7 @@ from cobayes.io.read.layout import FILE
 from cobayes.io.read.sheet import listed
 from cobayes.model.observe.comparisons.votes import FIRST, SECOND, TIE
 from cobayes.model.ranking.ballots import Ballots
-from cobayes.model.ranking.network import Pairs
+from cobayes.model.ranking.pairs import Pairs
 from cobayes.model.ranking.ranking import KNOWN, SAMPLED
 
 LABELS = "left", "tie", "right"
@@ -173,6 +174,7 @@ def encode_matches(
         topic[matches],
         n_judges,
         not inputs.anonymous,
+        np.concatenate([moments(cells).to_numpy() for cells in column("time")]),
         np.cumsum(new_match, dtype=np.int32) - 1,
         _in_order(judge, order),
         label.take(order),

@@ -10,7 +10,7 @@ from cobayes.compute import Bools, Floats, Ints
 from cobayes.model.echoes import NO_ECHOES, Echoes, find_echoes
 from cobayes.model.meetings import count_meetings
 from cobayes.model.observe.comparisons.votes import PairVotes
-from cobayes.model.ranking.network import Pairs
+from cobayes.model.ranking.pairs import Pairs
 from cobayes.model.shard import sample_items
 from cobayes.model.votes import Votes
 
@@ -27,6 +27,7 @@ class Ballots:
     topic: Ints
     n_judges: int
     named: bool  # or else the first judge stands for a whole crowd
+    time: Floats  # [row of the input] NaN if it is not given
     match: Ints  # [vote]
     judge: Ints
     label: Ints

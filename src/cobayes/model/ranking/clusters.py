@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cobayes.compute import Floats, Ints, kernel, prefetch, unsigned
-from cobayes.model.ranking.network import Network, Pairs
+from cobayes.model.ranking.network import Network
+from cobayes.model.ranking.pairs import Pairs
 
 _DOUBT = 10.0  # pairs of votes, each of precision 1, that are imagined to show no quirk
 _AHEAD = 16  # rows

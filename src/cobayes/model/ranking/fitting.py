@@ -22,6 +22,7 @@ from cobayes.model.observe.comparisons.kernel import (
 from cobayes.model.observe.comparisons.observation import ComparedVotes, Design
 from cobayes.model.ranking.ballots import Ballots
 from cobayes.model.ranking.clusters import Residuals, find_quirks
+from cobayes.model.ranking.feedback import without_feedback
 from cobayes.model.ranking.layer import Heard, Layer, heard_of, outcomes, shard_of
 from cobayes.model.ranking.network import Network, centred
 from cobayes.model.ranking.scores import Scores
@@ -87,21 +88,26 @@ def fit_layer(
     gap = np.subtract(*swept.scores.take(ballots.ends).T)
     heard = heard_of(shards, swept, ballots, gap, swept.luck)
 
-    by_prompt = find_quirks(_by_prompt(ballots, heard), crowd.precision)
+    assert crowd.step
+    network = crowd.step.network
+    precision = network.diagonal
+    by_prompt = find_quirks(_by_prompt(ballots, heard), precision)
     by_judge = find_quirks(
-        by_voice(ballots, heard, swept.luck, swept.judges, design.leader), crowd.precision
+        by_voice(ballots, heard, swept.luck, swept.judges, design.leader), precision
     )
     say = by_judge.say[design.leader]
     if not is_tamed and (tamed := _tamed(ballots, say)) is not ballots:
         return fit_layer(tamed, design, group, name, run, adds=adds, is_tamed=True)
-    inflation = _inflation(heard, stage.statistics.counts.curves[:, BLAMED] / crowd.precision)
+    inflation = _inflation(heard, stage.statistics.counts.curves[:, BLAMED] / precision)
     crowd, heard = _evened(ballots, crowd, swept.luck, heard, say)
     plain = _laplace(crowd, group, adds).stretched(np.sqrt(inflation))
+    if design.is_local:
+        plain = without_feedback(plain, ballots, heard)
     scores = plain.stretched(np.sqrt(1 + by_prompt.inflation + by_judge.inflation))
     scores = scores.widened(scores.mean[:, None] * crowd.judges.scale_error(n_votes))
     layer = Layer(
         scores,
-        crowd.spread,
+        crowd.spread + float(np.var(crowd.scores - network.own(crowd.scores))),
         crowd.judges,
         crowd.luck,
         by_judge.variance,
@@ -110,7 +116,7 @@ def fit_layer(
         stage.sweeps,
         stage.change,
     )
-    kept = crowd.anchor / crowd.precision
+    kept = crowd.anchor / precision
     return Fitted(layer, heard, kept, plain.stretched(np.sqrt(1 + by_prompt.inflation)))
 
 
@@ -159,7 +165,7 @@ def _evened(
         np.bincount(pair, x, len(pairs.ends)).astype(float)
         for x in (say * weight, (say - 1) * heard.pull)
     )
-    moves = Network(pairs, weights, crowd.anchor).moves(pulls)
+    moves = Network(pairs, weights, crowd.anchor, crowd.design.is_local).moves(pulls)
     moves = np.clip(moves, -_MOST_MOVE, _MOST_MOVE)
     gaps = np.subtract(*moves[ballots.ends.T])
     matches[:, MARGIN] += kept * gaps

@@ -18,7 +18,7 @@ from cobayes.model.observe.comparisons.kernel import (
 from cobayes.model.observe.comparisons.observation import ComparedVotes, Design
 from cobayes.model.observe.comparisons.votes import PairVotes
 from cobayes.model.ranking.ballots import Ballots
-from cobayes.model.ranking.network import Pairs
+from cobayes.model.ranking.pairs import Pairs
 from cobayes.model.ranking.scores import Scores
 from cobayes.model.saving import saved
 from cobayes.model.shard import Shard, Shards

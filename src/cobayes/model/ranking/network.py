@@ -9,33 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cobayes.compute import Floats, Ints, kernel, unsigned
-from cobayes.model.linking import lowest_linked
+from cobayes.compute import Floats, Ints
+from cobayes.model.ranking.pairs import Pairs
 
 MOST_DENSE = 1500
 """Items, up to which the whole covariance is worked out."""
 
 _DRAWS = 16  # that stand in for it beyond
 _TOLERANCE = 0.02  # of a solution's residual; the next sweep corrects the rest
-_MOST_ITERATIONS = 300
-
-
-@dataclass(frozen=True)
-class Pairs:
-    ends: Ints  # [pair, 2] int32: its first and second item
-    n_items: int
-
-    @cached_property
-    def group(self) -> Ints:
-        """[item] items share a number if a chain of pairs links them. The largest group is 0."""
-        leader = lowest_linked(self.ends[:, 0], self.ends[:, 1], self.n_items)
-        sizes = np.bincount(leader, minlength=self.n_items)
-        return np.argsort(np.argsort(-sizes, kind="stable"))[leader]
-
-    def group_mean(self, values: Floats, weights: Floats) -> Floats:
-        """[item] the weighted mean of its group."""
-        sums, totals = (np.bincount(self.group, w) for w in (values * weights, weights))
-        return np.asarray((sums / totals)[self.group])
+_USUAL_ITERATIONS, _MOST_ITERATIONS = 4, 1000
+_LINK = 0.05  # of an item's prior precision, which draws it and its rivals together
 
 
 class Step(NamedTuple):
@@ -54,15 +37,26 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True)
 class Network:
+    """The prior holds each score to a centre, or where items keep to their own circles, to its
+    `Pairs.level`. One centre for all would flatten a ladder, which few votes hold up."""
+
     pairs: Pairs
     weight: Floats  # [pair]
-    anchor: Floats  # [item]
+    anchor: Floats  # [item] the precision of its prior
+    is_local: bool = False
 
     @cached_property
     def diagonal(self) -> Floats:
-        total = self.anchor.copy()
-        _add_to_ends(self.pairs.ends, self.weight, 1.0, total)
-        return total
+        """If `is_local`, nearly."""
+        return self.anchor + self._total
+
+    def times(self, values: Floats) -> Floats:
+        met = self._total * values - self.pairs.of_rivals(values, self._links)
+        return met + self._shared(self.anchor * self.own(values))
+
+    def own(self, values: Floats) -> Floats:
+        """The part of `values` [item] that the prior holds down."""
+        return values - self.pairs.level(values) if self.is_local else values
 
     def solve(self, target: Floats) -> Floats:
         """The scores that the matrix takes to `target`, by conjugate gradients."""
@@ -70,10 +64,11 @@ class Network:
         direction = residual / self.diagonal
         size = residual @ direction
         enough = _TOLERANCE**2 * size
-        for _ in range(_MOST_ITERATIONS):
-            if size <= enough:
+        for count in range(_MOST_ITERATIONS):
+            # The longer it takes, the larger the error that a residual can hide.
+            if size * max(count / _USUAL_ITERATIONS, 1) ** 2 <= enough:
                 break
-            image = self.diagonal * direction - self._neighbours(direction)
+            image = self.times(direction)
             stride = size / (direction @ image)
             solution += stride * direction
             residual -= stride * image
@@ -84,9 +79,7 @@ class Network:
 
     def moves(self, pulls: Floats) -> Floats:
         """Of the scores, in answer to a slope in each [pair]'s gap."""
-        target = np.zeros(len(self.anchor))
-        _add_to_ends(self.pairs.ends, pulls, -1.0, target)
-        return self.solve(target)
+        return self.solve(self.pairs.total(pulls, -1.0))
 
     def step(self, of_items: Floats, of_columns: Floats) -> Step:
         """The arguments are as in `Counts`. The columns are eliminated by a Schur complement."""
@@ -106,28 +99,42 @@ class Network:
         # A score varies by its own noise and with its neighbours' mean, which draws from the
         # posterior show (Sidén, Lindgren, Bolin and Villani 2018).
         random, squares = np.random.default_rng(0), np.zeros(len(group))
-        root, own = np.sqrt(self.weight), 1 / self.diagonal
+        root, own = np.sqrt(self._links), 1 / self.diagonal
         for count in range(1, _DRAWS + 1):
-            noise = np.sqrt(self.anchor) * random.standard_normal(len(group))
+            noise = self._shared(np.sqrt(self.anchor) * random.standard_normal(len(group)))
             signs = 2 * random.integers(2, size=len(root), dtype=np.int8) - 1
-            _add_to_ends(self.pairs.ends, root * signs, -1.0, noise)
-            draw = self.solve(noise)
-            squares += (self._neighbours(draw) * own - draw + centred(draw, group)) ** 2
-            if count == 1 and (share := squares.sum() / own.sum()) < 0.05:
+            draw = self.solve(noise + self.pairs.total(root * signs, -1.0))
+            squares += (centred(draw, group) - self.times(draw) * own) ** 2
+            if count == 1 and not self.is_local and (share := squares.sum() / own.sum()) < 0.05:
                 return np.asarray(own * (1 + share))  # all have met so many that one draw does
         sizes = np.bincount(group)[group]
         return np.asarray(own * (1 - 1 / sizes) + squares / _DRAWS)
 
     @cached_property
-    def _inverse(self) -> Floats:
-        size, (first, second) = len(self.anchor), self.pairs.ends.T
-        met = np.bincount(first * size + second, self.weight, size * size).reshape(size, size)
-        return np.linalg.inv(np.diag(self.diagonal) - met - met.T)
+    def _links(self) -> Floats:
+        """[pair] with the prior's share, which keeps a league that never loses within reach."""
+        if not self.is_local:
+            return self.weight
+        shares = _LINK * self.anchor / self.pairs.n_rivals
+        return np.asarray(self.weight + shares[self.pairs.ends].sum(axis=1))
 
-    def _neighbours(self, values: Floats) -> Floats:
-        sums = np.zeros(len(values))
-        _gather(self.pairs.ends, self.weight, values, sums)
-        return sums
+    @cached_property
+    def _total(self) -> Floats:
+        return self.pairs.total(self._links)
+
+    @cached_property
+    def _inverse(self) -> Floats:
+        prior, group = np.diag(self.anchor), self.pairs.group
+        if self.is_local:  # nothing else would hold the mean of a group
+            own = np.eye(len(group)) - self.pairs.level_matrix()
+            prior = own.T * self.anchor @ own + (group[:, None] == group) / len(group)
+        return np.linalg.inv(prior + np.diag(self._total) - self.pairs.matrix(self._links))
+
+    def _shared(self, values: Floats) -> Floats:
+        """The transpose of `own`."""
+        if not self.is_local:
+            return values
+        return self.pairs.n_rivals * self.own(values / self.pairs.n_rivals)
 
 
 def centred(values: Floats, group: Ints) -> Floats:
@@ -136,18 +143,3 @@ def centred(values: Floats, group: Ints) -> Floats:
     sums = np.zeros((len(sizes), *values.shape[1:]))
     np.add.at(sums, group, values)
     return np.asarray(values - (sums.T / np.maximum(sizes, 1)).T[group])
-
-
-@kernel
-def _add_to_ends(ends: Ints, values: Floats, sign: float, sums: Floats) -> None:
-    for pair in range(len(ends)):
-        sums[unsigned(ends[pair, 0])] += values[pair]
-        sums[unsigned(ends[pair, 1])] += sign * values[pair]
-
-
-@kernel
-def _gather(ends: Ints, weight: Floats, values: Floats, sums: Floats) -> None:
-    for pair in range(len(ends)):
-        first, second = unsigned(ends[pair, 0]), unsigned(ends[pair, 1])
-        sums[first] += weight[pair] * values[second]
-        sums[second] += weight[pair] * values[first]

@@ -18,7 +18,8 @@ from cobayes.model.observe.comparisons.observation import Design
 from cobayes.model.ranking.ballots import Ballots, Voices
 from cobayes.model.ranking.fitting import Fitted, Run, fit_layer
 from cobayes.model.ranking.layer import Heard, Layer, outcomes
-from cobayes.model.ranking.network import Pairs, centred
+from cobayes.model.ranking.network import centred
+from cobayes.model.ranking.pairs import Pairs
 from cobayes.model.ranking.scores import Scores
 from cobayes.model.saving import saved
 
@@ -102,7 +103,8 @@ def rank(ballots: Ballots, trusted: Bools, run: Run) -> tuple[Ranking, Beliefs]:
     fixed = np.where(np.arange(len(apart) + 1) == len(apart) + KNOWN, _CERTAIN, np.nan)
     spread = _SCORES / float(flattened(luck)) ** 2
     design = Design(pairs, np.zeros(pairs.n_items), spread, luck, _blur(ours), fixed, voices.tastes)
-    panel = fit_layer(ours, design, pairs.group, "Weighing comparisons", run)
+    local = replace(design, is_local=pairs.are_local(len(ballots.match)))
+    panel = fit_layer(ours, local, pairs.group, "Weighing comparisons", run)
     # The votes fit a reversed ranking as well. Most judges are right, however busy the others.
     if np.sqrt(cast) * ~(apart | stand_ins) @ panel.layer.judges.mean[SHARPNESS, :-1] < 0:
         panel = _mirrored(panel)

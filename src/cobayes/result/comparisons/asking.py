@@ -19,8 +19,8 @@ from cobayes.io.read.comparisons.answers import shown_with
 from cobayes.io.read.formats import is_path
 from cobayes.io.store.outputs import check_output
 from cobayes.io.write import write_table
-from cobayes.model.ranking.network import Pairs
 from cobayes.model.ranking.order import Order
+from cobayes.model.ranking.pairs import Pairs
 from cobayes.model.ranking.panel import ANY, Panel, Rota, are_nested, information
 from cobayes.model.ranking.planning import Choices, Plan, Track, plan
 from cobayes.model.ranking.ranking import KNOWN

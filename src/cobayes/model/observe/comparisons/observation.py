@@ -1,6 +1,6 @@
 """Comparisons as an `Observation`: the sweep's statistics move the scores, judges and luck."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar
 
@@ -11,7 +11,8 @@ from cobayes.model.observe import Items, Statistics
 from cobayes.model.observe.comparisons.judges import Crowd, Judges, plain_band
 from cobayes.model.observe.comparisons.kernel import BIASES, NET, Counts, Marks, sweep_matches
 from cobayes.model.observe.comparisons.votes import PairVotes
-from cobayes.model.ranking.network import Network, Pairs, Step
+from cobayes.model.ranking.network import Network, Step
+from cobayes.model.ranking.pairs import Pairs
 from cobayes.model.shard import Shards
 from cobayes.model.votes import Votes
 
@@ -38,13 +39,16 @@ class Design:
     biases: Floats | float = 0.0  # [column] those that are expected of all judges
     tails: float = np.inf  # the degrees of freedom of the items' prior
     unknown: Floats | float = 0.0  # [item] variance that its prior has beyond the learned one
+    is_local: bool = False  # as in `Network`
 
 
 @dataclass(frozen=True)
 class ComparedVotes:
     design: Design
     scores: Floats  # [item]
-    precision: Floats  # [item] given all the others; infinite where the scores are not to move
+    precision: (
+        Floats  # [item] with its rivals unsure too; infinite if it is not to move
+    )
     anchor: Floats  # [item] the precision of its prior
     spread: float
     judges: Judges
@@ -104,7 +108,9 @@ class ComparedVotes:
         moves = step.scores + step.loading @ (step.columns - biases)
         scores = self.scores + pace * np.clip(moves, -_MOST_STEP, _MOST_STEP)
         scores -= design.pairs.group_mean(scores - design.centre, self.anchor)
-        spread, anchor = self._prior(scores, self.anchor + counts.curves[:, NET])
+        spread, anchor = self._prior(
+            step.network.own(scores - design.centre), self.anchor + counts.curves[:, NET]
+        )
         judges, luck = self.judges, self.luck
         if sweep > 1:  # until then there are no scores to judge anything else by
             crowd = Crowd(
@@ -114,7 +120,8 @@ class ComparedVotes:
                 plain_band(shards.cast),
             )
             judges, luck = judges.learn(counts.judges, crowd, pace), self._luck(counts, pace)
-        judges, precision = judges.biased(pace * biases), step.network.diagonal
+        judges = judges.biased(pace * biases)
+        precision = anchor + counts.curves[:, NET]
         # A fit ends with a step, so where sweeps take time and converge fast it can end sooner.
         is_hurried = sweep > 2 and shards.cast.sum() >= _LARGE
         to_come = float(np.clip((change / self.change) ** 2, 0.1, 1)) if is_hurried else 1.0
@@ -124,17 +131,19 @@ class ComparedVotes:
 
     def _step(self, counts: Counts) -> Step:
         slopes, of_columns = counts.items.copy(), counts.columns.copy()
-        slopes[:, 0] -= self.anchor * (self.scores - self.design.centre)
-        of_columns[:, 0] -= _BIAS_WEIGHT * (self.judges.centre[BIASES:] - self.design.biases)
+        design = self.design
+        prior = Network(design.pairs, 0 * counts.pairs, self.anchor, design.is_local)
+        slopes[:, 0] -= prior.times(self.scores - design.centre)
+        of_columns[:, 0] -= _BIAS_WEIGHT * (self.judges.centre[BIASES:] - design.biases)
         of_columns[:, 1:] += np.tril(of_columns[:, 1:], -1).T + _BIAS_WEIGHT * np.eye(
             len(of_columns)
         )
-        return Network(self.design.pairs, counts.pairs, self.anchor).step(slopes, of_columns)
+        return replace(prior, weight=counts.pairs).step(slopes, of_columns)
 
-    def _prior(self, scores: Floats, precision: Floats) -> tuple[float, Floats]:
+    def _prior(self, offsets: Floats, precision: Floats) -> tuple[float, Floats]:
         """The next `spread`, by MacKay's rule, and the next `anchor`."""
         design = self.design
-        squares, learned = (scores - design.centre) ** 2, 1 - self.anchor / precision
+        squares, learned = offsets**2, 1 - self.anchor / precision
         seen = self.spread * squares @ self.anchor + _IMAGINED * design.spread
         spread = max(float(seen / (learned.sum() + _IMAGINED)), design.spread / 2)
         own = (squares + 1 / precision - spread) / (design.tails + 1)
