@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cobayes.compute import Floats, Ints, kernel, prefetch, unsigned
+from cobayes.compute import Bools, Floats, Ints, kernel, prefetch, unsigned
 from cobayes.model.ranking.network import Network
 from cobayes.model.ranking.pairs import Pairs
 
 _DOUBT = 10.0  # pairs of votes, each of precision 1, that are imagined to show no quirk
+_SHOWS = 2.0  # standard errors, from which an item's quirks stand out
 _AHEAD = 16  # rows
 _APART = 0.01  # the least that items are expected to differ in their quirks' variance, squared
 
@@ -34,20 +35,21 @@ class Quirks(NamedTuple):
     variance: float  # over all items
     inflation: Floats  # [item] what they add to its score's variance, as a multiple of that
     say: Floats  # [cluster] what each of its votes is worth beside the others in it, at most 1
+    stands_out: Bools  # [item] whether its quirks show, or could hide in a cluster devoted to it
 
 
 def find_quirks(residuals: Residuals, precision: Floats) -> Quirks:
     """`precision` [item] is the sum of its weights and its prior's."""
     if residuals.cluster.max() < 0:
-        return Quirks(0.0, np.zeros(len(precision)), np.ones(0))
+        return Quirks(0.0, np.zeros(len(precision)), np.ones(0), precision < 0)
     starts, order = group_rows(residuals.cluster)
-    sums = np.zeros((len(precision), 7))
+    sums = np.zeros((len(precision), 8))
     crowded = np.zeros(len(residuals.gain))
     pull, curve, weight = map(np.ascontiguousarray, residuals[2:5])
     _sum_cells(
         starts, order, residuals.ends, pull, curve, weight, residuals.gain, precision, sums, crowded
     )
-    products, pairs, heavy, crowding, squares, curves, pair_squares = sums.T
+    products, pairs, heavy, crowding, squares, curves, pair_squares, devoted = sums.T
     if len(listed := np.flatnonzero((residuals.share < 1) & (residuals.cluster >= 0))):
         related = np.repeat(curve[listed] * (1 - residuals.share[listed]), 2)
         products = products - np.bincount(residuals.ends[listed].ravel(), related, len(products))
@@ -62,7 +64,9 @@ def find_quirks(residuals: Residuals, precision: Floats) -> Quirks:
     trust = 1 / (1 + noise / (pooled**2 + _APART))
     own = np.maximum(pooled + trust * (products / shown - pooled), pooled / 2)
     few = 1 + 2.5 / np.maximum(clusters, 2)  # about the square of Student's t over the normal's
-    return Quirks(pooled, few * own * crowding / precision, 1 / (1 + pooled * crowded))
+    stands_out = (products > _SHOWS * np.sqrt(2 * curves**2 / (clusters + 1e-9))) | (devoted > 0)
+    say = 1 / (1 + pooled * crowded)
+    return Quirks(pooled, few * own * crowding / precision, say, stands_out & several)
 
 
 def fit_quirks(residuals: Residuals, variance: float, n_items: int) -> tuple[Ints, Floats]:
@@ -119,7 +123,7 @@ def _sum_cells(
     cell = np.zeros((len(sums), 6))
     met = np.empty(len(sums) + 1, np.int64)
     for cluster in range(len(starts) - 1):
-        n_met = 0
+        n_met, total = 0, 0.0
         for place in range(starts[cluster], starts[cluster + 1]):
             row, ahead = unsigned(order[place]), order[min(place + _AHEAD, len(order) - 1)]
             prefetch(ends, 2 * ahead)
@@ -127,6 +131,7 @@ def _sum_cells(
             prefetch(curve, ahead)
             prefetch(weight, ahead)
             g, c, w = pull[row], curve[row], weight[row] + 1e-12
+            total += w
             for side in range(2):
                 item = unsigned(ends[row, side])
                 met[n_met] = item
@@ -150,6 +155,7 @@ def _sum_cells(
             sums[item, 4] += cell[item, 2] ** 2
             sums[item, 5] += cell[item, 1]
             sums[item, 6] += pairs * pairs
+            sums[item, 7] += pairs * (cell[item, 2] > total / 2)
             all_pairs, all_curves = all_pairs + pairs, all_curves + cell[item, 1]
             for k in range(6):
                 cell[item, k] = 0.0

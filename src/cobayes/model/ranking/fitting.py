@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cobayes.compute import Floats, Ints, Progress, silent
+from cobayes.compute import Bools, Floats, Ints, Progress, silent
 from cobayes.model.engine import Problem, settle
 from cobayes.model.logodds import sigmoid
 from cobayes.model.observe import Items
@@ -50,6 +50,7 @@ class Fitted(NamedTuple):
     heard: Heard
     kept: Floats  # [item] the share of its prior's centre in its score
     by_prompt: Scores  # whose uncertainty leaves the judges' tastes out
+    divisive: Bools  # [item] whether its judges may differ on it
 
 
 def fit_layer(
@@ -117,7 +118,8 @@ def fit_layer(
         stage.change,
     )
     kept = crowd.anchor / precision
-    return Fitted(layer, heard, kept, plain.stretched(np.sqrt(1 + by_prompt.inflation)))
+    untasted = plain.stretched(np.sqrt(1 + by_prompt.inflation))
+    return Fitted(layer, heard, kept, untasted, by_judge.stands_out)
 
 
 def _laplace(crowd: ComparedVotes, group: Ints, adds: Floats | None) -> Scores:

@@ -20,6 +20,7 @@ from cobayes.model.ranking.fitting import Fitted, Run, fit_layer
 from cobayes.model.ranking.layer import Heard, Layer, outcomes
 from cobayes.model.ranking.network import centred
 from cobayes.model.ranking.pairs import Pairs
+from cobayes.model.ranking.pushes import NO_PUSHES, Pushes, find_pushes
 from cobayes.model.ranking.scores import Scores
 from cobayes.model.saving import saved
 
@@ -46,6 +47,7 @@ class Ranking:
     trusted: Layer | None  # its last two columns are the panel's gap and luck
     is_trusted: Bools  # [judge] whether that layer has them
     echoes: Echoes
+    pushes: Pushes = NO_PUSHES
 
     @property
     def voices(self) -> Voices:
@@ -53,7 +55,8 @@ class Ranking:
 
     def parts(self, ballots: Ballots) -> tuple[Ballots, Ballots]:
         """The panel's votes and the trusted ones, in the order of the fit's `Beliefs`."""
-        return split(ballots, self.voices, self.is_trusted)
+        ours, theirs = split(ballots, self.voices, self.is_trusted)
+        return self.pushes.mute(ours), theirs
 
     def verdicts(self, beliefs: "Beliefs", ends: Ints, *, blind: bool = False) -> Floats:
         """[match, label] what a trusted judge would say; if `blind`, before any has seen it."""
@@ -73,7 +76,7 @@ class Ranking:
         """Judge each match from its own votes. `items` and `judges` give rows here, or -1."""
         voices = Voices.of(self.echoes.among(judges, len(self.is_trusted)), len(judges))
         ours, theirs = split(ballots, voices, self.is_trusted[judges] & (judges >= 0))
-        panel = self.panel.hear(ours, items, judges)
+        panel = self.panel.hear(self.pushes.mute(ours, (judges, items)), items, judges)
         if not self.trusted:
             return Beliefs(panel, None)
         theirs = _beside(theirs, panel_columns(self.panel, panel, items[ballots.ends]))
@@ -105,6 +108,10 @@ def rank(ballots: Ballots, trusted: Bools, run: Run) -> tuple[Ranking, Beliefs]:
     design = Design(pairs, np.zeros(pairs.n_items), spread, luck, _blur(ours), fixed, voices.tastes)
     local = replace(design, is_local=pairs.are_local(len(ballots.match)))
     panel = fit_layer(ours, local, pairs.group, "Weighing comparisons", run)
+    pushes = find_pushes(ours, panel.layer, panel.divisive, ~(trusted | stand_ins))
+    if len(pushes.item):
+        ours = pushes.mute(ours)
+        panel = fit_layer(ours, local, pairs.group, "Weighing comparisons again", run)
     # The votes fit a reversed ranking as well. Most judges are right, however busy the others.
     if np.sqrt(cast) * ~(apart | stand_ins) @ panel.layer.judges.mean[SHARPNESS, :-1] < 0:
         panel = _mirrored(panel)
@@ -118,7 +125,7 @@ def rank(ballots: Ballots, trusted: Bools, run: Run) -> tuple[Ranking, Beliefs]:
         scale = corrected.layer.unit * corrected.layer.judges.centre[-2]
     topics = _topics(panel.layer, ours, design, scores, scale, corrected is not None, run)
     return (
-        Ranking(scores, topics, panel.layer, corrected and corrected.layer, apart, echoes),
+        Ranking(scores, topics, panel.layer, corrected and corrected.layer, apart, echoes, pushes),
         Beliefs(panel.heard, corrected and corrected.heard),
     )
 
@@ -187,7 +194,8 @@ def _mirrored(fitted: Fitted) -> Fitted:
     mean[SHARPNESS] *= -1
     matches[:, [MARGIN, PULL]] *= -1
     layer = replace(layer, scores=layer.scores.times(-1), judges=replace(layer.judges, mean=mean))
-    return Fitted(layer, Heard(matches, -pull, precision), fitted.kept, fitted.by_prompt.times(-1))
+    heard = Heard(matches, -pull, precision)
+    return fitted._replace(layer=layer, heard=heard, by_prompt=fitted.by_prompt.times(-1))
 
 
 def _topics(

@@ -10,6 +10,7 @@ from cobayes.data.text import as_text
 from cobayes.errors import InputError
 from cobayes.io.read.sheet import listed
 from cobayes.model.observe.comparisons.kernel import DOUBT, MARGIN
+from cobayes.model.observe.comparisons.votes import FIRST, SECOND
 from cobayes.model.ranking.ballots import Ballots
 from cobayes.model.ranking.clusters import fit_quirks
 from cobayes.model.ranking.fitting import by_voice
@@ -70,6 +71,9 @@ def predictions_table(
             doubt,
             np.hstack([columns, 0 * lead]),
         )[theirs]
+    if len(ranking.pushes.item):
+        chances[:, [FIRST, SECOND]] *= np.exp(ranking.pushes.leans(judge, ends))
+        chances /= chances.sum(axis=1, keepdims=True)
     group = ranking.scores.group[ends]
     return pairs.select(
         n for n in ("prompt", "left", "right", "assessor") if n in pairs

@@ -67,6 +67,7 @@ def summarise(
         "trusted_assessors": int(matches.trusted.sum()),
         "corrected": tournament.ranking.trusted is not None,
         "echo_groups": [as_text(ids).to_list() for ids in groups.sort("echo_group")["assessor"]],
+        "pushed": _pushed(tournament),
         "uncontrolled": [
             n
             for n in offered(inputs.votes)
@@ -97,6 +98,25 @@ def _sample_figures(tournament: Tournament) -> dict[str, Any]:
         "error_rate_high": high,
         "error_rate_basis": "sample" if size else "none",
     }
+
+
+def _pushed(tournament: Tournament) -> list[dict[str, Any]]:
+    """The items that some judges push, with those of most votes first."""
+    matches, pushes, votes = tournament.matches, tournament.ranking.pushes, tournament.parts[0]
+    if not len(pushes.item):
+        return []
+    ends = votes.ends[votes.match]
+    counts = np.bincount(ends[pushes.leans(votes.judge, ends) != 0])
+    table = pl.DataFrame(
+        {
+            "item": as_text(matches.items["item"].gather(pushes.item)),
+            "way": np.where(pushes.lean > 0, "up", "down"),
+            "judges": as_text(matches.assessors["assessor"].gather(pushes.judge)),
+            "votes": counts[pushes.item],
+        }
+    )
+    by_item = table.group_by("item", "way", "votes").agg(pl.col("judges").sort())
+    return by_item.sort("votes", "item", descending=[True, False]).to_dicts()
 
 
 def _notes(tournament: Tournament) -> list[str]:
@@ -131,6 +151,7 @@ def summary_lines(summary: dict[str, Any], folder: str | None) -> list[tuple[str
     )
     dropped = ", ".join(f"{n:,} {why}" for why, n in summary["dropped"].items())
     echoes, low = summary["echo_groups"], summary["error_rate_low"]
+    pushed = summary.get("pushed", [])  # an earlier release did not look
     lines = [
         ("Read", read),
         ("Dropped", dropped or "nothing"),
@@ -144,6 +165,8 @@ def summary_lines(summary: dict[str, Any], folder: str | None) -> list[tuple[str
         *(("Control", _offer(name, folder)) for name in summary["uncontrolled"]),
         *(("Echo", f"{some_names(group)} repeat each other") for group in echoes[:3]),
         ("Echo", counted(len(echoes) - 3, "more group") * (len(echoes) > 3)),
+        *(("Pushed", _push(**each)) for each in pushed[:3]),
+        ("Pushed", counted(len(pushed) - 3, "more item") * (len(pushed) > 3)),
         ("Guessing", counted(n := summary["guessing_assessors"], "judge") * bool(n)),
         (
             "Contrary",
@@ -185,6 +208,11 @@ def _side(summary: dict[str, Any]) -> str:
     if summary["swapped"]:
         said.append(f"{summary['flip_rate']:.0%} of verdicts change when the sides are swapped")
     return "; ".join(said)
+
+
+def _push(item: str, way: str, votes: int, judges: list[str]) -> str:
+    who = f"{some_names(judges)}, far beyond the other judges"
+    return f"{item} is voted {way} by {who}; their {counted(votes, 'vote')} on it are left out"
 
 
 def _control(name: str, bias: float) -> str:

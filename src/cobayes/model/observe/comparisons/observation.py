@@ -46,9 +46,7 @@ class Design:
 class ComparedVotes:
     design: Design
     scores: Floats  # [item]
-    precision: (
-        Floats  # [item] with its rivals unsure too; infinite if it is not to move
-    )
+    precision: Floats  # [item] with its rivals unsure too; infinite if it is not to move
     anchor: Floats  # [item] the precision of its prior
     spread: float
     judges: Judges
