@@ -55,7 +55,7 @@ class Pushes:
         return replace(ballots, weight=weight)
 
 
-NO_PUSHES = Pushes(*np.zeros((2, 0), np.int64), np.zeros(0))
+NO_PUSHES = Pushes(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))
 
 
 class _Cells(NamedTuple):
