@@ -33,6 +33,14 @@ _DEGREES = (
     "very|strongly|highly|much, extremely|completely|totally|perfectly"
 )
 _NUMBER = re.compile(r"^-?\d+\W+|\W+\d+\)?$|\)$")  # as in "4 - good" and "good (4)"
+_NUMBERED = re.compile(r"(-?\d+)(?: *[-.:=)(] *| |$)\D*|\D+ \((-?\d+)\)")
+
+
+def numbered_places(labels: Sequence[str]) -> Floats | None:
+    """[label] its step, with 0 for the number 1, if each has its own number beside any words."""
+    found = [_NUMBERED.fullmatch(label_key(label)) for label in labels]
+    numbers = np.array([int(parts[1] or parts[2]) for parts in found if parts], float)
+    return numbers - 1 if len(np.unique(numbers)) == len(labels) else None
 
 
 def likert_places(labels: Sequence[str]) -> Floats | None:

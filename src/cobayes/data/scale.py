@@ -9,7 +9,8 @@ import polars as pl
 
 from cobayes.compute import Floats
 from cobayes.data.classes import MAX_CLASSES, label_key, numbers_of
-from cobayes.data.strays import MOST_LEVELS, scale_of_numbers, scale_of_words
+from cobayes.data.likert import numbered_places
+from cobayes.data.strays import MOST_LEVELS, missing_codes, scale_of_numbers, scale_of_words
 from cobayes.data.text import as_numbers
 from cobayes.errors import InputError
 from cobayes.io.read.sheet import listed
@@ -25,7 +26,7 @@ DECIDING_VOTES = 60_000
 
 _LEVELS = {"classes": "nominal", "ordinal": "ordinal", "numeric": "interval"}
 UNORDERED = "the votes do not show that near labels are alike"
-_UNTOLD = "the votes are too few to show whether near labels are alike"
+_UNTOLD = "the votes leave open whether near labels are alike"
 
 
 @saved
@@ -68,12 +69,16 @@ def decide_scale(
     if len(labels) < 3 and not stated:
         return Scale("classes", "there are under three labels")
     texts, given = labels.cast(pl.String), as_numbers(labels).to_numpy()
-    numbers = numbers_of(labels) if order else scale_of_numbers(given, votes)
+    has_words = len(labels) <= MAX_CLASSES and np.isnan(given).any()
+    numbered = numbered_places(texts.to_list()) if has_words else None
+    numbers = numbers_of(labels)
+    if not order and numbered is None:
+        numbers = scale_of_numbers(given, votes)
     worded = scale_of_words(texts, votes) if numbers is None else None
     listing = _listed_places(labels, order) if numbers is None else None
     if order and worded is not None and np.isnan(worded).any():
         worded = None  # a label that is listed is no slip
-    places = next((each for each in (numbers, listing, worded) if each is not None), None)
+    places = next((each for each in (numbers, listing, worded, numbered) if each is not None), None)
     if places is None:
         if stated:
             raise InputError(
@@ -92,7 +97,7 @@ def decide_scale(
     if stated:
         kind = "ordinal" if stated == "ordinal" else "numeric"
     if kind == "numeric" and numbers is not None:
-        places = np.where(np.isfinite(given), given, np.nan)
+        places = np.where(np.isfinite(given) & (bool(order) | ~missing_codes(given)), given, np.nan)
 
     if stated:
         return Scale(kind, "as --scale says", places)
@@ -107,7 +112,7 @@ def decide_scale(
     ordered = shows_order(votes.where(~np.isnan(places)[votes.label]), places)
     if ordered:
         return Scale(kind, "votes that differ fall on near labels", places)
-    if ordered is None and sign and numbers is not None:
+    if ordered is None and sign and (numbers is not None or numbered is not None):
         return Scale(kind, sign, places)
     if ordered is None and numbers is not None and (given % 1 > 0).any():
         return Scale(kind, "some votes fall between the levels", places)

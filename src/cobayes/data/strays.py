@@ -15,6 +15,7 @@ MOST_LEVELS = 10
 
 _FEW = 0.1  # of the votes
 _RARE_NUMBER, _RARE_WORD = 0.01, 0.02  # of the votes, on one label
+_NO_ANSWER = (-9999, -999, -99, -9, 99, 999, 9999)
 _UNUSED_ENDS = 2  # levels, past the last that is in common use
 
 
@@ -25,6 +26,10 @@ def scale_of_numbers(numbers: Floats, votes: Votes) -> Floats | None:
     """
     shares, words = _shares(votes), ~np.isfinite(numbers)
     numbers = np.where(words, np.nan, numbers)
+    if (codes := missing_codes(numbers)).any():
+        renumbered = np.where(codes, MISSING, np.cumsum(~codes) - 1)
+        places = scale_of_numbers(numbers[~codes], votes.relabelled(renumbered))
+        return None if places is None else np.where(codes, np.nan, places[renumbered])
     is_whole = (numbers % 1 == 0) & (np.abs(numbers) <= MOST_LEVELS)
     common = numbers[is_whole & (shares >= _RARE_NUMBER)]
     if len(common) > 2:
@@ -66,6 +71,17 @@ def level_codes(labels: Sequence[str], levels: Sequence[str], off: Collection[st
         order = np.argsort(steps)
         codes[between] = order[_nearest(steps[order], np.array(labels)[between].astype(float))]
     return codes
+
+
+def missing_codes(numbers: Floats) -> Bools:
+    """[label] whether it is a survey's code for no answer, far beyond all the other numbers."""
+    codes = np.isin(numbers, _NO_ANSWER)
+    rest = numbers[~codes & ~np.isnan(numbers)]
+    if len(rest) < 3:
+        return np.zeros_like(codes)
+    reach = np.ptp(rest) / 2
+    is_far = (numbers < rest.min() - reach) | (numbers > rest.max() + 2 * reach)
+    return np.asarray(codes & is_far)
 
 
 def _nearest(levels: Floats, numbers: Floats) -> Ints:

@@ -62,7 +62,7 @@ def scale_of(
             f"{source(inputs, 'prior')}: a prior is for classes, and the votes are numbers; "
             "leave it out, or give --scale ordinal"
         )
-    if scale.places is not None and as_numbers(labels).filter(scale.places >= 0).has_nulls():
+    if scale.places is not None and as_numbers(labels).filter(~np.isnan(scale.places)).has_nulls():
         return Scale(scale.kind, scale.reason, scale.places + 1)
     return scale
 

@@ -98,3 +98,25 @@ def test_an_update_keeps_what_the_votes_have_shown(near, kind):
 def test_an_update_says_when_it_settles_an_open_kind():
     summary = cobayes.fit(crowd().head(15)).update(crowd().slice(15)).summary
     assert summary["scale"] == "ordinal" and "was classes" in summary["notes"][-1]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_coded_classes_of_which_two_are_alike_are_no_scale(seed):
+    random, votes = np.random.default_rng(seed), crowd(3, 0.85, near=False, seed=seed)
+    is_confused = (votes["label"] < 3) & pl.Series(random.random(len(votes)) < 0.25)
+    pets = pl.when(is_confused).then(3 - pl.col("label")).otherwise("label")
+    assert scale(votes.with_columns(label=pets)) == "classes"
+
+
+def test_numbers_beside_words_are_the_levels():
+    words = ["0 (not at all)", "1", "2", "3", "4 - superb"]
+    votes = crowd().with_columns(pl.col("label").replace_strict(range(1, 6), words))
+    worded, plain = cobayes.fit(votes), cobayes.fit(crowd())
+    assert worded.summary["levels"] == words
+    assert worded.items["value"].to_numpy() == pytest.approx(plain.items["value"] - 1, abs=0.01)
+
+
+@pytest.mark.parametrize(("size", "code", "kind"), [(5, "99", "ordinal"), (60, "-999", "numeric")])
+def test_a_code_for_no_answer_is_off_the_scale(size, code, kind):
+    summary = cobayes.fit(slipped(crowd(size), [code] * 200)).summary
+    assert (summary["scale"], summary["dropped"]) == (kind, {"off the scale": 200})

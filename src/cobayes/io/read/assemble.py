@@ -10,7 +10,7 @@ import polars as pl
 
 from cobayes.errors import InputError
 from cobayes.inputs import TRIPLE, Inputs
-from cobayes.io.read import beside, choices, labels, multi
+from cobayes.io.read import beside, choices, labels, markup, multi
 from cobayes.io.read.cells import stack
 from cobayes.io.read.formats import Source, Sources, is_path, source_list, source_name
 from cobayes.io.read.layout import Layout
@@ -82,8 +82,10 @@ def read_inputs(
     read = [*ballots.sheets, *chain(*sheets.values())]
     notes = _notes(read)
     for role in tables.keys() & ANSWERS:
-        gaps = sorted(GAPS - {*memory.classes, *(stated.labels or ())}) if memory.classes else []
-        tables[role] = [labels.without(table, gaps) if gaps else table for table in tables[role]]
+        if memory.classes:
+            classes = {*memory.classes, *(stated.labels or ())}
+            gaps = sorted(GAPS - classes)
+            tables[role] = [labels.without(markup.plain(t, classes), gaps) for t in tables[role]]
     if ballots.golden:
         notes.append(_add_golden(tables, stack(ballots.golden)))
         names.setdefault("known", names["votes"])

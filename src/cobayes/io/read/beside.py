@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from cobayes.inputs import TRIPLE
-from cobayes.io.read import choices, names
+from cobayes.io.read import choices, markup, names
 from cobayes.io.read.cells import joined, read_choices, refined
 from cobayes.io.read.comparisons import answers
 from cobayes.io.read.formats import Source, source_name
@@ -27,7 +27,8 @@ def read_labels(source: Source, layout: Mapping[str, Any] = {}) -> pl.DataFrame:
     if choices.is_multiple(table):
         table = table.drop_nulls("label")
         return choices.per_option(table, choices.options([table], source_name(source)))
-    return choices.single(table)
+    table = choices.single(table)
+    return markup.plain(table, layout["classes"]) if "classes" in layout else table
 
 
 def read_known(

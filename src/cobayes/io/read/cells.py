@@ -1,5 +1,6 @@
 """Columns of ids and labels: joining, splitting and stacking them."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 import polars as pl
@@ -10,6 +11,7 @@ from cobayes.io.read.sheet import Sheet
 from cobayes.io.read.table import whole
 
 JOINT = "#"  # between an item's id and its question or option
+_LIST = re.compile(r"\[(?!\[[^\[\],]+\]\]$)")  # a judge's `[[4]]` is none
 
 
 def joined(parts: Sequence[pl.Series]) -> pl.Series:
@@ -49,7 +51,7 @@ def read_choices(cells: pl.Series, split: str | None = None) -> pl.Series:
         cells = cells.cast(pl.String)
     if cells.dtype != pl.String:
         return whole(cells)
-    if any(cell and cell[0] == "[" for cell in cells.head(50).to_list()):
+    if any(cell and _LIST.match(cell) for cell in cells.head(50).to_list()):
         texts = cells.drop_nulls().unique()
         lists = list(map(records.written_list, texts))
         if None not in lists:

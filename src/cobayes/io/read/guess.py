@@ -22,6 +22,12 @@ def guess(sheet: Sheet, stated: Layout, *, one_of_several: bool) -> Layout:
         return form is None or form in forms
 
     if label and assessor and (has_item or form == "lists") and may_be("long", "lists", "one-hot"):
+        # A `model` and its `response` may be what the judges in the other columns rated.
+        is_open = not (form or stated.label or stated.assessor)
+        if is_open and names.is_vague(assessor[0], "assessor") and roles.is_prose(label[0]):
+            rated = replace(found, assessor=(), label=())
+            if grid := matrix.guess(sheet, stated, rated, roles.triple):
+                return grid
         return _named(found, roles)
     if may_be("lists") and (lists := _lists(found, roles, one_of_several)):
         return lists
@@ -91,7 +97,7 @@ def _lists(found: Layout, roles: Roles, one_of_several: bool) -> Layout | None:
             return None
     else:
         usual = list(found.label or ())
-        chosen = list(filter(roles.lists_votes, (*usual, *roles.free())))
+        chosen = list(filter(roles.lists_votes, (*usual, *roles.free()[: profile.ROWS])))
         if not chosen and (stated.form or not one_of_several):
             chosen = [n for n in usual if roles.is_lists(n) or (stated.form and stated.split)]
         chosen = [n for n in chosen if names.mentions(n.rpartition(".")[2], "label")] or chosen

@@ -8,7 +8,7 @@ import polars as pl
 
 from cobayes.errors import InputError
 from cobayes.inputs import TRIPLE
-from cobayes.io.read import wide
+from cobayes.io.read import profile, wide
 from cobayes.io.read.doubt import Doubt
 from cobayes.io.read.formats import records
 from cobayes.io.read.labels import label_key, spellings
@@ -141,10 +141,9 @@ def _outcome(reading: Reading) -> str:
     if votes["label"].dtype != pl.List:
         labels = [label for label in labels if label_key(label) not in abstain]
         votes = votes.filter(pl.col("label").cast(pl.String).is_in(labels))
+    if all(map(profile.is_number, labels)):
+        labels.sort(key=lambda label: float(label.replace(",", ".")))
     items = votes.select(name for name in ("item", *TRIPLE) if name in votes).n_unique()
-    people = (
-        f" by {votes['assessor'].n_unique():,} assessors"
-        if "assessor" in votes
-        else " without names"
-    )
-    return f"{votes.height:,} votes{people} on {items:,} items, labelled {listed(labels, 4)}"
+    people = votes["assessor"].n_unique() if "assessor" in votes else 0
+    by = f" by {people:,} assessor{'s' * (people > 1)}" if people else " without names"
+    return f"{votes.height:,} votes{by} on {items:,} items, labelled {listed(labels, 4)}"

@@ -7,7 +7,7 @@ from decimal import Decimal
 
 import polars as pl
 
-from cobayes.io.read import profile
+from cobayes.io.read import markup, profile
 from cobayes.io.read.doubt import Doubt
 from cobayes.io.read.layout import Layout
 from cobayes.io.read.numbers import GAPS
@@ -22,7 +22,13 @@ OPPOSITE = {"true": "false", "yes": "no", "1": "0", "false": "true", "no": "yes"
 _MARKERS = {"NA", "<NA>", "NaN", "nan", "None", "NULL", "null", "\\N"} | {
     gap for gap in GAPS if gap[0] == "#" and gap.isupper()
 }
+# What a tool or a script writes where it got no answer. Among words, any may also be a class.
+_FAILURE = re.compile(
+    r"(?i)((api|judge|json|parse|parsing)[ _-]?)?(err(or)?|failed|failure)|error:.*|\[?invalid\]?"
+    r"|unparse?able|time[ _-]?out|skip(ped)?|abstain(ed)?|no[ _-]?(answer|response)"
+)
 _COMMA, _SCORES = r"^(\s*[-+−]?[\d.]*),(\d)", 12
+_AGREED = 0.2  # beyond chance
 _TYPOGRAPHY = str.maketrans("‘’“”−–", "''\"\"--")
 
 
@@ -70,13 +76,22 @@ def settle(
     found = spellings(
         votes["label"], every=bool(layout.labels or layout.abstain), typed=sheet.typed
     )
+    given = {*(layout.labels or classes), *(layout.abstain or ())}
+    if votes["label"].dtype != pl.List and markup.plain_forms(found, given):
+        found = spellings(votes["label"], every=True)
+        forms = markup.plain_forms(found, given)
+        sheet.note(f"read {listed(forms, 3)} as {listed(forms.values(), 3)}")
+        votes, found = markup.rewritten(votes, forms), sorted({forms.get(x, x) for x in found})
     abstain = set(map(label_key, layout.abstain or ()))
     said = abstain | set(map(label_key, layout.labels or classes))
     unsaid = [label for label in found if label_key(label) not in said]
     gaps = [label for label in unsaid if label.strip() in GAPS]
     kept = [label for label in found if label not in gaps and label_key(label) not in abstain]
-    every = [*kept, *classes]
+    failures = [x for x in kept if _FAILURE.fullmatch(x.strip()) and label_key(x) not in said]
+    every = [label for label in (*kept, *classes) if label not in failures]
     is_numeric = bool(every) and all(profile.is_number(label_key(label)) for label in every)
+    if layout.labels or (is_numeric and len(every) > 1):
+        gaps, kept = gaps + failures, [label for label in kept if label not in failures]
 
     if layout.labels:
         if strays := [x for x in unsaid if x not in gaps and not _is_truth(x, layout.labels)]:
@@ -88,8 +103,10 @@ def settle(
     elif is_numeric:
         _check_minus_one(kept, unsaid, layout)
     else:
-        if markers := [x for x in gaps if x.strip() in _markers(sheet.typed)]:
-            words = _classes(x for x in every + gaps if x not in markers)
+        markers = [x for x in gaps if x.strip() in _markers(sheet.typed)]
+        markers += [x for x in failures if len(_classes(every)) > 1 and _is_stray(votes, x)]
+        if markers:
+            words = _classes(x for x in (*kept, *classes, *gaps) if x not in markers)
             raise Doubt(
                 f"{listed(markers)} may be a class, or may mark a missing vote",
                 [Layout(labels=words), Layout(labels=(*words, *markers))] * (len(words) < 30),
@@ -112,6 +129,15 @@ def settle(
     if not layout.labels and not layout.split and votes["label"].dtype != pl.List:
         _check_unsplit(kept, unsaid, layout)
     return votes, kept
+
+
+def _is_stray(votes: pl.DataFrame, label: str) -> bool:
+    """Whether a label is rare, and not one that the votes on an item agree about."""
+    if "item" not in votes or votes["label"].dtype == pl.List:
+        return False
+    some = profile.some_items(votes, ["item"])
+    is_it = some["label"].cast(pl.String) == label
+    return 5 * is_it.sum() < len(is_it) and not profile.agreement(some["item"], is_it) > _AGREED
 
 
 def without(table: pl.DataFrame, gaps: list[str]) -> pl.DataFrame:

@@ -35,6 +35,7 @@ TOOLS = {
     "toloka": "Toloka",
     "crowdflower": "CrowdFlower",
     "qualtrics": "Qualtrics",
+    "forms": "an online form",
     "argilla": "Argilla",
     "prodigy": "Prodigy",
     "doccano": "doccano",

@@ -60,7 +60,8 @@ def guess(sheet: Sheet, stated: Layout, found: Layout, triple: list[str]) -> Lay
     is_unused = (
         first not in label and frame[first].count() and not triple and not wide.is_tally(first)
     )
-    if is_long and is_unused and not (stated.label or are_counts or wide.column_role(label)):
+    is_plain = stated.label or are_counts or wide.column_role(label)
+    if is_long and is_unused and not (is_plain or all(map(wide.names_votes, label))):
         return None
     row = item or serial or ((first,) if is_unused else ())
     if (
@@ -71,6 +72,8 @@ def guess(sheet: Sheet, stated: Layout, found: Layout, triple: list[str]) -> Lay
         row = ()
 
     form = "counts" if are_counts else stated.form
+    if form is None and not by_assessor and wide.are_criteria(label):
+        form = "wide"  # which the tests of sense refuse, with the better options
     if form is None:
         is_survey = by_assessor and (stated.assessor or wide.column_role(label) != "assessor")
         form = "survey" if is_survey else "wide" if sure_item else _lie(frame, label, row)
@@ -99,12 +102,10 @@ def _lie(frame: pl.DataFrame, label: list[str], row: Sequence[str]) -> str:
         return "wide"
     if down > 0.2 and down > 3 * along and len(label) > frame.height:
         return "survey"
+    forms = ("survey", "wide") if down > along + 0.1 else ("wide", "survey")
     raise Doubt(
         f"cannot tell whether the columns {listed(label, 3)} are assessors or items",
-        [
-            Layout(form=form)
-            for form in (("survey", "wide") if down > along + 0.1 else ("wide", "survey"))
-        ],
+        [Layout(form=form) for form in forms],
     )
 
 

@@ -34,6 +34,7 @@ class Memory:
     anonymous: bool = False
     has_votes: bool = False
     compares: bool | None = None  # whether the votes are comparisons, if that is known
+    texts: dict[str, dict[str, str]] = field(default_factory=dict)  # of some items; not saved
     votes: list[pl.DataFrame] = field(default_factory=list)
     items: list[pl.DataFrame] = field(default_factory=list)
 

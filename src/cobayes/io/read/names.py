@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from itertools import chain, takewhile
+from itertools import chain, pairwise, takewhile
 
 from cobayes.io.read.sheet import Sheet, listed
 
@@ -16,12 +16,19 @@ _ASSESSOR = (
     "contributor respondent participant turker volunteer observer"
 )
 _ACCOUNT = "user model llm expert"
-_GOLD = "gold golden truth groundtruth known"
+_GOLD = "gold golden truth groundtruth known gt"
+_LONGEST_NAME = 5  # words
 
 
 def _ending(words: str, *endings: str) -> str:
     return " ".join(word + ending for word in words.split() for ending in endings)
 
+
+_PARTS = _ending(
+    "system model generator condition variant dataset corpus query question prompt criterion "
+    "aspect dimension metric turn",
+    *("", "id", "name"),
+).split()
 
 # For each standard name its usual stand-ins, in ranks: a column of a better rank wins.
 _USUAL = {
@@ -40,10 +47,13 @@ _USUAL = {
     ),
     "label": (
         "labels answer vote verdict rating judgment judgement annotation choice decision response "
-        "class grade score prediction winner classification",
+        "class grade score prediction pred predicted winner classification",
         "value category sentiment output result tag tags",
     ),
-    "gold": (_ending(f"{_GOLD} true correct", "label", "answer") + f" {_GOLD} target expected",),
+    "gold": (
+        _ending(f"{_GOLD} true correct actual expected", "label", "answer", "class", "category")
+        + f" {_GOLD} target expected actual ytrue",
+    ),
     "time": ("timestamp tstamp datetime submittedat submittime updatedat", "createdat date"),
     "subject": ("subj head entity person", "s name"),
     "relation": ("predicate property rel pred", "p"),
@@ -76,17 +86,22 @@ _RANKS = {
 _VAGUE_FROM = {"item": 3, "assessor": 4, "label": 2}
 
 
-@lru_cache(maxsize=2**16)
+@lru_cache(maxsize=2**18)
 def words(name: str) -> tuple[str, ...]:
     """The words and numbers of a name: "Rater2_ID" gives rater, 2, id."""
     name = unicodedata.normalize("NFKC", name)
     return tuple(re.findall(r"\d+|[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
 
 
-@lru_cache(maxsize=2**16)
+@lru_cache(maxsize=2**18)
 def key(name: str) -> str:
-    """A name without its letter case and punctuation, or the mark that `distinct` gave it."""
-    return "".join(words(re.sub(r" \(copy \d+\)$", "", name)))
+    """A name without its letter case and punctuation."""
+    return "".join(words(as_written(name)))
+
+
+def as_written(name: str) -> str:
+    """Without the mark that `distinct` gave a repeated name."""
+    return re.sub(r" \(copy \d+\)$", "", name)
 
 
 def distinct(names: Iterable[object]) -> list[str]:
@@ -116,7 +131,8 @@ def mentions(name: str, role: str) -> bool:
 
 
 def roles(name: str) -> set[str]:
-    return {role for role in _USUAL if key(name) in _RANKS[role]}
+    word = key(name)
+    return {role for role in _USUAL if word in _RANKS[role]}
 
 
 def is_vague(name: str, role: str) -> bool:
@@ -126,14 +142,31 @@ def is_vague(name: str, role: str) -> bool:
 
 
 def is_gold(name: str) -> bool:
-    return rank(name, "gold") is not None or bool(set(words(name)) & set(_GOLD.split()))
+    parts = set() if is_question(name) else set(words(name))
+    return rank(name, "gold") is not None or bool(parts & set(_GOLD.split()))
+
+
+def is_content(name: str) -> bool:
+    return key(name) in _CONTENT.split()
+
+
+def is_part_of_item(name: str) -> bool:
+    """Whether the column, such as `system` or `query_id`, may say more of what was voted on."""
+    return key(name) in _PARTS
+
+
+def is_question(name: str) -> bool:
+    """Whether a header is a question or a sentence, whose words say nothing of its role."""
+    return "?" in name or bool(re.search(r"\S \[.+\]$", name)) or len(name.split()) > _LONGEST_NAME
 
 
 def suggests(name: str) -> str | None:
     """Whether a wide table's column, such as `rater_2` or `q17`, is an assessor or an item."""
     parts = words(name)
+    if is_question(name):  # only a number makes its "rater" one
+        parts = next((pair for pair in pairwise(parts) if pair[1].isdigit()), ())
     if set(parts) & set(
-        f"{_ASSESSOR} {_ACCOUNT} ann annot human gpt claude gemini llama".split()
+        f"{_ASSESSOR} {_ACCOUNT} ann annot lf human gpt claude gemini llama".split()
     ) and parts != ("ann",):
         return "assessor"
     numbered = len(parts) > 1 and parts[1].isdigit()

@@ -14,6 +14,7 @@ from cobayes.io.read.numbers import GAPS
 
 ROWS = 2000
 _FEWEST_PAIRS = 10
+_YES_NO = {"y": "yes", "n": "no"}
 
 
 def some_items(frame: pl.DataFrame, item: Sequence[str]) -> pl.DataFrame:
@@ -30,7 +31,14 @@ def vocabulary(cells: pl.Series, split: str | None = None) -> Counter[str]:
     values = (first.explode() if first.dtype == pl.List else first).drop_nulls().to_list()
     texts = [text for value in values if (text := str(value).strip())]
     texts = [text for text in texts if text not in GAPS] or texts
-    return Counter(text.casefold().removesuffix(".0") for text in texts)
+    keys = [text.casefold().removesuffix(".0") for text in texts]
+    return Counter(map(_YES_NO.get, keys, keys) if _YES_NO.keys() == set(keys) else keys)
+
+
+def share_labels(frame: pl.DataFrame, columns: Sequence[str]) -> bool:
+    """Whether each column has some value that the first has."""
+    first, *rest = (vocabulary(frame[name]).keys() for name in columns)
+    return all(first & each for each in rest)
 
 
 def is_prose(values: Counter[str]) -> bool:
@@ -66,6 +74,10 @@ def as_text(cells: pl.Series) -> pl.Series:
     if cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary):
         return pl.Series(cells.name, list(map(str, cells.to_list())), pl.String)
     return cells.cast(pl.String).str.strip_chars()
+
+
+def _folded(cells: pl.Series) -> pl.Series:
+    return as_text(cells).str.to_lowercase().replace(_YES_NO)
 
 
 def distinct(frame: pl.DataFrame, columns: Sequence[str]) -> int:
@@ -107,10 +119,27 @@ def agreement(groups: pl.Series, labels: pl.Series) -> float:
 def agreements(frame: pl.DataFrame, columns: Sequence[str]) -> tuple[float, float]:
     """The agreement of a matrix's cells along its rows, and down its columns."""
     matrix = frame.head(ROWS)[list(columns[:200])]
-    cells = pl.concat([as_text(cells).str.to_lowercase().alias("") for cells in matrix])
+    cells = pl.concat([_folded(cells).alias("") for cells in matrix])
     cells = cells.set(cells.is_in([*GAPS, ""]).fill_null(False), None)
     places = pl.int_range(len(cells), eager=True)
     return agreement(places % matrix.height, cells), agreement(places // matrix.height, cells)
+
+
+def ties(frame: pl.DataFrame, columns: Sequence[str]) -> np.ndarray:
+    """[column] its correlation with the others together, by their numbers or else their labels."""
+    if (cells := numbers(frame, columns)) is not None:
+        said = cells.T[:, :, None]
+    else:
+        texts = [_folded(frame[name].head(ROWS)) for name in columns]
+        labels = [label for label, _ in Counter(texts[len(texts) // 2]).most_common(20) if label]
+        said = np.array([[cells.eq(x).cast(pl.Float64) for x in labels] for cells in texts])
+        said = said.reshape(len(columns), len(labels), len(texts[0])).swapaxes(1, 2)
+    filled = np.maximum((~np.isnan(said)).sum(axis=1, keepdims=True), 1)
+    said = np.nan_to_num(said - np.nansum(said, axis=1, keepdims=True) / filled)
+    said = said.reshape(len(columns), -1)
+    said /= np.linalg.norm(said, axis=1, keepdims=True).clip(1e-9)
+    rest = said.sum(axis=0) - said
+    return np.asarray((said * rest).sum(axis=1) / np.linalg.norm(rest, axis=1).clip(1e-9))
 
 
 def numbers(frame: pl.DataFrame, columns: Sequence[str], words: float = 0) -> np.ndarray | None:

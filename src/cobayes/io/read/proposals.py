@@ -22,7 +22,12 @@ def by_values(frame: pl.DataFrame, stated: Layout, known: Layout) -> Iterator[La
     """What to add to `stated`, the likeliest first. `known` is what the column names suggest."""
     frame = frame.head(10 * profile.ROWS)
     frame = frame[[name for name in frame.columns[:_COLUMNS] if frame[name].count()]]
-    yield from rows_of_votes(frame, stated, known)
+    single = rows_of_votes(frame, stated, known)
+    # Several columns of answers may each be a question.
+    alike = [each for each in single if each.without("label") == single[0].without("label")]
+    if len(asked := {name for each in alike for name in each.label or ()}) > 1:
+        yield single[0] | Layout(label=tuple(name for name in frame.columns if name in asked))
+    yield from single
     labels = _labels(frame)
     if not stated.label:
         series = defaultdict(list)
@@ -106,6 +111,10 @@ def _score(
         return None
     if len(item) > 1 and not profile.repeats(frame, item):
         return None
+    said = profile.vocabulary(frame[label]).keys()
+    unnamed = (n for n in (*item, *assessor) if not (is_id(n) or names.roles(n)))
+    if frame.width > 3 and any(profile.vocabulary(frame[n]).keys() <= said for n in unnamed):
+        return None  # another column of votes
     are_ids = not any(
         (wide.is_aside(n) and not is_id(n)) or (n == names.unnamed(1) and frame.width > 3)
         for n in item

@@ -55,8 +55,12 @@ class Roles:
 
     def rank(self, name: str, role: str) -> float | None:
         """A list also goes by a plural or by its last name: `annotators`, `votes.label`."""
-        if (rank := names.rank(name, role)) is not None:
+        if (rank := names.rank(name, role)) is not None or name[-1:].isdigit():
             return rank
+        if role == "assessor" and is_id(name) and len(last := names.words(name)[-3:]) > 2:
+            is_theirs = names.rank(last[1], role) not in (None, names.rank("source", role))
+            if is_theirs and not self.is_lists(name):  # `amt_worker_id`
+                return names.rank("user", role)
         inner = name.rpartition(".")[2]
         singular = re.sub(r"(?i)s(?=[ _]?ids?$|$)", "", inner)
         ranks = [r for each in (inner, singular) if (r := names.rank(each, role)) is not None]
@@ -67,6 +71,9 @@ class Roles:
 
     def is_lists(self, name: str) -> bool:
         return read_choices(self.frame[name].head(50)).dtype == pl.List
+
+    def is_prose(self, name: str) -> bool:
+        return profile.is_prose(profile.vocabulary(self.frame[name]))
 
     def lists_votes(self, name: str) -> bool:
         """Whether the column's lists repeat labels, as the options of one answer never do."""
@@ -101,6 +108,8 @@ class Roles:
             fit = [name for name in (*usual, *ids) if self._may_be_item(name, assessor)]
             if fit:
                 usual, ids = ([name for name in each if name in fit] for each in (usual, ids))
+        if len(ids) > 1 and not people:
+            ids = [name for name in ids if profile.distinct(self.frame, [name]) == len(self.frame)]
         return self._take_best("item", usual or ids[: len(ids) == 1])
 
     def _may_be_item(self, name: str, assessor: Sequence[str]) -> bool:

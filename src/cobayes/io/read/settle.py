@@ -17,7 +17,7 @@ from cobayes.io.read.guess import guess
 from cobayes.io.read.hints import refusal
 from cobayes.io.read.layout import COLUMNS, Layout
 from cobayes.io.read.memory import Memory
-from cobayes.io.read.sense import Reading
+from cobayes.io.read.sense import Reading, earlier
 from cobayes.io.read.sheet import Sheet, listed
 from cobayes.io.read.take import take_votes
 
@@ -40,7 +40,7 @@ class Table:
         """`given` is what the user states now. A doubt that it does not overrule is a refusal."""
         stated = self._stated(given)
         try:
-            return self._attempt(stated)
+            return self._beside_earlier(self._attempt(stated), self.memory.stated | given)
         except Doubt as doubt:
             self.is_understood = bool(self.export or doubt.proposals or doubt.overrules)
             if self.export:
@@ -54,6 +54,17 @@ class Table:
             raise refusal(
                 doubt, self._sheet(stated), stated, lambda more: self._attempt(stated, more)
             ) from None
+
+    def _beside_earlier(self, reading: Reading, said: Layout) -> Reading:
+        """Only what the user `said` overrules these doubts, as a recalled layout is their cause."""
+        if not (reading.layout.compares or reading.layout.tool):
+            for doubt in (
+                earlier.ids_name_the_same(reading, self.memory.texts),
+                earlier.votes_replace_few(reading, self.memory.votes, self.is_alone),
+            ):
+                if doubt and not doubt.is_overruled(said):
+                    raise doubt
+        return reading
 
     def _stated(self, given: Layout) -> Layout:
         """What is said of this very table holds. What was said of others holds where it fits."""
@@ -128,10 +139,8 @@ class Table:
                 raise Doubt("the options give one column two roles", advice="Name one for each.")
             reading = Reading(sheet, layout, take_votes(sheet, layout, self.rater), is_sole)
             for doubt in chain(filter(None, [self._misfit(layout)]), sense.doubts(reading)):
-                if not (
-                    doubt.is_overruled(stated)
-                    and (final or (doubt.overrules == more and not doubt.needs_all))
-                ):
+                is_meant = not more or doubt.overrules in (more, Layout(form=more.form))
+                if not (doubt.is_overruled(stated) and is_meant and (final or not doubt.needs_all)):
                     raise doubt
             reading.votes, reading.classes = labels.settle(
                 reading.votes, sheet, layout, memory.classes

@@ -35,7 +35,9 @@ class Sheet:
 
     def trim(self) -> None:
         """Strip the blanks around typed-in text. This costs as much as parsing it did."""
-        if not self.typed:
+        texts = [] if self.typed else [cells for cells in self.frame if cells.dtype == pl.String]
+        is_broad = len(texts) > self.frame.height  # then one look at all cells is quicker
+        if texts and (not is_broad or pl.concat(texts).str.contains(r"^\s|\s$|^$").any()):
             text = pl.col(pl.String).str.strip_chars()
             self.frame = self.frame.with_columns(text.replace("", None))
 

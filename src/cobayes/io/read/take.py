@@ -19,6 +19,7 @@ from cobayes.io.read.times import read_times
 from cobayes.memory import require_room_for_votes
 
 _PREFIX = re.compile(r"(?i)output:(?=.)|[^.]*[^\W\d]\.(?=.)(?!\d+$)")
+_SHORT = 1000  # rows, below which a column costs more than its cells
 _MONTH_FIRST = ("mturk", "crowdflower")
 
 
@@ -40,24 +41,30 @@ def take_votes(sheet: Sheet, layout: Layout, rater: str = "") -> pl.DataFrame:
     short = dict(zip(layout.label, short_names(layout.label), strict=True))
     if layout.tool and len(short) > 1 and layout.form == "long":  # a task asks every question
         ids = ids.with_columns(unrefined(ids["item"], short.values()))
-    parts = []
-    for name in layout.label:
-        part = ids.hstack([_choices(frame[name], layout).alias("label")])
-        if layout.form == "wide":
-            part = part.with_columns(assessor=pl.lit(short[name]))
-        elif layout.form == "survey":
-            part = part.with_columns(item=pl.lit(short[name]))
-        elif len(short) > 1:
-            part = refined(part, pl.lit(short[name]))
-        else:
-            if layout.form in ("long", "files") and layout.tool is None:
-                part = _with_confidence(part, frame, sheet, layout)
-            return part  # encoding counts the empty cells, on distinct values
-        parts.append(part)
-    votes = stack([part.drop_nulls("label") for part in parts])
-    if layout.form not in ("wide", "survey"):  # where a gap is no skip
-        sheet.dropped["skipped"] += sum(map(len, parts)) - len(votes)
-    return votes
+    role = {"wide": "assessor", "survey": "item"}.get(str(layout.form))
+    if len(short) == 1 and not role:
+        votes = ids.hstack([_choices(frame[layout.label[0]], layout).alias("label")])
+        if layout.form in ("long", "files") and layout.tool is None:
+            votes = _with_confidence(votes, frame, sheet, layout)
+        return votes  # encoding counts the empty cells, on distinct values
+    places, labels = _filled([frame[name] for name in short], layout)
+    votes = ids[pl.Series(places % max(frame.height, 1))].hstack([labels])
+    named = pl.Series(list(short.values())).gather(places // max(frame.height, 1))
+    if role:
+        return votes.with_columns(named.alias(role))
+    sheet.dropped["skipped"] += frame.height * len(short) - len(votes)
+    return refined(votes, pl.lit(named))
+
+
+def _filled(columns: list[pl.Series], layout: Layout) -> tuple[np.ndarray, pl.Series]:
+    """The labels of the columns end to end, and their places. Plain text is read in one piece."""
+    height, pieces = len(columns[0]), columns
+    if height < _SHORT and all(cells.dtype == pl.String for cells in columns):
+        together = pl.concat(columns, rechunk=True)
+        pieces = columns if together.str.starts_with("[").any() else [together]
+    tables = (_choices(cells, layout).to_frame("label") for cells in pieces)
+    found = stack([t.with_row_index(offset=n * height).drop_nulls() for n, t in enumerate(tables)])
+    return found["index"].to_numpy(), found["label"]
 
 
 def _with_confidence(

@@ -17,7 +17,7 @@ from cobayes.io.read.formats import Source, is_path, load
 from cobayes.io.read.formats.large import load_large
 from cobayes.io.read.layout import FILE, Layout
 from cobayes.io.read.memory import Memory
-from cobayes.io.read.sense import Reading
+from cobayes.io.read.sense import Reading, earlier
 from cobayes.io.read.settle import Table, check_columns
 from cobayes.io.read.sheet import Sheet, listed
 from cobayes.io.write.spreadsheet import unguarded
@@ -46,10 +46,10 @@ def read_votes(sources: Sequence[Source], given: Layout, memory: Memory) -> Ball
     numbers = [number for number, group in enumerate(groups) for _ in group]
     large = load_large(files, bool(given.assessor or memory.stated.assessor))
     files, ballots = files[:1] if large else files, Ballots()
-    source, earlier = 0, memory.votes
+    source, before = 0, memory.votes
     for number, file, rater in zip(numbers, files, _rater_names(files), strict=False):
         if number > source:  # within one source, only their times put votes in order
-            source, memory.votes = number, earlier + ballots.votes
+            source, memory.votes = number, before + ballots.votes
         sheets = [large] if large else load(file, flatten=exports.flatten)
         for table, reading in _readings(sheets, given, memory, rater, len(files) == 1):
             votes = _enter(table, reading, ballots)
@@ -128,6 +128,7 @@ def _enter(table: Table, reading: Reading, ballots: Ballots) -> pl.DataFrame:
     _describe(reading)
     memory.remember(sheet, table.to_remember(layout))
     memory.classes = list(dict.fromkeys([*memory.classes, *reading.classes]))[:_MOST_CLASSES]
+    memory.texts = memory.texts or ({} if table.is_alone else earlier.texts(reading))
     if memory.anonymous and not reading.is_unnamed:
         sheet.note("its assessors are pooled with the earlier votes, which have no names")
     memory.anonymous |= reading.is_unnamed
@@ -181,8 +182,8 @@ def _without_outdated(votes: pl.DataFrame, sheet: Sheet, memory: Memory) -> pl.D
         return votes
     ids = votes.select(pl.col("item", "assessor").cast(pl.String).str.strip_chars(), "time")
     ids = ids.with_columns(unrefined(ids["item"], memory.options))
-    earlier = memory.ballots().join(ids, on=["item", "assessor"], how="semi")
-    latest = earlier.group_by("item", "assessor").agg(latest=pl.col("time").max())
+    before = memory.ballots().join(ids, on=["item", "assessor"], how="semi")
+    latest = before.group_by("item", "assessor").agg(latest=pl.col("time").max())
     ids = ids.join(latest, on=["item", "assessor"], how="left", maintain_order="left")
     is_outdated = (ids["time"] < ids["latest"]).fill_null(False)
     sheet.dropped["outdated"] += int(is_outdated.sum())

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
@@ -16,24 +17,48 @@ from cobayes.io.read.sheet import listed
 _ASIDES = names.words(
     "id ids idx index text comment comments note notes remark remarks reason rationale explanation "
     "confidence time timestamp date duration topic category batch split url email age gender "
-    "country agree agreed disagreement prior correct reference solution source"
+    "country agree agreed disagreement prior correct reference solution source tokens "
+    "latency ms elapsed flag consent"
+)
+_FACTS = names.words(  # where they are the whole name
+    "match same diff conflict fold turn round phase difficulty length cost attentioncheck flagged "
+    "verified validated checked reviewed approved truncated duplicate valid keep done"
 )
 _SUMMARIES = names.words(
     "majority consensus agreement adjudicated aggregated aggregate final total sum mean average "
-    "avg median mode std variance entropy soft"
+    "avg median mode std variance entropy soft adjudication resolved resolution reconciled"
 )
+_CRITERIA = names.words(
+    "fluency adequacy coherence consistency relevance accuracy helpfulness correctness clarity "
+    "naturalness informativeness quality completeness verbosity complexity valence arousal "
+    "groundedness faithfulness factuality toxicity safety grammar readability creativity "
+    "factual harmlessness conciseness"
+)
+_SPEAKERS = 200  # columns
+_MOST_COMPARED = 20  # columns; among more, some are bound to be guessers
 _COUNTING = names.words("n num number count counts counter freq frequency tally")
 
 
 def is_aside(name: str) -> bool:
+    if names.is_question(name) or names.words(name)[:1] == ("lf",):  # a labelling function
+        return False
     parts = names.words(name.partition(".")[0] if "." in name and "soft" in name else name)
     is_flag = len(parts) > 1 and parts[0] in ("is", "has") and not names.suggests(name)
     is_about = bool(parts) and (parts[-1] in _ASIDES or bool(set(parts) & set(_SUMMARIES)))
-    return is_flag or is_about or names.is_gold(name)
+    return is_flag or is_about or names.key(name) in _FACTS or names.is_gold(name)
+
+
+def is_criterion(name: str) -> bool:
+    return not set(names.words(name)).isdisjoint(_CRITERIA)
+
+
+def are_criteria(columns: Sequence[str]) -> bool:
+    """Whether the names ask different questions, as `fluency, adequacy` do."""
+    return len({frozenset(names.words(name)).intersection(_CRITERIA) for name in columns}) > 1
 
 
 def is_tally(name: str) -> bool:
-    parts = names.words(name)
+    parts = () if names.is_question(name) else names.words(name)
     return bool(set(parts) & set(_COUNTING)) and not (parts[0] == "n" and parts[-1].isdigit())
 
 
@@ -41,6 +66,15 @@ def vote_columns(
     frame: pl.DataFrame, candidates: Sequence[str], *, are_items: bool, split: str | None = None
 ) -> list[str]:
     """The candidates that hold votes, told by the labels that they share; none if under two do."""
+    series = defaultdict(list)
+    for name in candidates:
+        series[stem(name)].append(name)
+    # The first columns of a long series speak for the rest.
+    if rest := {name for each in series.values() for name in each[_SPEAKERS:]}:
+        first = [name for name in candidates if name not in rest]
+        found = set(vote_columns(frame, first, are_items=are_items, split=split))
+        voting = set(map(stem, found))
+        return [n for n in candidates if n in found or (n in rest and stem(n) in voting)]
     values = {
         name: profile.vocabulary(frame[name], split)
         for name in candidates
@@ -54,16 +88,20 @@ def vote_columns(
     }
     stems = Counter(map(stem, used))
     families = {stem(name) for name in used if shares[name] >= 0.5}
-    named = {stem(name) for name in used if stems[stem(name)] > 1 and _names_votes(name)}
+    named = {stem(name) for name in used if stems[stem(name)] > 1 and names_votes(name)}
     if not families:  # too few votes to share a label, but the names may be a series
         families = named or {each for each, size in stems.items() if size == len(used)}
     votes = [name for name in used if stem(name) in families]
+    # Beside assessors, a plain `label` or `answer` is what they should have said.
+    if len(theirs := [name for name in votes if names.is_vague(name, "label")]) > 1:
+        votes = theirs
     if len(votes) < 2:
         return []
     if not are_items:
         _check_one_question(frame, votes)
     if not are_items and named & families:
         return _around_series(frame, votes, named)
+    _check_ends(frame, votes, are_items=are_items)
 
     unclear = [
         name
@@ -83,6 +121,7 @@ def vote_columns(
     return votes
 
 
+@lru_cache(maxsize=2**18)
 def stem(name: str) -> str:
     """What the columns of a series share: `rater_0`, or the key that holds them in JSON."""
     if re.fullmatch(r"column \d+", name):  # it had no name
@@ -91,14 +130,14 @@ def stem(name: str) -> str:
     return f"{nested[1]}.*{nested[2] or ''}" if nested else re.sub(r"\d+", "0", name.casefold())
 
 
-def _names_votes(name: str) -> bool:
+def names_votes(name: str) -> bool:
     return names.suggests(name) == "assessor" or names.mentions(name, "label")
 
 
 def _around_series(frame: pl.DataFrame, votes: list[str], series: set[str]) -> list[str]:
     """Beside `rater1, rater2`, a column of another name with like values may be anything."""
     core = [name for name in votes if stem(name) in series or names.suggests(name) == "assessor"]
-    others = [name for name in votes if name not in core and names.key(name) != "label"]
+    others = [name for name in votes if name not in core]
     kin = [name for name in others if not _agreement_with(frame, name, core) < 0.1]
     if kin:
         raise Doubt(
@@ -107,6 +146,42 @@ def _around_series(frame: pl.DataFrame, votes: list[str], series: set[str]) -> l
             [Layout(label=tuple(core)), Layout(label=tuple(n for n in votes if n in core + kin))],
         )
     return core
+
+
+def _check_ends(frame: pl.DataFrame, votes: list[str], *, are_items: bool) -> None:
+    """Facts stand before or after the votes. A column there that is unlike them may be one."""
+    stems = Counter(map(stem, votes))
+    if are_items:
+        odd = {name for name in votes if stems[stem(name)] == 1}
+        odd = odd if 5 * len(odd) <= len(votes) else set()
+    else:
+        named = (name for name in votes if stems[stem(name)] > 1 or names.suggests(name))
+        odd = _unrelated(frame, votes).difference(named)
+    core = [name for name in votes if name not in odd]
+    core = votes[votes.index(core[0]) : votes.index(core[-1]) + 1] if core else votes
+    if len(core) < len(votes):
+        ends, kind = [n for n in votes if n in odd and n not in core], "assessors who guess"
+        raise Doubt(
+            f"cannot tell whether {listed(ends)} are {'items' if are_items else kind}, or facts "
+            f"beside the votes in {listed(core, 3)}",
+            [Layout(label=tuple(core)), Layout(label=tuple(votes))],
+            advice="Name the columns of votes with --label.",
+        )
+
+
+def _unrelated(frame: pl.DataFrame, columns: list[str]) -> set[str]:
+    """The filled columns that say nothing of the others, where most of those clearly agree."""
+    if not 3 <= len(columns) <= _MOST_COMPARED:
+        return set()
+    ties = profile.ties(frame, columns)
+    rows = min(frame.height, profile.ROWS)
+    usual, noise = np.median(ties), rows**-0.5
+    if usual < 3 * noise:
+        return set()
+    weak = (
+        name for name, tie in zip(columns, ties, strict=True) if tie < min(2 * noise, usual / 2)
+    )
+    return {name for name in weak if frame[name].null_count() < frame.height / 10}
 
 
 def _agreement_with(frame: pl.DataFrame, name: str, others: Sequence[str]) -> float:
@@ -132,6 +207,7 @@ def _check_one_question(frame: pl.DataFrame, columns: Sequence[str]) -> None:
     ]
     if grids and not all(sum(map(str.isdigit, names.words(name))) > 1 for name in columns):
         series = max(grids, key=lambda grid: _nan_last(profile.agreements(frame, grid[0])[0]))
+        series = [each for each in series if profile.share_labels(frame, each)]
         raise Doubt(
             f"the columns {listed(columns, 4)} look like several questions for each assessor",
             [Layout(label=each) for each in series],
@@ -154,6 +230,7 @@ def _other_vocabulary(used: dict[str, Counter[str]]) -> list[str]:
 
 def column_role(columns: Sequence[str]) -> str | None:
     """What the names of most of the columns say that they are: "assessor" or "item"."""
+    columns = columns[:: len(columns) // _SPEAKERS + 1]
     hints = Counter(filter(None, map(names.suggests, columns)))
     return next(iter(hints)) if len(hints) == 1 and 3 * hints.total() >= len(columns) else None
 

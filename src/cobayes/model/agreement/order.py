@@ -4,6 +4,9 @@ On a scale, assessors agree better on how high an item is than on its very label
 both agreements alike, so the verdict goes by their ratio.
 """
 
+from collections.abc import Callable
+from itertools import pairwise
+
 import numpy as np
 
 from cobayes.compute import Floats, Ints
@@ -15,11 +18,12 @@ _FEWEST_ITEMS = 5  # with two votes, below which a standard error means nothing
 _SURE = 1.64  # standard errors
 _LEAST_GAIN, _CLEAR_GAIN = 0.08, 0.45  # real scales have 0.25 or more; see `shows_order`
 _APART = 1.5  # times the agreement on the order, from which a label is a class of its own
+_WEAK = 0.4  # of the usual tie between neighbours
 _MANY, _SHUFFLES, _LUCK = 6, 1000, 0.003  # so many labels have an order by luck so seldom
 
 
 def shows_order(votes: Votes, places: Floats) -> bool | None:
-    """For `places` [label], or None if the votes are too few to tell.
+    """For `places` [label], or None if the votes leave it open.
 
     The gain is what ordinal agreement adds to nominal, as a share of the former or, where that is
     high, of the disagreement.
@@ -46,10 +50,36 @@ def shows_order(votes: Votes, places: Floats) -> bool | None:
     by_label = np.diag(together) / (shares * (1 - shares))
     if by_label.max() > _APART * ordinal.sum() + _SURE * error:
         return False
-    if len(shares) < _MANY or gain > _CLEAR_GAIN * room:
+    if len(shares) < _MANY:
+
+        def jointly(one: Floats, other: Floats) -> Floats:
+            return paired((one @ sums) * (other @ sums), (one @ own) * (other @ own))
+
+        return None if _has_gap(shares, together, jointly) else True
+    if gain > _CLEAR_GAIN * room:
         return True
     shuffled = _ranks(shares, np.random.default_rng(0).random((_SHUFFLES, len(shares))).argsort())
     return bool(np.mean((shuffled @ together * shuffled).sum(axis=1) > ordinal.sum()) < _LUCK)
+
+
+def _has_gap(shares: Floats, together: Floats, jointly: Callable[[Floats, Floats], Floats]) -> bool:
+    """Whether two neighbouring grades are no more alike than any others on their two sides.
+
+    As dog and bird are, after cat and dog. `jointly` gives each item's part of `together`, between
+    two sets of grades.
+    """
+    grade, lift = np.eye(len(shares)), np.diag(together) / shares**2
+    ties, errors = np.empty((2, len(shares) - 1))
+    for cut, (low, high) in enumerate(pairwise(grade)):
+        below = grade[: cut + 1].sum(axis=0)
+        near, by_chance = jointly(low, high), shares[cut] * shares[cut + 1]
+        far = jointly(below, 1 - below) - near
+        far /= (below @ shares) * (1 - below @ shares) - by_chance
+        span = max(lift[cut : cut + 2].mean() - far.sum(), 1e-9)
+        tie = (near / by_chance - far) / span
+        ties[cut], errors[cut] = tie.sum(), tie.std() * np.sqrt(len(tie))
+    usual = (ties.sum() - ties) / (len(ties) - 1)
+    return bool(((ties < _SURE * errors) & (ties + errors < _WEAK * usual)).any())
 
 
 def _grades(votes: Votes, places: Floats) -> Ints:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
+from cobayes.data.criteria import criterion_among, item_columns
 from cobayes.result.ratings.figures import describe_values, figure
 
 if TYPE_CHECKING:
@@ -20,7 +21,17 @@ def values(result: "Result") -> dict[str, Any] | None:
     return {
         "margins": describe_values(result.summary),
         "criteria": [_values(result, name, _MOST_ITEMS // len(names)) for name in names],
+        "by": _grouping(result),
     }
+
+
+def _grouping(result: "Result") -> str | None:
+    """The column that divides the items into the fewest groups."""
+    columns = item_columns(result.inputs.layout, result.analysis.dataset.items)
+    columns.pop(criterion_among(columns) or "", None)
+    sizes = {name: cells.n_unique() for name, cells in columns.items() if name[:1].isalpha()}
+    few = [name for name, size in sizes.items() if 1 < size <= len(result.items) / 5]
+    return min(few, key=sizes.__getitem__, default=None)
 
 
 def habits(result: "Result") -> list[dict[str, Any]]:

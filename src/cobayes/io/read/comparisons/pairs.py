@@ -7,18 +7,19 @@ import polars as pl
 
 from cobayes.io.read import names, profile, wide
 from cobayes.io.read.cells import stack
-from cobayes.io.read.comparisons import sides, winners
+from cobayes.io.read.comparisons import sides, swaps, winners
 from cobayes.io.read.comparisons.context import ROW, Columns, list_ids, mirrored
 from cobayes.io.read.comparisons.sides import Sides
 from cobayes.io.read.comparisons.winners import LEFT, RIGHT, TIE, Winners
 from cobayes.io.read.doubt import Doubt
 from cobayes.io.read.layout import Layout
-from cobayes.io.read.numbers import parse_numbers
+from cobayes.io.read.numbers import parse_numbers, read_numbers
 from cobayes.io.read.sheet import Sheet, listed
 from cobayes.io.read.table import read_ids
 from cobayes.io.read.take import counts_in, repeated, short_names
 
 _GAMES = ("g1winner", "g2winner")  # FastChat's: the second shows the answers the other way round
+_BETTER = {"score": 1, "rating": 1, "points": 1, "goals": 1, "rank": -1}  # the higher, or lower
 _BOTH_ORDERS = "tie (inconsistent)"  # MT-Bench's, for a judge who was asked in both and flipped
 
 
@@ -76,6 +77,8 @@ def _winner_columns(columns: Columns, two: Sides, stated: Layout) -> tuple[str, 
     usual = [bare[name] for name in names.best(bare, "winner")]
     if not usual and (marked := _marked(frame, free, two)):
         return tuple(marked)
+    if not usual and (scored := _scored(frame, free, two)):
+        return scored.left, scored.right
     telling = [
         name
         for name in free
@@ -84,6 +87,13 @@ def _winner_columns(columns: Columns, two: Sides, stated: Layout) -> tuple[str, 
         and Winners(frame, name, two, stated.abstain or ()).share_understood() > 0.5
     ]
     votes = [name for name in telling if not wide.is_aside(name)]
+    if len(votes) == 2 and sum(map(swaps.is_swapped, votes)) == 1:
+        return tuple(sorted(votes, key=swaps.is_swapped))
+    if not set(votes) & set(usual) and wide.are_criteria(votes):
+        raise Doubt(
+            f"the columns {listed(votes)} look like questions, and not judges",
+            [Layout(label=(name,)) for name in votes],
+        )
     if len(votes) > 1 and not set(votes) & set(usual):
         return tuple(votes)
     return tuple([name for name in usual if name in telling] or votes or usual or telling)
@@ -102,11 +112,25 @@ def _marked(frame: pl.DataFrame, columns: Sequence[str], two: Sides) -> dict[str
     return found if {LEFT, RIGHT} & set(found.values()) else {}
 
 
+def _scored(frame: pl.DataFrame, columns: Sequence[str], two: Sides) -> Sides | None:
+    """Columns such as `score_a, score_b`, of which the better wins."""
+    found = [
+        each
+        for each in sides.in_twos(columns)
+        if each.marks == two.marks
+        and each.stem[-1:] in [(word,) for word in _BETTER]
+        and set(each.stem[:-1]) <= set(two.stem)
+        and profile.numbers(frame, [each.left, each.right]) is not None
+    ]
+    return found[0] if len(found) == 1 else None
+
+
 def _tell_winners(columns: Columns, label: Sequence[str], two: Sides) -> bool:
     first = columns.sheet.frame.head(profile.ROWS)
     if label and (
         _is_winner(label[0])
         or _marked(first, label, two)
+        or _scored(first, label, two)
         or Winners(first, label[0], two, ()).share_understood() > 0.5
     ):
         return True
@@ -128,6 +152,10 @@ def take(columns: Columns, layout: Layout, beside: pl.DataFrame) -> tuple[pl.Dat
         return _sideless(sheet, shown.with_columns(label=pl.lit(LEFT))), layout
     if len(marked := _marked(frame, label, two)) == len(label):
         return _counted(columns, shown, marked), layout
+    if len(label) == 2 and (scored := _scored(frame, label, two)):
+        ours, theirs = (read_numbers(frame[n], sheet.name) for n in (scored.left, scored.right))
+        verdicts = _by_sign((theirs - ours) * _BETTER[scored.stem[-1]])
+        return shown.with_columns(label=verdicts), layout
     if two.stem == ("generator",) and names.key(label[0]) == "preference" and not layout.winner:
         return _sideless(sheet, shown.with_columns(label=_preferences(columns, label[0]))), layout
 
@@ -140,9 +168,13 @@ def take(columns: Columns, layout: Layout, beside: pl.DataFrame) -> tuple[pl.Dat
         return _sideless(sheet, tables[0]) if is_scored else stack(
             [tables[0], mirrored(tables[1])]
         ), layout
+    if len(label) == 2 and list(map(swaps.is_swapped, label)) == [False, True]:
+        return swaps.both_orders(tables[0], tables[1], label), layout
     if len(label) == 1:
         is_merged = said[0].cells.eq(_BOTH_ORDERS).any()
-        return _sideless(sheet, tables[0]) if is_merged else tables[0], layout
+        if is_merged:
+            return _sideless(sheet, tables[0]), layout
+        return swaps.as_shown(tables[0], sheet), layout
     if layout.assessor:
         raise Doubt(
             f"the columns {listed(label)} could each name the winner",
@@ -170,8 +202,12 @@ def _preferences(columns: Columns, name: str) -> pl.Series:
             "no preference from 1 to 2",
             advice="List what it says for left, right and a tie, as in --layout 'winner=A,B,C'.",
         )
-    verdicts = {-1.0: LEFT, 1.0: RIGHT, 0.0: TIE}
-    return (numbers - 1.5).sign().replace_strict(verdicts, return_dtype=pl.String)
+    return _by_sign(numbers - 1.5)
+
+
+def _by_sign(lead: pl.Series) -> pl.Series:
+    """The verdicts, given how far the right side is ahead."""
+    return lead.sign().replace_strict({-1.0: LEFT, 1.0: RIGHT, 0.0: TIE}, return_dtype=pl.String)
 
 
 def _counted(columns: Columns, shown: pl.DataFrame, marked: dict[str, str]) -> pl.DataFrame:

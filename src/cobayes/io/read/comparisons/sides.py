@@ -17,12 +17,15 @@ MARKS = {  # of the left and the right column -> of those that would make the tw
     ("i", "j"): ("k",),
     ("first", "second"): ("third",),
     ("home", "away"): (),
+    ("white", "black"): (),
     ("winner", "loser"): (),
     ("chosen", "rejected"): (),
 }
 DECIDED = (("winner", "loser"), ("chosen", "rejected"))  # the left one has won
 
 RIVALS = names.words("model generator system item player team candidate agent llm method algorithm")
+OPPONENT = "opponent"
+_GAMES = (("home", "away"), ("white", "black"))
 _NAMING = ("name", "id")
 _PREFIX = re.compile(r"(?i)^(input|data|fields|metadata|meta|answer|output)[.:](?=\D)")
 _RUN_TOGETHER = re.compile(rf"({'|'.join(RIVALS)})(a|b)")
@@ -39,7 +42,7 @@ class Sides:
     def rank(self) -> int:
         """How surely the names say that these are rivals: from 0, to 3 for not at all."""
         stem = [word for word in self.stem if word not in _NAMING]
-        if not stem and self.marks in (("left", "right"), ("winner", "loser"), ("home", "away")):
+        if not stem and self.marks in (("left", "right"), ("winner", "loser"), *_GAMES):
             return 0
         if len(stem) == 1 and stem[0] in RIVALS:
             return 1
@@ -87,6 +90,9 @@ def in_twos(columns: Iterable[str]) -> list[Sides]:
                 other, *more = (named.get((*before, mark, *after)) for mark in (marks[1], *series))
                 if other and not any(more):
                     found.setdefault(name, Sides(name, other, before + after, marks))
+    if opponent := named.get((OPPONENT,)):
+        own = (word for word in RIVALS if (word,) in named)
+        found |= {named[word,]: Sides(named[word,], opponent, (word,)) for word in own}
     return sorted(found.values(), key=lambda sides: (sides.rank, "id" in sides.stem))
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import polars as pl
 
 from cobayes.io.read import names, profile
-from cobayes.io.read.comparisons.sides import MARKS, RIVALS, Sides
+from cobayes.io.read.comparisons.sides import MARKS, OPPONENT, RIVALS, Sides
 from cobayes.io.read.doubt import Doubt
 from cobayes.io.read.labels import label_key
 from cobayes.io.read.layout import Layout
@@ -36,6 +36,9 @@ _SPELLINGS = {
     _NO_VOTE: "error invalid unparseable unparsable failed skip skipped unknown unsure",
 }
 _WORDS = {word: verdict for verdict, words in _SPELLINGS.items() for word in words.split()}
+_RESULTS = {"win": LEFT, "won": LEFT, "w": LEFT} | dict.fromkeys(
+    ["loss", "lose", "lost", "l"], RIGHT
+)
 _LETTERS = [marks for marks in MARKS if marks[0] in ("left", "a", "x", "first")]
 _CODES = (  # those in use for left, right and a tie
     ("1", "0", "0.5"),
@@ -61,7 +64,11 @@ def spelled(text: str, sides: Sides) -> str | None:
         return _NO_VOTE
     if order := re.fullmatch(r"\[*([ab]) ?(>+|<+|=) ?(?!\1)[ab]\]*", key):
         return TIE if order[2] == "=" else (LEFT, RIGHT)[(order[1] == "a") != (order[2][0] == ">")]
-    if key in ("=", "[[c]]", "1.5") or words == ("no", "preference"):
+    if names.key(sides.right) == OPPONENT and key in _RESULTS:
+        return _RESULTS[key]
+    if key in ("1-0", "0-1"):
+        return LEFT if key == "1-0" else RIGHT
+    if key in ("=", "[[c]]", "1.5", "1/2-1/2") or words == ("no", "preference"):
         return TIE
     if profile.is_number(key) and key not in ("0", "1", "2"):
         return None
@@ -126,7 +133,7 @@ class Winners:
             rest = self.cells.filter(verdicts.is_null())
         words = self._words(rest, () if coding in (BY_ITEM, BY_SIDE) else coding)
         if coding != BY_SIDE:  # a number or an item's name is a side only where that was settled
-            codes = set(map(label_key, coding))
+            codes = _coded(coding)
             words |= {
                 text: None
                 for text, verdict in words.items()
@@ -143,7 +150,7 @@ class Winners:
         return verdicts.replace(_NO_VOTE, None) if _NO_VOTE in words.values() else verdicts
 
     def _words(self, cells: pl.Series, codes: Sequence[str]) -> dict[str, str | None]:
-        said = dict(zip(map(label_key, codes), VERDICTS, strict=False))
+        said = _coded(codes)
         said |= dict.fromkeys(self.abstain, _NO_VOTE)
         texts = sorted(cells.unique().drop_nulls().head(_MOST_SPELLINGS))
         return {text: said.get(label_key(text), spelled(text, self.sides)) for text in texts}
@@ -180,6 +187,25 @@ class Winners:
         )
 
 
+def _coded(codes: Sequence[str]) -> dict[str, str]:
+    """The verdict of each code. A bar parts those of one verdict, as in `1|2,4|5,3`."""
+    pairs = zip(codes, VERDICTS, strict=False)
+    return {label_key(code): verdict for each, verdict in pairs for code in each.split("|")}
+
+
+def _graded(codes: Collection[str]) -> list[tuple[str, ...]]:
+    """Both ways to read a scale such as -2 to 2 or 1 to 7, whose middle is a tie."""
+    if not (3 < len(codes) < 12 and all(re.fullmatch(r"-?\d{1,2}", code) for code in codes)):
+        return []
+    steps = sorted(map(int, codes))
+    middle = 0 if steps[0] < 0 else (steps[0] + steps[-1]) / 2
+    low, high, tie = (
+        "|".join(str(step) for step in steps if (step > middle) - (step < middle) == sign)
+        for sign in (-1, 1, 0)
+    )
+    return [tuple(filter(None, each)) for each in ((low, high, tie), (high, low, tie)) if high]
+
+
 def _codings(words: dict[str, str | None]) -> list[Layout]:
     """The usual codes that would account for every cell."""
     codes = {
@@ -190,7 +216,7 @@ def _codings(words: dict[str, str | None]) -> list[Layout]:
         for each in _CODES
         if codes <= set(each) and len(codes & set(each[:2])) == min(len(codes), 2) > 0
     )
-    return [Layout(winner=each) for each in dict.fromkeys(fitting)]
+    return [Layout(winner=each) for each in (*dict.fromkeys(fitting), *_graded(codes))]
 
 
 def as_names(cells: pl.Series) -> pl.Series:

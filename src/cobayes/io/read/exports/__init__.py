@@ -8,6 +8,7 @@ import polars as pl
 from cobayes.io.read.exports import (
     argilla,
     evaluations,
+    forms,
     label_studio,
     marketplaces,
     qualtrics,
@@ -26,6 +27,7 @@ _READERS: dict[str, Callable[[Sheet], Export | None]] = {
     "label-studio": label_studio.export,
     "argilla": argilla.export,
     "qualtrics": qualtrics.export,
+    "forms": forms.export,
     "prodigy": workbenches.prodigy,
     "doccano": workbenches.doccano,
     "potato": workbenches.potato,

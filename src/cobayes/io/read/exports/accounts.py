@@ -2,12 +2,13 @@
 
 import polars as pl
 
+from cobayes.io.read import names
 from cobayes.io.read.doubt import Doubt
 from cobayes.io.read.exports.export import ASKED_ASSESSOR, ASSESSOR, ITEM
 from cobayes.io.read.layout import Layout
 from cobayes.io.read.memory import Memory
 from cobayes.io.read.sheet import Sheet, listed
-from cobayes.io.read.times import read_times
+from cobayes.io.read.times import TIME, read_times
 
 _FIRST = "1"  # whoever runs a copy of their own
 
@@ -34,11 +35,16 @@ def _owner(sheet: Sheet, memory: Memory, rater: str) -> str:
     frame = sheet.frame
     owners = list(dict.fromkeys(filter(None, [memory.accounts.get(_FIRST), *memory.owners])))
     times = read_times(frame["updated_at"])
-    new = pl.DataFrame({"item": frame[ITEM], "time": times})
+    new = pl.DataFrame({"item": frame[ITEM], "time": times}, schema_overrides={"time": TIME})
     earlier = memory.ballots().filter(pl.col("assessor").is_in(owners)).join(new, on="item")
-    for owner, votes in earlier.group_by("assessor", maintain_order=True):
-        if times is not None and (votes["time"] == votes["time_right"]).all():
-            return str(owner[0])
+    for (owner,), votes in earlier.group_by("assessor", maintain_order=True):
+        # An annotation keeps its time until it is corrected. A rater may start from another's.
+        kept = (votes["time"] == votes["time_right"]).fill_null(False)
+        is_another = names.suggests(rater) and not {*names.words(owner)} <= {*names.words(rater)}
+        if kept.all() or (kept.any() and not is_another):
+            if owner != rater:
+                sheet.note(f"it repeats annotations of {owner!r}, and is taken as theirs")
+            return str(owner)
     if len(owners) == 1 and not len(earlier):
         return owners[0]
     if rater not in owners:

@@ -1,15 +1,14 @@
 """Qualtrics responses: one row a response, one column a question, two or three header rows."""
 
 import re
-from collections import defaultdict
 
 import polars as pl
 
 from cobayes.io.read import names
-from cobayes.io.read.doubt import Doubt
 from cobayes.io.read.exports.export import ASSESSOR, Export, joins_by_commas, own_columns, says
+from cobayes.io.read.exports.questions import items_among
 from cobayes.io.read.layout import Layout
-from cobayes.io.read.sheet import Sheet, column, listed
+from cobayes.io.read.sheet import Sheet, column
 
 _OWN = names.words(
     "startdate enddate status ipaddress progress durationinseconds finished recordeddate "
@@ -44,7 +43,7 @@ def export(sheet: Sheet) -> Export | None:
         for name in sheet.frame.columns
         if name not in (*theirs, *people) and (not import_ids or _is_choice(import_ids[name]))
     ]
-    questions, doubt = _items(sheet, questions, wording)
+    questions, doubt = items_among(sheet, questions, wording)
     # -99 is the usual code for a question that was seen but not answered.
     texts = [c.name for c in sheet.frame if c.dtype == pl.String and c.name not in theirs]
     sheet.dropped["skipped"] += sum(
@@ -86,33 +85,3 @@ def _is_choice(import_id: str) -> bool:
     """A question, and not its text entry, display order or page timing."""
     extras = ("_TEXT", "_DO", "_CLICK", "_PAGE_SUBMIT")
     return "QID" in import_id and not any(extra in import_id for extra in extras)
-
-
-def _items(
-    sheet: Sheet, questions: list[str], wording: dict[str, str]
-) -> tuple[list[str], Doubt | None]:
-    """The questions that are items, and not consent or age: those that begin alike.
-
-    Answers exported as numbers share their labels whatever the question, so those cannot tell.
-    """
-    alike = defaultdict(list)
-    for name in questions:
-        alike[tuple(wording.get(name, name).casefold().split()[:3])].append(name)
-    items = max(alike.values(), key=len, default=[])
-    if not items:
-        return [], Doubt(
-            "the survey has no choice questions", advice="Name the items with --label."
-        )
-    run = questions[questions.index(items[0]) : questions.index(items[-1]) + 1]
-    if run != items or 2 * len(items) <= len(questions):
-        likely = questions if len(items) == 1 else run
-        return likely, Doubt(
-            f"cannot tell which of the questions {listed(questions)} are the items",
-            [Layout(label=tuple(likely))],
-            advice="Name them with --label.",
-        )
-    if others := [name for name in questions if name not in items]:
-        sheet.note(
-            f"unless named by --label, {listed(others)} are left out, as worded unlike the items"
-        )
-    return items, None

@@ -62,7 +62,10 @@ def _clean_cells(data: bytes, separator: str, quoted: bool) -> pl.DataFrame | No
 def _separator(data: bytes, sheet: Sheet) -> str:
     """The one separator that the header has, or else the sniffer's choice."""
     lines = _QUOTED_CELL.sub("", data[:_TOP].decode(errors="ignore")).splitlines()[:40]
-    lines = [line for line in lines if _ANY.search(line)]
+    fields = {len(line.split(" ")) for line in lines[:-1]}  # the last may be cut
+    is_spaced = len(lines) > 3 and len(fields) == 1 and min(fields) > 2
+    if not (lines := [line for line in lines if _ANY.search(line)]) and is_spaced:
+        return " "
     named = (n for n, line in enumerate(lines) if any(map(names.roles, _ANY.split(line))))
     start = next(named, None)
     found = set(_ANY.findall("".join(lines) if start is None else lines[start]))

@@ -30,6 +30,8 @@ def with_header(sheet: Sheet, positional: Positional, *, ragged: bool = False) -
         header = [*positional, *[None] * grid.width][: grid.width]
     else:
         start, above, header = place + 1, place, list(grid.row(place))
+    if above and place is not None:
+        header = _with_groups(header, grid.row(place - 1))
     if above:
         sheet.dropped["above the header"] += above
 
@@ -51,6 +53,7 @@ def with_header(sheet: Sheet, positional: Positional, *, ragged: bool = False) -
     if place is not None and body.height:
         _drop_repeated_headers(sheet, [cell for cell in header if (cell or "").strip()], blank)
         _drop_units(sheet)
+        _drop_comments(sheet)
     _drop_totals(sheet)
     return sheet
 
@@ -88,6 +91,17 @@ def _header_row(top: list[_Row]) -> int:
     return first
 
 
+def _with_groups(header: list[str | None], above: Sequence[str | None]) -> list[str | None]:
+    """Names that repeat under merged cells, such as each rater's, get those cells' text."""
+    groups = pl.Series(above, dtype=pl.String).forward_fill()
+    repeated = {name for name, count in Counter(header).items() if name and count > 1}
+    whole = [
+        f"{group} {name}" if group and name in repeated else name
+        for group, name in zip(groups, header, strict=True)
+    ]
+    return whole if len(set(whole)) > len(set(header)) else header
+
+
 def _named_row(top: list[_Row], positional: Positional) -> int | None:
     """The header of a file that may have none. "Person" or "type" alone may well be data."""
     for place, row in enumerate(top):
@@ -103,8 +117,8 @@ def _named_row(top: list[_Row], positional: Positional) -> int | None:
 def _drop_repeated_headers(sheet: Sheet, header: list[str | None], blank: list[str]) -> None:
     """`cat *.csv` leaves each file's header in the middle."""
     named = [name for name in sheet.frame.columns if name not in blank]
-    same = [column(name) == cell for name, cell in zip(named, header, strict=True)]
-    if len(same) > 1 and (sheet.frame[named[-1]] == header[-1]).any():
+    if len(named) > 1 and (sheet.frame[named[-1]] == header[-1]).any():
+        same = [column(name) == cell for name, cell in zip(named, header, strict=True)]
         sheet.drop(
             "repeated header",
             pl.all_horizontal(same[1:]) & column(named[0]).str.ends_with(header[0] or ""),
@@ -117,6 +131,13 @@ def _drop_units(sheet: Sheet) -> None:
         re.fullmatch(r"[-–:%\s]*", cell or "") for row in sheet.frame.head(1).rows() for cell in row
     ):
         sheet.frame = sheet.frame.slice(1)
+
+
+def _drop_comments(sheet: Sheet) -> None:
+    if sheet.frame.width > 2 and sheet.frame.to_series(1).has_nulls():
+        first, *rest = sheet.frame.columns
+        is_alone = pl.all_horizontal(column(name).is_null() for name in rest)
+        sheet.drop("comment", column(first).str.starts_with("# ") & is_alone)
 
 
 def _drop_totals(sheet: Sheet) -> None:

@@ -18,6 +18,7 @@ _TESTS = (  # each with the forms that it is about, or None for all
     (answers.lists_are_votes, ("lists",)),
     (answers.lists_are_choices, None),
     (matrices.rows_are_no_rankings, (*_MATRICES, "counts")),
+    (matrices.rows_are_not_the_columns, (*_MATRICES, "counts")),
     (matrices.columns_are_assessors, ("wide",)),
     (matrices.assessors_share_labels, ("wide",)),
     (matrices.no_column_is_a_summary, ("wide",)),
@@ -27,6 +28,8 @@ _TESTS = (  # each with the forms that it is about, or None for all
     (rows.labels_are_no_facts, _ROWS),
     (rows.most_have_ids, None),
     (rows.most_survive, None),
+    (rows.items_are_whole, ("long", "unnamed", "files", "lists", "wide")),
+    (rows.assessors_share_labels, ("long",)),
     (rows.some_item_has_two_votes, ("long", "unnamed", "counts")),
 )
 

@@ -13,11 +13,6 @@ from cobayes.io.read.sense.reading import ENOUGH, Reading
 from cobayes.io.read.sheet import Sheet, listed
 
 _GOOD = 0.7  # the squared skill of an assessor who is right on 92% of yes/no items
-_CRITERIA = names.words(
-    "fluency adequacy coherence consistency relevance accuracy helpfulness correctness clarity "
-    "naturalness informativeness quality completeness verbosity complexity valence arousal "
-    "groundedness faithfulness factuality toxicity safety grammar readability creativity"
-)
 
 
 def header_is_no_data(reading: Reading) -> Doubt | None:
@@ -68,6 +63,20 @@ def rows_are_no_rankings(reading: Reading) -> Doubt | None:
     )
 
 
+def rows_are_not_the_columns(reading: Reading) -> Doubt | None:
+    ids = reading.layout.item or reading.layout.assessor
+    if not ids or len(reading.label) < 3 or reading.rows.height != len(reading.label):
+        return None
+    rows = set(profile.as_text(reading.rows[ids[0]]))
+    if rows != set(reading.label) or all(map(profile.is_number, rows)):
+        return None
+    return Doubt(
+        "its rows and columns name the same things, as in a table of wins or of agreement",
+        overrules=reading.in_full,
+        advice="Give wins as rows of winner, loser, count.",
+    )
+
+
 def columns_are_assessors(reading: Reading) -> Doubt | None:
     label, where = reading.label, listed(reading.label, 3)
     numbers = None if wide.column_role(label) == "assessor" else _numbers(reading)
@@ -77,12 +86,12 @@ def columns_are_assessors(reading: Reading) -> Doubt | None:
             [Layout(form="counts", label=tuple(label))],
             overrules=reading.in_full,
         )
-    criteria = {frozenset(names.words(name)).intersection(_CRITERIA) for name in label}
-    if len(criteria) > 1 and not reading.layout.tool:
+    if wide.are_criteria(label) and not reading.layout.tool:
         return Doubt(
             f"the columns {where} look like questions, and not assessors",
+            [Layout(form="files", label=(*label, *filter(wide.is_criterion, reading.others)))],
             overrules=reading.in_full,
-            advice="Give a file for each assessor, and name the questions with --label.",
+            advice="Give a file for each assessor.",
         )
     return None
 

@@ -1,0 +1,71 @@
+"""Verdicts given with the sides swapped, where `A` may mean the first shown, or `model_a`."""
+
+import numpy as np
+import polars as pl
+
+from cobayes.io.read import names, profile
+from cobayes.io.read.cells import stack
+from cobayes.io.read.comparisons.context import SIDES, mirrored
+from cobayes.io.read.doubt import Doubt
+from cobayes.io.read.layout import Layout
+from cobayes.io.read.sheet import Sheet, listed
+
+_SWAPPED = names.words("swap swapped flip flipped reverse reversed rev ba")
+_SURE = 2.5  # standard errors
+
+
+def is_swapped(name: str) -> bool:
+    return not set(names.words(name)).isdisjoint(_SWAPPED)
+
+
+def both_orders(
+    first: pl.DataFrame, second: pl.DataFrame, columns: tuple[str, ...]
+) -> pl.DataFrame:
+    """Each pair as it was shown, twice. The two verdicts must show how the second is written."""
+    accord = _accord(_lean(first) + _expected(first, first), _lean(second))
+    if abs(accord) < _SURE:
+        raise Doubt(
+            f"cannot tell whether {listed(columns[1:])} names the sides as they were swapped",
+            [Layout(label=columns[:1])],
+            advice="Give a row for each order, with its sides as they were shown.",
+        )
+    turned = mirrored(second)
+    return stack([first, turned if accord > 0 else turned.with_columns(second["label"])])
+
+
+def as_shown(table: pl.DataFrame, sheet: Sheet) -> pl.DataFrame:
+    """Where the rows that a column marks as swapped favour the losers, their sides are turned."""
+    for name in filter(is_swapped, sheet.frame.columns):
+        flag = profile.as_text(sheet.frame[name]).str.to_lowercase()
+        is_turned = flag.is_in(["true", "yes", "1", "1.0"]).fill_null(False)
+        if not 0 < is_turned.sum() < len(table):
+            continue
+        plain, turned = table.filter(~is_turned), table.filter(is_turned)
+        if _accord(_expected(plain, turned), _lean(turned)) < -_SURE:
+            sheet.note(f"in the rows that {name!r} marks, the verdicts name the sides as swapped")
+            rows = stack([plain, mirrored(turned).with_columns(turned["label"])])
+            return rows[np.argsort(np.argsort(is_turned.to_numpy(), kind="stable"))]
+    return table
+
+
+def _lean(table: pl.DataFrame) -> np.ndarray:
+    """1 where the left won, and -1 where the right did."""
+    left, right = ((table["label"] == side).fill_null(False).to_numpy() for side in SIDES)
+    return np.asarray(left.astype(float) - right)
+
+
+def _expected(seen: pl.DataFrame, asked: pl.DataFrame) -> np.ndarray:
+    """For the pairs `asked`, how much more often the left won among those `seen`."""
+    lean = _lean(seen)
+    items = pl.concat([seen[side].cast(pl.String).alias("item") for side in SIDES])
+    means = pl.DataFrame({"item": items, "won": np.append(lean, -lean)}).group_by("item").mean()
+    left, right = (
+        asked[side].cast(pl.String).replace_strict(*means, default=0.0) for side in SIDES
+    )
+    return (left - right).to_numpy()
+
+
+def _accord(one: np.ndarray, other: np.ndarray) -> float:
+    """Their correlation, in standard errors. A judge's favoured side does not move it."""
+    products = (one - one.mean()) * (other - other.mean())
+    return float(products.sum() / max(np.linalg.norm(products), 1e-9))

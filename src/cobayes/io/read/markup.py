@@ -1,0 +1,70 @@
+"""What people and language models write around a label: `**A**`, `[[4]]`, `4/5`, `Y` for yes."""
+
+import re
+from collections.abc import Collection, Mapping
+
+import polars as pl
+
+_WRAPPED = re.compile(r"""(\*\*|__|["'`])(?P<quoted>.+)\1|\[\[(?P<boxed>.+)\]\]|\((?P<one>\w)\)""")
+_SCORE = re.compile(
+    r"(?i)(?P<before>(?:score|rating|grade): *)?(?P<number>-?\d+(?:\.\d+)?)"
+    r"(?P<unit> *(?:%|(?:/|out of) *\d+|stars?|points?))?"
+)
+_INITIALS = ({"y": "yes", "n": "no"}, {"t": "true", "f": "false"})
+
+
+def plain_forms(labels: Collection[str], classes: Collection[str] = ()) -> dict[str, str]:
+    """The labels that have a plainer form, with that form. The known `classes` keep theirs."""
+    bare = {label: _unwrapped(label.strip()) for label in labels}
+    every = {*bare.values(), *classes}
+    plainer = _scores(every) | _initials(every)
+    # Marks that all the labels have, or that are a part of one, set nothing apart.
+    spelled = {each.strip().casefold() for each in (*labels, *classes, *plainer.values())}
+    forms = {label: plainer.get(text, text) for label, text in bare.items()}
+    return {
+        label: form
+        for label, form in forms.items()
+        if label not in classes
+        and form != label.strip()
+        and (form.casefold() in spelled or _SCORE.fullmatch(form))
+    }
+
+
+def plain(answers: pl.DataFrame, classes: Collection[str]) -> pl.DataFrame:
+    """True answers, as votes of these `classes` would be read."""
+    if answers["label"].dtype != pl.String:
+        return answers
+    return rewritten(
+        answers, plain_forms(answers["label"].drop_nulls().unique().to_list(), classes)
+    )
+
+
+def rewritten(table: pl.DataFrame, forms: Mapping[str, str]) -> pl.DataFrame:
+    if not forms or table["label"].dtype == pl.List:
+        return table
+    return table.with_columns(pl.col("label").cast(pl.String).replace(forms))
+
+
+def _unwrapped(text: str) -> str:
+    while found := _WRAPPED.fullmatch(text):
+        text = found["quoted"] or found["boxed"] or found["one"]
+    return text
+
+
+def _scores(texts: Collection[str]) -> dict[str, str]:
+    """Numbers that are all in one unit, unlike the fractions `1/2` and `1/3`."""
+    found = {text: parts for text in texts if (parts := _SCORE.fullmatch(text))}
+    units = {parts["unit"].casefold() for parts in found.values() if parts["unit"]}
+    units = {re.sub(r" |s$", "", unit.replace("out of", "/")) for unit in units}
+    numbers = {text: parts["number"] for text, parts in found.items()}
+    is_scale = len(units) < 2 < len(set(numbers.values())) > len(texts) - len(found)
+    return numbers if is_scale else {}
+
+
+def _initials(texts: Collection[str]) -> dict[str, str]:
+    """`Y` and `N`, where others wrote the words."""
+    keys = {text.casefold() for text in texts}
+    words = next((each for each in _INITIALS if keys >= set(each.values())), {})
+    if any(len(key) == 1 and key.isalpha() and key not in words for key in keys):
+        return {}
+    return {text: words[text.casefold()] for text in texts if text.casefold() in words}
