@@ -121,7 +121,7 @@ def test_an_update_is_a_fit_of_all_votes_and_can_be_repeated(arena):
 
 
 def test_a_known_answer_is_the_verdict_until_it_is_withdrawn(board):
-    match = board.items.filter(pl.col("p_left") > 0.8).head(1)
+    match = board.items.filter(pl.col("p_left") > 0.6).head(1)
     answer = match.select("prompt", left="right", right="left", winner=pl.lit("left"))
     known = board.update(known=answer)
     assert known.items.filter("known")["label", "confidence"].rows() == [("right", 1.0)]

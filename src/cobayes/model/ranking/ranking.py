@@ -32,7 +32,8 @@ _SCORES, _LUCK, _PANEL_BIAS, _TOPICS = 1.0, 4.0, 0.25, 0.15
 _TAILS = 2.0  # a panel may be far off on one item, as on a judge's own answers
 _HEEDED = 0.7  # the share of a match's luck that trusted judges are expected to see too
 _CERTAIN = 4.0  # the sharpness of a known answer
-_SLIP = 0.1  # the share of matches on which a whole panel may be misled
+_SLIP = 0.03  # the share of matches on which a whole panel may be misled
+_SHARED = 1.3  # of the luck: how far what a panel sees in a match is its own shared error
 _IDEAL = 1.5  # that of the judge whose verdict is right, where nobody is trusted
 
 
@@ -63,6 +64,8 @@ class Ranking:
         if not (self.trusted and beliefs.trusted):
             margin, doubt = beliefs.panel.matches[:, [MARGIN, DOUBT]].T
             chances = outcomes(_IDEAL * margin, _IDEAL**2 * doubt, _IDEAL * self.panel.band)
+            chances **= 1 / np.sqrt(1 + _SHARED * self.panel.luck)
+            chances /= chances.sum(axis=1, keepdims=True)
             labels = np.array([1, self.panel.judges.has_ties, 1])
             return np.asarray((1 - _SLIP) * chances + _SLIP * labels / labels.sum())
         margin, doubt = beliefs.trusted.matches[:, [MARGIN, DOUBT]].T

@@ -17,7 +17,7 @@ from cobayes.model.ranking.fitting import by_voice
 from cobayes.model.ranking.layer import Heard, Layer, outcomes
 from cobayes.pipeline.comparisons import Tournament
 from cobayes.result.comparisons.model import RankingModel
-from cobayes.result.comparisons.tables import chance_columns
+from cobayes.result.comparisons.tables import as_shown, chance_columns
 
 
 def predictions_table(
@@ -71,6 +71,10 @@ def predictions_table(
             doubt,
             np.hstack([columns, 0 * lead]),
         )[theirs]
+    elif len(tournament.matches.prompts):  # the verdict, which doubts the panel as a whole
+        judged = ~named & (match >= 0)
+        verdicts = ranking.verdicts(beliefs, tournament.matches.ballots.ends)[match[judged]]
+        chances[judged] = as_shown(verdicts, sign[judged] < 0)
     if len(ranking.pushes.item):
         chances[:, [FIRST, SECOND]] *= np.exp(ranking.pushes.leans(judge, ends))
         chances /= chances.sum(axis=1, keepdims=True)
