@@ -11,7 +11,7 @@ from cobayes.compute import Progress, silent
 from cobayes.data.scale import check_scale
 from cobayes.errors import InputError
 from cobayes.inputs import Options
-from cobayes.io import journal, store
+from cobayes.io import store
 from cobayes.io.store import Folder
 from cobayes.model.settings import settings_named
 from cobayes.pipeline.given import read_given
@@ -180,8 +180,7 @@ def apply(
 
     The other arguments are those of `Model.apply`.
     """
-    model = load(folder).model if journal.is_behind(folder) else Model.load(folder)
-    return model.apply(votes, items=items, assessors=assessors)
+    return Model.load(folder).apply(votes, items=items, assessors=assessors)
 
 
 def undo(folder: Folder) -> Result:

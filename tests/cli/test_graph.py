@@ -41,8 +41,10 @@ def test_check_prints_no_control_codes(cli, tmp_path):
 
 def test_check_names_what_it_ignored(cli, tmp_path):
     (tmp_path / "g.tsv").write_text(f"{CHAIN}A\towl:hasKey\tB\n")
-    printed = cli("check", "g.tsv", cwd=tmp_path).stdout
+    done = cli("check", "g.tsv", cwd=tmp_path)
+    printed = done.stdout
     assert printed.startswith("no conflicts\nignored 1 axiom") and "1 owl:hasKey" in printed
+    assert (done.returncode, cli("check", "g.tsv", "--partial", cwd=tmp_path).returncode) == (3, 0)
 
 
 def test_an_export_passes_the_check_and_spares_its_inputs(cli, tmp_path):

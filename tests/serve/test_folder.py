@@ -150,3 +150,17 @@ def test_mistakes_at_the_start(served, saved, tmp_path):
             served(folder, **options)
     assert not new.exists()
     assert served(saved, items=items, labels="emu,cat,dog").ok("GET", "progress")["items"] == 31
+
+
+def test_a_model_and_a_scorer_learn_from_votes_that_arrived_after_the_save(served, tmp_path):
+    from cobayes.relevance.tables import read_training
+
+    votes = pl.DataFrame({"subject": ["a", "b"], "relation": "job", "object": "poet"})
+    cobayes.fit(votes.with_columns(assessor=pl.lit("ann"), label=pl.Series(["yes", "no"]))).save(
+        folder := tmp_path / "jobs"
+    )
+    before = read_training(folder, None)
+    served(folder).vote("b job poet", "bo", "yes")
+    assert cobayes.Model.load(folder).schema.assessors == ("ann", "bo")
+    after = read_training(folder, None)
+    assert after.equals(read_training(cobayes.load(folder), None)) and not after.equals(before)

@@ -36,8 +36,18 @@ def closure(
 
 
 @commands.command()
-def check(graphs: Graphs, rules: Rules = None, as_json: AsJson = False) -> None:
-    """List a graph's conflicts with the statements behind them. Exits with 1 if there are any."""
+def check(
+    graphs: Graphs,
+    rules: Rules = None,
+    partial: Annotated[
+        bool, typer.Option("--partial", help="Pass even if some axioms cannot be checked.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """List a graph's conflicts with the statements behind them.
+
+    Exits with 1 if there are any, or else with 3 if some axioms cannot be checked.
+    """
     from cobayes import graph
 
     found = graph.examine(graphs, rules=rules)
@@ -54,8 +64,10 @@ def check(graphs: Graphs, rules: Rules = None, as_json: AsJson = False) -> None:
             print(f"ignored {total:,} axiom{'s' * (total != 1)} that cannot be checked:")
             for kind, count in found.ignored.items():
                 print(f"    {count:,} {kind}")
-    if len(conflicts):
-        raise typer.Exit(1)
+            if not (partial or len(conflicts)):
+                print("These may hide conflicts. To pass on the rest alone, give --partial.")
+    if len(conflicts) or (found.ignored and not partial):
+        raise typer.Exit(1 if len(conflicts) else 3)
 
 
 @commands.command()

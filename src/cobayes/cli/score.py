@@ -81,9 +81,7 @@ def score(
 
     import polars as pl
 
-    import cobayes
     from cobayes import relevance
-    from cobayes.io import journal
     from cobayes.io.store.outputs import check_outputs
     from cobayes.io.write import check_table, write_table
 
@@ -92,7 +90,7 @@ def score(
         check_table(pl.DataFrame(), path)
     with progress_bar() as progress:
         given = {
-            "train": [cobayes.load(t) if journal.is_behind(t) else t for t in train or ()] or None,
+            "train": train or None,
             "kb": kb,
             "sentences": sentences,
             "true": true,

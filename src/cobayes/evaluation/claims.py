@@ -9,10 +9,9 @@ from cobayes.data.text import as_numbers, as_text
 from cobayes.errors import InputError
 from cobayes.evaluation.labels import probability_columns
 from cobayes.evaluation.measures import TIE, average_precision, calibration_error, log_loss
-from cobayes.graph.identity import versions_quoted
-from cobayes.graph.values import values
+from cobayes.graph.identity import unmistakable
+from cobayes.graph.values import by_value
 from cobayes.inputs import TRIPLE
-from cobayes.rdf import table_literal
 
 PAIR = ["subject", "relation"]
 _TRUTH = Classes(("false", "true"))
@@ -29,7 +28,7 @@ def evaluate_claims(
     `items` lacks, which no measure includes.
     """
     scored = _terms(items).with_columns(probability=_probability(items)).drop_nulls(TRIPLE)
-    truth = _truth(gold)
+    truth = _truth(gold, items)
     if known is not None and set(PAIR) <= set(known.columns):
         truth = truth.join(_terms(known), on=PAIR, how="anti")
     not_found = truth.join(scored, on=TRIPLE, how="anti")["true"].sum()
@@ -64,14 +63,14 @@ def evaluate_claims(
 
 def labelled(items: pl.DataFrame, gold: pl.DataFrame) -> pl.DataFrame:
     """The rows of `items` that `gold` covers, and whether each is `true`."""
-    covered = _covered(_terms(items).with_row_index("row"), _truth(gold), "label" in gold).sort(
-        "row"
-    )
+    covered = _covered(
+        _terms(items).with_row_index("row"), _truth(gold, items), "label" in gold
+    ).sort("row")
     return items[covered["row"]].with_columns(covered["true"])
 
 
-def _truth(gold: pl.DataFrame) -> pl.DataFrame:
-    truth = _terms(gold).with_columns(true=_labels(gold)).drop_nulls()
+def _truth(gold: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:
+    truth = _terms(gold, items).with_columns(true=_labels(gold)).drop_nulls()
     return truth.group_by(TRIPLE).agg(pl.col("true").any())
 
 
@@ -84,15 +83,15 @@ def _share(part: int, whole: int) -> float | None:
     return part / whole if whole else None
 
 
-def _terms(table: pl.DataFrame) -> pl.DataFrame:
-    """As text, with one spelling for each number and date."""
+def _terms(table: pl.DataFrame, items: pl.DataFrame | None = None) -> pl.DataFrame:
+    """As text, with one spelling for each number and date. Gold is read beside the `items`."""
     terms = pl.DataFrame([as_text(table[term]) for term in TRIPLE if term in table])
     if "object" not in terms:
         return terms
-    terms = versions_quoted(terms)
+    beside = terms if items is None else pl.DataFrame([as_text(items[term]) for term in TRIPLE])
+    terms = unmistakable(terms, [beside])
     objects = terms["object"].unique()
-    literals = pl.select(pl.coalesce(table_literal(pl.lit(objects)), objects)).to_series()
-    equal = values(literals, loose=True).fill_null(objects)
+    equal = by_value(objects).fill_null(objects)
     return terms.with_columns(pl.col("object").replace_strict(objects, equal))
 
 

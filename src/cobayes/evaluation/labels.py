@@ -4,13 +4,13 @@ import numpy as np
 import polars as pl
 
 from cobayes.data.classes import Classes, spellings
-from cobayes.data.statements import name_items
+from cobayes.data.statements import has_triples, name_items
 from cobayes.data.tables import class_codes, known_answers
 from cobayes.data.twins import twins_across
 from cobayes.data.vocabulary import Vocabulary
 from cobayes.errors import InputError
 from cobayes.evaluation.measures import average_precision, measure
-from cobayes.graph.identity import versions_quoted
+from cobayes.graph.identity import unmistakable
 from cobayes.io.read import read_numbers
 from cobayes.io.read.sheet import listed
 
@@ -26,7 +26,8 @@ def evaluate_labels(
     columns = probability_columns(items)
     classes = Classes(tuple(column[2:] for column in columns))
     tables = {"items": items, "gold": gold} | ({} if known is None else {"known": known})
-    naming = name_items({role: versions_quoted(table) for role, table in tables.items()})
+    beside = [items] * has_triples(items)
+    naming = name_items({role: unmistakable(table, beside) for role, table in tables.items()})
     named = [naming.items[table] for table in tables]
     vocabulary, codes, _ = Vocabulary().add(named)
     if naming.statements is None and (aliases := twins_across(vocabulary, codes).aliases):

@@ -12,15 +12,15 @@ from cobayes.data.vocabulary import Vocabulary
 from cobayes.errors import InputError
 from cobayes.graph import containment
 from cobayes.graph.coded import Coded
+from cobayes.graph.values import by_value
+from cobayes.graph.written import quantities
 from cobayes.inputs import TRIPLE, Inputs
 from cobayes.model.claims import Claims, ClaimTable
+from cobayes.model.claims.evidence import MULTI_VALUED
 from cobayes.model.claims.table import Grouping, Nesting, total
 from cobayes.model.correction import Teachers
 from cobayes.model.track_record import wilson
 from cobayes.model.votes import UNKNOWN
-
-MULTI_VALUED = 0.05
-"""A relation is called multi-valued when this share of its subjects has several true objects."""
 
 
 def build_claims(
@@ -63,12 +63,16 @@ def build_claims(
     np.fmax.at(confidence, claims.of, _confidences(rows, name))
 
     # A typed literal is its number in quotes, and then its datatype.
-    numbers = as_numbers(objects[0].ids.str.replace(r'^"([^"]*)"\^\^.*$', "$1")).to_numpy()
+    plain = as_numbers(objects[0].ids.str.replace(r'^"([^"]*)"\^\^.*$', "$1"))
+    worth = by_value(objects[0].ids)
+    numbers = quantities(worth).fill_null(plain).to_numpy()
     number = np.where(np.isfinite(numbers), numbers, np.nan)[value[item]]
     is_functional = relations[0].ids.gather(used).is_in(list(functional)).to_numpy()
     coded = coded or Coded(inputs, items)
     candidates = coded.items[np.searchsorted(coded.items["code"].to_numpy(), item)].with_columns(
-        pair=pairs.of, asserted=total(claims.first, ~(confidence <= 0.5), len(item)) > 0
+        pair=pairs.of,
+        value=worth.gather(value[item]),
+        asserted=total(claims.first, ~(confidence <= 0.5), len(item)) > 0,
     )
     many = containment.has_many(coded, candidates["relation"]).to_numpy()
     nested = containment.nested(coded, candidates).to_numpy().astype(np.int64)
@@ -83,7 +87,7 @@ def build_claims(
         # Without rivals the declaration refutes nothing, and so must change nothing.
         functional=is_functional & (np.bincount(relation) > np.bincount(pairs.second)),
         many=(np.bincount(relation, many) > 0) & ~is_functional,
-        nesting=Nesting(nested[:, 0], nested[:, 1], np.ones(len(nested))),
+        nesting=Nesting(nested[:, 0], nested[:, 1], *np.ones((2, len(nested)))),
         uses=np.where(np.isnan(number), np.bincount(values.second)[value[item]], 1.0),
         candidate=claims.first,
         source=claims.second,

@@ -31,6 +31,7 @@ def nested(coded: Coded, candidates: pl.DataFrame) -> pl.DataFrame:
     """`specific, general`: rows of one `pair`, of whose objects the second holds the first.
 
     The links are those of the trusted graph, and those of the `candidates` that are `asserted`.
+    And by its `value`, a year holds its months, days and instants.
     """
     rows = candidates.select("object", "pair").with_row_index("row")
     rows = rows.filter(pl.len().over("pair") > 1)
@@ -50,7 +51,20 @@ def nested(coded: Coded, candidates: pl.DataFrame) -> pl.DataFrame:
     reached = reached.join(reached, left_on=ends, right_on=ends[::-1], how="anti")
     above = rows.join(reached, left_on="object", right_on="start")
     above = above.join(rows, left_on=["pair", "node"], right_on=["pair", "object"])
-    return above.select(specific="row", general="row_right").sort(pl.all())
+    both = (
+        each.select(specific="row", general="row_right") for each in (above, _periods(candidates))
+    )
+    return pl.concat(both).unique().sort(pl.all())
+
+
+def _periods(candidates: pl.DataFrame) -> pl.DataFrame:
+    """The `row` of a date or an instant, with each `row_right` that gives less of it."""
+    rows, value = candidates.select("pair", "value").with_row_index("row"), pl.col("value")
+    dates = rows.filter(value.str.contains(r"^\d{4}-\d\d"))
+    parts = (
+        dates.filter(value.str.len_bytes() > n).with_columns(value.str.head(n)) for n in (4, 7, 10)
+    )
+    return pl.concat(parts).join(rows, on=["pair", "value"])
 
 
 def _links(coded: Coded, triples: pl.DataFrame) -> pl.DataFrame:

@@ -1,13 +1,15 @@
 """What follows from a trusted graph, and where it contradicts itself."""
 
 import os
+import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
 from cobayes.errors import InputError
 from cobayes.graph.faults import Faults, ignored
+from cobayes.graph.identity import versions_quoted
 from cobayes.graph.reasoner import Reasoner
 from cobayes.graph.rules import background
 from cobayes.graph.spelling import refuse_undeclared
@@ -59,15 +61,21 @@ def check(graph: Sources, *, rules: Sources | None = None) -> pl.DataFrame:
     """The conflicts of `graph`, one a row: `kind`, `conflict` and `because`.
 
     `conflict` lists the statements that cannot stand, and `because` those of the graph that lead
-    to them. The frame is empty when none is found. `cobayes.graph.examine` also tells which
-    axioms could not be checked.
+    to them. The frame is empty when none is found. If some axioms could not be checked, it warns;
+    `cobayes.graph.examine` returns them instead.
     """
-    return examine(graph, rules=rules).conflicts
+    found = examine(graph, rules=rules)
+    if found.ignored:
+        warnings.warn(
+            f"These axioms could not be checked: {', '.join(found.ignored)}.", stacklevel=2
+        )
+    return found.conflicts
 
 
 def examine(graph: Sources, *, rules: Sources | None = None) -> Examination:
     """`check`, with the number of statements and of the axioms that it had to ignore."""
     read = read_graph(graph)
+    read = replace(read, statements=versions_quoted(read.statements))
     reasoner = _reason(read, rules, checking=True)
     skipped = {"statements about statements": read.skipped} if read.skipped else {}
     conflicts = Faults.all(reasoner, read.statements).worded(reasoner)

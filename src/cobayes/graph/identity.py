@@ -1,12 +1,18 @@
 """Which terms are one thing: names joined by `owl:sameAs`, and equal values."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from cobayes.errors import InputError
 from cobayes.graph.spelling import STANDARD
 from cobayes.graph.values import values
+from cobayes.graph.written import dates_in_order
+from cobayes.inputs import TRIPLE
 from cobayes.io.read import Source, read_table, source_name
 from cobayes.io.read.rdf import several
+
+_NUMBERING = r"(?i)(version|release|\bP348)[^/#]*$|(^|[/#:])(has_?)?(section|chapter|clause|verse)$"
 
 
 def read_aliases(sources: Source | list[Source]) -> pl.DataFrame:
@@ -66,15 +72,24 @@ def versions_quoted(table: pl.DataFrame) -> pl.DataFrame:
     if not table.schema.get("relation") == table.schema.get("object") == pl.String:
         return table
     object = pl.col("object")
-    is_version = pl.col("relation").str.contains(r"(?i)(version|release|\bP348)[^/#]*$")
+    is_version = pl.col("from_table") if "from_table" in table else pl.lit(True)  # RDF has types
+    is_version &= pl.col("relation").str.contains(_NUMBERING)
     is_version &= object.str.contains(r"^[0-9]+\.[0-9]*[1-9]0+$")
     return table.with_columns(object=pl.when(is_version).then('"' + object + '"').otherwise(object))
+
+
+def unmistakable(table: pl.DataFrame, beside: Sequence[pl.DataFrame] = ()) -> pl.DataFrame:
+    """With its `versions_quoted` and its `dates_in_order`, if it holds statements as text."""
+    table = versions_quoted(table)
+    is_text = all(table.schema.get(term) == pl.String for term in TRIPLE)
+    return table.with_columns(dates_in_order(table, beside)) if is_text else table
 
 
 def one_spelling(tables: list[pl.DataFrame], terms: pl.DataFrame) -> list[pl.Series]:
     """Each table's objects, with the equal values of a subject and relation spelled one way.
 
-    The first table's spelling wins, then a value's over a plain text's, then the shortest.
+    The first table's spelling wins, then a value's over a plain text's, then an ISO date, then the
+    shortest.
     """
     equal = terms.select(object="spelling", value=value_of(terms, loose=True)).drop_nulls()
     equal = equal.filter(pl.col("value").is_duplicated())
@@ -84,7 +99,11 @@ def one_spelling(tables: list[pl.DataFrame], terms: pl.DataFrame) -> list[pl.Ser
     rows = [table.join(equal, on="object", how="left", maintain_order="left") for table in tables]
     used = pl.concat(table.with_columns(table=i).drop_nulls() for i, table in enumerate(rows))
     used = used.unique().sort(
-        "table", spelling.str.ends_with('"'), spelling.str.len_bytes(), spelling
+        "table",
+        spelling.str.ends_with('"'),
+        ~spelling.str.contains(r'^"?\d{4}-\d\d-\d\d'),
+        spelling.str.len_bytes(),
+        spelling,
     )
     chosen = used.unique(key, keep="first").select(*key, chosen=spelling)
     joined = (table.join(chosen, on=key, how="left", maintain_order="left") for table in rows)

@@ -9,7 +9,7 @@ import polars as pl
 
 from cobayes.data.text import as_text
 from cobayes.errors import InputError
-from cobayes.graph.identity import one_spelling, preferred_names, versions_quoted
+from cobayes.graph.identity import one_spelling, preferred_names, unmistakable, versions_quoted
 from cobayes.graph.rules import background
 from cobayes.graph.spelling import STANDARD, local_name, meanings, refuse_undeclared
 from cobayes.inputs import TRIPLE, Inputs
@@ -41,7 +41,7 @@ def with_knowledge(
         skipped = Counter({"statement about a statement": read.skipped})
         inputs = replace(
             inputs,
-            graph=read.statements,
+            graph=versions_quoted(read.statements),
             names=inputs.names | {"graph": ", ".join(map(source_name, several(graph)))},
             dropped=dict(Counter(inputs.dropped) + skipped),
         )
@@ -123,7 +123,10 @@ def _respelled(inputs: Inputs, earlier: Inputs | None, prefixes: dict[str, str])
     count = len(old) + len(new)
     spelled = [_terms(table) for table in (*old.values(), *new.values())]
     given = [table["object"] for table in spelled[len(old) :]]
-    spelled[len(old) :] = map(versions_quoted, spelled[len(old) :])
+    for place, table in enumerate(new.values(), len(old)):
+        rows = spelled[place].hstack(table.select(pl.col("^source$")).get_columns())
+        beside = [*spelled[:place], graph_of(earlier or inputs)]
+        spelled[place] = unmistakable(rows, beside).select(TRIPLE)
     terms = meanings([*spelled, *_background(earlier or inputs)], prefixes)
     if earlier is None and inputs.rules is not None:
         inputs = replace(inputs, notes=inputs.notes + _idle_rules(inputs.rules, terms, count + 2))

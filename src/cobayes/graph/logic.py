@@ -96,7 +96,7 @@ class Logic:
     `items` are the codes of those that a rule touches, and `node` is the place of each in `model`.
     """
 
-    name = "rules"
+    name, echoes = "rules", True
 
     def __init__(
         self,

@@ -13,8 +13,9 @@ from cobayes.graph.reasoner import Reasoner
 from cobayes.graph.rules import background
 from cobayes.graph.terms import Terms
 from cobayes.graph.values import ANY_LITERAL, is_valid, is_within, text_of
+from cobayes.graph.written import standard
 from cobayes.inputs import TRIPLE, Inputs
-from cobayes.rdf import RDF, RDFS, SKOS, XSD, escaped
+from cobayes.rdf import RDF, RDFS, SKOS, XSD, escaped, table_literal
 
 # Their objects are text by their own vocabularies, which few graphs include.
 _TEXTUAL = [RDFS + "label", RDFS + "comment", SKOS + "prefLabel", SKOS + "altLabel"]
@@ -66,6 +67,15 @@ def _typed(statements: pl.DataFrame, reasoner: Reasoner, terms: pl.DataFrame) ->
     table = table.join(terms, on="spelling", how="left", maintain_order="left")
     is_textual = reasoner.terms.meaning.gather(relation).is_in(_TEXTUAL) & table["bare"]
     table = table.with_columns(wanted.fill_null(pl.when(is_textual).then(pl.lit(_STRING))))
+
+    # A date in words would otherwise be a name, or invalid.
+    day = pl.lit(standard(table["meaning"])).str.extract(r"^(\d{4}-\d\d-\d\d)$")
+    is_day = day.is_not_null() & (wanted == XSD + "date").fill_null(True) & pl.col("bare")
+    is_day &= ~spelling.is_in(statements["subject"].implode())
+    table = table.with_columns(
+        spelling=pl.when(is_day).then(day).otherwise(spelling),
+        meaning=pl.when(is_day).then(table_literal(day)).otherwise(meaning),
+    )
 
     # A link, or a text in some language, would lose its meaning; it stays, to be a conflict.
     text = (

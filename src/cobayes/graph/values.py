@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from cobayes.graph.written import standard
 from cobayes.rdf import OWL, RDF, RDFS, XSD, table_literal
 
 _WIDTHS = {"long": 64, "int": 32, "short": 16, "byte": 8}
@@ -105,7 +106,8 @@ def values(terms: pl.Series, *, loose: bool = False) -> pl.Series:
     """One spelling for each number, truth value, date and instant; null for other terms.
 
     `loose` also equates what a source means alike although XSD does not: a year and its number, a
-    day and its first moment, a time without a zone and that in UTC, a value and its plain text.
+    day and its first moment, a time without a zone and that in UTC, a value and its plain text,
+    in any usual spelling.
     """
     rows = terms.str.contains(r'^"[-+.0-9tf]').arg_true()
     term, text, kind = pl.col("term"), pl.col("text"), pl.col("type")
@@ -128,7 +130,26 @@ def values(terms: pl.Series, *, loose: bool = False) -> pl.Series:
     )
     table = table.select(value=pl.when(is_valid(table["text"], table["type"])).then(spelled))
     found = table.select(table_literal(pl.col("value"))).to_series()
-    return terms.clear(len(terms)).scatter(rows, found) if len(rows) else terms.clear(len(terms))
+    found = terms.clear(len(terms)).scatter(rows, found) if len(rows) else terms.clear(len(terms))
+    return found.fill_null(_written(terms)) if loose else found
+
+
+def _written(terms: pl.Series) -> pl.Series:
+    """The value of each name or text that is a date, a time or a number as people write them."""
+    found = standard(terms.str.replace(rf'^"([^"]*)"(\^\^<{XSD}(time|gYearMonth)>)?$', "$1"))
+    if not len(rows := found.is_not_null().arg_true()):
+        return found
+    text = pl.lit(found.gather(rows))
+    return found.scatter(
+        rows, pl.select(pl.coalesce(table_literal(text), '"' + text + '"')).to_series()
+    )
+
+
+def by_value(objects: pl.Series) -> pl.Series:
+    """A table's objects as their loose `values`, without quotes or datatype."""
+    text = pl.lit(objects.str.replace(r'"\^\^xsd:(\w+)$', rf'"^^<{XSD}${{1}}>'))
+    found = values(pl.select(pl.coalesce(table_literal(text), text)).to_series(), loose=True)
+    return found.str.extract('^"([^"]*)"')
 
 
 def _number(text: pl.Expr) -> pl.Expr:

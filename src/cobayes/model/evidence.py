@@ -12,13 +12,14 @@ class Evidence(Protocol):
     """
 
     name: str
+    echoes: bool  # whether its term is largely that of earlier evidence coming back
 
     def update(self, prior: Floats, others: Floats) -> Floats:
         """Learn from the rest of the model and return this term.
 
         All three arrays are (items,) finite natural log-odds, and an item's belief is their sum.
         `others` is the likelihood ratio of every other term; a known answer adds ±`CERTAIN`.
-        Of evidence that comes later in the order, it holds only what is as sure as an `ANSWER`.
+        Of later evidence that `echoes`, it holds only what is as sure as an `ANSWER`.
         """
         ...
 

@@ -9,7 +9,7 @@ import polars as pl
 from cobayes.data.classes import Classes
 from cobayes.errors import InputError
 from cobayes.inputs import Inputs
-from cobayes.io import store
+from cobayes.io import journal, store
 from cobayes.io.read import Source, names, read_numbers, read_table, source_name
 from cobayes.io.write import atomic
 from cobayes.io.write.spreadsheet import unguarded
@@ -42,7 +42,12 @@ def read_training(source: Source, true: str | None) -> pl.DataFrame:
     """Scored pairs, or the result of `fit` on "is it primary?" votes, where 7 means certain."""
     name = source_name(source)
     if isinstance(source, str | os.PathLike) and Path(source).is_dir():
-        items = store.load_table(source, "items")
+        if journal.is_behind(source):
+            from cobayes.result.loading import load
+
+            items = load(source).items
+        else:
+            items = store.load_table(source, "items")
     elif isinstance(getattr(source, "inputs", None), Inputs):
         items, name = source.items, "the result"
     else:

@@ -1,8 +1,9 @@
 """The fitted model as a value, which judges new items and learns nothing from them."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from cobayes.data.content import lacking
 from cobayes.data.schema import Batch, Schema
 from cobayes.errors import DriftWarning, InputError
 from cobayes.inputs import Inputs
-from cobayes.io import store
+from cobayes.io import journal, store
 from cobayes.io.store import Folder
 from cobayes.model.content import Scores
 from cobayes.model.engine import Fit, Problem, judge, rerate, value, with_levels
@@ -32,6 +33,10 @@ from cobayes.result.items import judged_table
 from cobayes.result.ratings.drift import beyond, value_drift
 
 _TIDY = ["assessor", "item", "label"]
+_LINKS = "claims", "graph", "rules"
+
+Refit = Callable[[Sources, Sources, Sources], tuple[Inputs, pl.DataFrame]]
+"""From votes, items and assessors to what was read, and its rows of `items` in a fit with them."""
 
 
 @saved
@@ -52,7 +57,20 @@ class Model(Saveable):
     def of(cls, analysis: Analysis) -> "Model":
         state, posterior = analysis.state, analysis.state.posterior
         habits = Habits.of(analysis.shards, posterior.probabilities) if posterior else None
-        return cls(state.schema, state.fit, state.ratings, habits, analysis.inputs.layout)
+        fit, inputs = state.fit, analysis.inputs
+        if fit and (inputs.graph is not None or inputs.rules is not None):  # even if idle so far
+            fit = replace(fit, terms={"rules": {}} | fit.terms)
+        return cls(state.schema, fit, state.ratings, habits, inputs.layout)
+
+    @property
+    def links(self) -> list[str]:
+        """The fit's evidence by which statements bear on each other. Only its result holds that."""
+        return [name for name in _LINKS if self.fit and name in self.fit.terms]
+
+    def within(self, refit: Refit) -> "Model":
+        """Give this model its result's way to judge statements, which is not saved with it."""
+        vars(self)["_refit"] = refit
+        return self
 
     def apply(
         self, votes: Sources = None, *, items: Sources = None, assessors: Sources = None
@@ -62,11 +80,18 @@ class Model(Saveable):
         >>> today = result.model.apply("today.csv", items="prompts.csv")
         >>> today.filter(pl.col("confidence") < 0.8), today.drift
 
-        A model that learned from content also judges the `items` that have no vote.
+        A model that learned from content also judges the `items` that have no vote. So does one
+        with a graph, rules or claims: it fits the batch along with its result, as `update` would.
 
         New assessors start from their features in `assessors`. If the batch no longer looks like
         the votes of the fit, `drift` says how, and so does a `DriftWarning`.
         """
+        if (refit := vars(self).get("_refit")) and (listed(votes) or listed(items)):
+            inputs, table = refit(votes, items, assessors)
+            assert self.fit
+            if inputs.votes is None or not self.fit.crowd.cast.any():
+                return Applied.of(table, drift=(), dropped=inputs.dropped)
+            return self.judged(inputs, table)
         reads = reader_of(self.fit, self.ratings) is not None
         if not listed(votes) and not (reads and listed(items)):
             remedy = ", or --items" if reads else ", as the model has learned nothing from content"
@@ -81,20 +106,29 @@ class Model(Saveable):
             raise
         return self.judged(inputs)
 
-    def judged(self, inputs: Inputs) -> Applied:
-        """`apply`, once the tables are read."""
+    def judged(self, inputs: Inputs, refitted: pl.DataFrame | None = None) -> Applied:
+        """`apply`, once the tables are read. A `refitted` batch is only checked for drift."""
         batch = self.schema.encode(inputs, unvoted=reader_of(self.fit, self.ratings) is not None)
+        if self.links and refitted is None:
+            raise InputError(
+                f"the fit judged statements by its {' and '.join(self.links)}, which a model that "
+                "is saved alone does not hold; apply the folder of the whole result instead"
+            )
         shard = Shard(batch.votes, np.full(len(batch.items), UNKNOWN, np.int32))
         state = self.judge(batch, shard)
         table = judged_table(batch.items, state, shard.per_item, shard.known)
         remarks = [*self._lacking(batch), *self._drift(batch, shard, state)]
         if remarks:
             warnings.warn(" ".join(remarks), DriftWarning, stacklevel=3)
+        table = table if refitted is None else refitted
         return Applied.of(table, drift=tuple(remarks), dropped=dict(batch.dropped))
 
     @classmethod
     def load(cls, folder: Folder) -> "Model":
-        """The model that was saved in `folder`, alone or as part of a result."""
+        """The model that was saved in `folder`, alone or as part of a result.
+
+        That of a result has learned from any votes that `serve` has taken since it was saved.
+        """
         options, arrays = store.load_arrays(folder, "model")
         if "model" not in options:
             raise InputError(
@@ -105,6 +139,9 @@ class Model(Saveable):
             import cobayes.result.comparisons.model  # for `unpack` to know them
             import cobayes.result.criteria.model  # noqa: F401
         model: Model = unpack(options["model"], arrays)
+        is_linked = isinstance(model, Model) and model.links
+        if "fit" in options and (journal.is_behind(folder) or is_linked):
+            model = resolve_name("cobayes.result.loading:load")(folder).model  # it imports this
         return model
 
     def judge(self, batch: Batch, shard: Shard, scores: Scores | None = None) -> State:
@@ -174,8 +211,6 @@ class Model(Saveable):
         remarks = [f"The items lack the column {name}, which the fit used." for name in columns]
         if self.fit and self.fit.crowd.sureness.heeded.any() and batch.votes.confidence is None:
             remarks.append("The votes do not say how sure they are, which the fit used.")
-        if linked := terms.keys() - {"classifier", "trusted", "content"}:
-            remarks.append(f"The fit's {' and '.join(sorted(linked))} are not applied, only votes.")
         return remarks
 
     def __repr__(self) -> str:

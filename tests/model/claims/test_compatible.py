@@ -68,3 +68,42 @@ def test_containment_is_found_in_the_claims_but_not_in_their_errors(is_state):
     items = cobayes.fit(claims=table(rows, ["source", *TRIPLE])).items
     states = items.filter(pl.col("object").str.starts_with("state"))["p_true"].mean()
     assert states > 0.7 if is_state else states < 0.5
+
+
+def test_rivals_share_one_truth():
+    random, rows = np.random.default_rng(0), []
+    for n, source in np.ndindex(200, 4):
+        rows.append(f"s{source} e{n} born c{(n + random.choice(4, p=[0.55, 0.25, 0.1, 0.1])) % 9}")
+    graph = table(
+        f"{e}{n} {r} c{n % 9}"
+        for n in range(200)
+        for e, r in (("e", "home"), ("f", "home"), ("f", "born"))
+    )
+    for trusted in None, graph:
+        result = cobayes.fit(claims=table(rows, ["source", *TRIPLE]), graph=trusted)
+        sums = result.items.group_by("subject").agg(pl.sum("p_true"))["p_true"]
+        assert 0.99 < sums.max() < 1 + 1e-4 and not result.relations["multi_valued"].item()
+    assert "graph" in result.model.links
+
+
+def test_a_shared_confusion_is_no_containment():
+    random, rows = np.random.default_rng(0), []
+    truth = np.where(random.random(1500) < 0.15, 100, random.integers(100, size=1500))
+    for n, source in np.ndindex(1500, 4):
+        said = 100 if source < 2 and truth[n] < 5 and random.random() < 0.7 else truth[n]
+        rows.append(f"s{source} {n} is o{said}")
+    items = cobayes.fit(claims=table(rows, ["source", *TRIPLE])).items
+    confused = items.filter(pl.len().over("subject") > 1)
+    assert confused.select(((pl.col("p_true") > 0.5) == (pl.col("object") != "o100")).all()).item()
+
+
+def test_one_answer_refutes_a_guessed_containment_for_every_subject():
+    rows = [f"a {n} in town{n % 40}" for n in range(400)]
+    rows += [
+        f"b {n} in {f'state{n % 40 // 4}' if n < 280 else f'town{n % 40}'}" for n in range(400)
+    ]
+    claims = table(rows, ["source", *TRIPLE])
+    known = table(["0 in town0 true", "0 in state0 false"], [*TRIPLE, "label"])
+    state = cobayes.fit(claims=claims, known=known).items.filter(object="state0")
+    chance = dict(state["subject", "p_true"].rows())
+    assert chance["40"] < 0.5 < chance["41"]

@@ -51,6 +51,6 @@ def test_a_nested_pair_matches_enumeration(single, others, chance):
     weight *= np.exp(worlds @ others)
 
     odds = Odds(np.array(single), np.zeros(3), np.array([-np.inf]))
-    nesting = Nesting(np.array([0]), np.array([1]), np.array([chance]))
+    nesting = Nesting(np.array([0]), np.array([1]), np.array([chance]), np.array([chance]))
     found = posterior(np.array([0, 3]), odds, np.array(others), nesting)
     assert sigmoid(found.message + others) == pytest.approx(weight @ worlds / weight.sum())

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from cobayes.compute import Bools, Floats
-from cobayes.model.claims.pairs import Posterior, Terms, posterior
+from cobayes.model.claims.pairs import Posterior, Terms, posterior, surplus
 from cobayes.model.claims.reliability import Reliability
 from cobayes.model.claims.table import ClaimTable, shrunk, total
 from cobayes.model.claims.trust import Trust
 from cobayes.model.correction import Teachers
-from cobayes.model.evidence import CERTAIN
+from cobayes.model.evidence import ANSWER, CERTAIN
 from cobayes.model.logodds import logit, sigmoid
 
 FIRST_SWEEPS = 15
@@ -21,6 +21,9 @@ SETTLED = 0.01
 
 STRONGEST = 0.3 * CERTAIN
 """The term stays within these log-odds: it neither outweighs an answer nor passes for one."""
+
+MULTI_VALUED = 0.05
+"""A relation is multi-valued when this share of its subjects has several true objects."""
 
 UNNAMED = 0.02
 """The least chance that the one true object is none of those named."""
@@ -47,7 +50,7 @@ class Claims:
     >>> log_odds = claims.update(np.zeros(n_items), np.zeros(n_items))
     """
 
-    name = "claims"
+    name, echoes = "claims", False
 
     def __init__(
         self, table: ClaimTable, teachers: Teachers, given_prior: Bools | None = None
@@ -129,6 +132,7 @@ class Claims:
         table = self.table
         judged = np.tanh(table.most(abs(teaching))[table.starts[:-1]] / 2) ** 2
         self._replace(prior)
+        self.reliability.check_nesting(self._belief, teaching, others)
         for _ in range(FIRST_SWEEPS if self._learned is None else 1):
             settled = self._learned and self._infer(self._learned, others + prior - self._replaced)
             self._learned = self.reliability.learn(self._belief, self._several, judged)
@@ -142,23 +146,40 @@ class Claims:
         self.unaided = unaided = self._solve(self._terms, given)  # of the claims alone
         self._posterior = self._solve(self._terms, others + given) if others.any() else unaided
         self.trust.learn(unaided.message, unaided.several, teaching)
-        self._term, self._alone, trusted = self._trusted(taught=True)
+        self._term, self._alone, trusted = self._trusted(given, others, taught=True)
         self.belief = sigmoid(trusted + given + others)  # (candidates,) before any later term
         if self._teachers.sampled.any():
-            self._lesson = self._term - self._trusted(taught=False)[0]
+            self._lesson = self._term - self._trusted(given, others, taught=False)[0]
 
-    def _trusted(self, *, taught: bool) -> tuple[Floats, Floats, Floats]:
+    def _trusted(
+        self, given: Floats, others: Floats, *, taught: bool
+    ) -> tuple[Floats, Floats, Floats]:
         """The term, the probability by the claims alone, and the log-odds given the rivals."""
         table, unaided = self.table, self.unaided
         trusted = self.trust.apply(unaided.message, unaided.several, taught=taught)
         alone = sigmoid(trusted)
         if self._posterior is not unaided:
             trusted = self.trust.apply(self._posterior.message, unaided.several, taught=taught)
+        trusted = trusted - self._surplus(trusted + given + others, abs(others) > ANSWER)
         # These are the odds from which the logical model's "at most one" leads back to `alone`.
         named = total(table.pair, alone, table.n_pairs)[table.pair]
         exclusive = np.log(np.maximum(alone, 1e-300) / np.maximum(1 - named, UNNAMED * named))
         term = np.where(self._exclusive, exclusive, trusted) - self._replaced
         return np.clip(term, -STRONGEST, STRONGEST), alone, trusted
+
+    def _surplus(self, log_odds: Floats, answered: Bools) -> Floats:
+        """Each candidate is calibrated alone, so rivals may come to share more than one truth."""
+        table, last, nesting = self.table, self._posterior, self.reliability.nesting
+        size, nested = table.n_pairs, table.pair[nesting.specific]
+        room = 1 + total(nested, nesting.chance * last.single[nesting.specific], size)
+        # An answer leaves its rivals the chance that the pair has several objects, however small.
+        has_answer = total(table.pair, answered & (log_odds > 0), size) > 0
+        more = last.several * np.maximum(total(table.pair, last.free, size) - 1, 0)
+        room += more * (has_answer | (last.several > MULTI_VALUED))
+        # Where containers are often guessed, many of those that seem rivals are unnoticed ones.
+        guessed = np.bincount(table.relation, total(nested, nesting.support < 1, size) > 0)
+        room[(guessed > MULTI_VALUED * np.bincount(table.relation))[table.relation]] = np.inf
+        return np.asarray(surplus(table.pair, log_odds, room) * ~answered)
 
     def _solve(self, terms: Terms, outside: Floats) -> Posterior:
         odds = terms.odds(self.table.candidate)

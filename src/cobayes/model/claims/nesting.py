@@ -1,16 +1,24 @@
 """Objects that contain one another, as a state does its towns, found from the claims alone.
 
 Where one source names a town and another its state, the same two meet again for other subjects,
-and the state also meets other towns. Mistakes do not keep such company.
+and the state also meets other towns. Chance mistakes do not keep such company. A confusion that
+sources share does, but its common object is then an ordinary answer of the other sources too.
 """
+
+from dataclasses import replace
 
 import numpy as np
 
-from cobayes.compute import Ints
+from cobayes.compute import Bools, Floats, Ints
 from cobayes.model.claims.table import ClaimTable, Grouping, Nesting, total
+from cobayes.model.correction import sureness
+from cobayes.model.logic.program import gather, runs_of
 
 LIKELY = 0.75
-"""The chance that a containment found here holds."""
+"""The chance that a containment found here holds, or that a confusion is none."""
+
+OF_SORT, OF_LINK = 3.0, 0.1
+"""How many answers that chance is worth, against those on other objects and on the same two."""
 
 MOST_RIVALS = 8
 """Pairs with more candidates are passed over, which keeps the work linear."""
@@ -47,12 +55,64 @@ def find_nesting(table: ClaimTable) -> Nesting:
     contains = total(parts.second, None, n_values) > 1
     usually = total(outer, keeps, n_values) > total(outer, elsewhere > 0, n_values) / 3
     found = contains[outer] & (keeps | (elsewhere == 0) & usually[outer])
-    given = table.nesting
+    specific, general, given = specific[found], general[found], table.nesting
+    is_mistake = _are_peers(table, specific, general)[outer[found]]
     return Nesting(
-        np.concatenate([given.specific, specific[found]]),
-        np.concatenate([given.general, general[found]]),
-        np.concatenate([given.chance, np.full(found.sum(), LIKELY)]),
+        np.concatenate([given.specific, specific]),
+        np.concatenate([given.general, general]),
+        np.concatenate([given.chance, np.where(is_mistake, 1 - LIKELY, LIKELY)]),
+        np.concatenate([given.support, np.full(len(general), LIKELY)]),
     )
+
+
+def answered(
+    guessed: Nesting, table: ClaimTable, belief: Floats, teaching: Floats, others: Floats
+) -> Nesting:
+    """With the chances that answers and votes on the containers bear out.
+
+    Those that are `teaching` speak of all guesses of their sort. The `others` may have been picked,
+    and speak only of the same two objects, for whatever subject.
+    """
+    specific, general, chance = guessed.specific, guessed.general, guessed.chance
+    sort = Grouping.by(
+        table.candidate_relation[general], (chance > 0.5).astype(np.int64) + (chance == 1)
+    )
+    link = Grouping.by(table.value[specific], table.value[general])
+    for group, evidence, strength in (sort.of, teaching, OF_SORT), (link.of, others, OF_LINK):
+        trials = sureness(evidence[general]) * belief[specific]
+        hits, all_trials = (
+            np.bincount(group, x)[group] for x in (trials * (evidence[general] > 0), trials)
+        )
+        chance = (hits + strength * chance) / (all_trials + strength)
+    return replace(guessed, chance=np.where(guessed.chance < 1, chance, 1))
+
+
+def _are_peers(table: ClaimTable, specific: Ints, general: Ints) -> Bools:
+    """By value, whether one that seems to be a container is as fine an answer as its parts.
+
+    The sources that name its parts where others name it then name it, too, more often than those.
+    """
+    n_values = int(table.value.max()) + 1
+    starts, claims = gather(
+        np.searchsorted(table.candidate, np.arange(table.n_candidates + 1)), specific
+    )
+    of_part = table.value[general][runs_of(starts)], table.source[claims]
+    of_whole = table.value[table.candidate], table.source
+    habits = Grouping.by(*map(np.concatenate, zip(of_part, of_whole, strict=True)))
+    in_part, in_whole = np.split(habits.of, [len(claims)])
+    parts, disputed = total(in_part, None, len(habits)), np.isin(table.candidate, general)
+    instead, elsewhere = (total(in_whole, each, len(habits)) for each in (disputed, ~disputed))
+    is_precise = instead < SHARE * parts
+    is_peer = total(habits.first, is_precise * (elsewhere - parts), n_values) > 0
+    # Confusions are the exception. Where most objects nest, the finer ones are often just unknown.
+    relation, nests = (
+        table.candidate_relation,
+        np.isin(table.value, table.value[np.append(specific, general)]),
+    )
+    is_peer[table.value[(np.bincount(relation, nests) > np.bincount(relation) / 2)[relation]]] = (
+        False
+    )
+    return is_peer
 
 
 def _rivals(table: ClaimTable, candidates: Ints) -> tuple[Ints, Ints]:

@@ -7,9 +7,10 @@ import numpy as np
 
 from cobayes.compute import Floats, Ints, kernel
 from cobayes.model.claims.table import Nesting, total
-from cobayes.model.logodds import logit
+from cobayes.model.logodds import logit, sigmoid
 
 _SUREST = 20.0  # evidence on nested candidates is capped, since their sums are not in logarithms
+_MOST_STEPS, _SLACK = 20, 1e-9  # of Newton's method, which aims just below the room
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ def posterior(starts: Ints, odds: Odds, others: Floats, nesting: Nesting) -> Pos
         is_nested = np.repeat(total(pair, None, len(odds.several)) > 0, np.diff(starts))
         others = np.where(is_nested, np.clip(others, -_SUREST, _SUREST), others)
         brought = chance * np.exp(others[general])
-        single = single + total(specific, chance * np.maximum(single[general], 0), size)
+        single = single + total(specific, nesting.support * np.maximum(single[general], 0), size)
         along = others + total(specific, np.log(1 - chance + brought), size)
     found = Posterior(*(np.empty(n) for n in (size, size, size, len(odds.several))))
     _solve(starts, single, odds.free, odds.several, others, along, *vars(found).values())
@@ -75,6 +76,25 @@ def posterior(starts: Ints, odds: Odds, others: Floats, nesting: Nesting) -> Pos
         true = np.clip(true[is_nested], 1e-300, 1 - 1e-15)
         found.message[is_nested] = logit(true) - others[is_nested]
     return found
+
+
+def surplus(pair: Ints, log_odds: Floats, room: Floats) -> Floats:
+    """How far each candidate's `log_odds` must fall for a pair's chances to fit its `room`.
+
+    Each gives way by its rivals' share of those chances, so a clear favourite loses little.
+    """
+    chance, size = sigmoid(log_odds), len(room)
+    weight = 1 - chance / (total(pair, chance, size)[pair] + _SLACK)
+    shift, rows = np.zeros(size), np.arange(len(pair))
+    for _ in range(_MOST_STEPS):
+        chance = sigmoid(log_odds[rows] - shift[pair[rows]] * weight[rows])
+        excess = total(pair[rows], chance, size) - room
+        if not (is_over := excess > 0).any():
+            break
+        slope = total(pair[rows], chance * (1 - chance) * weight[rows], size) + _SLACK
+        shift += np.clip((excess + _SLACK) / slope, 0, 1) * is_over
+        rows = rows[is_over[pair[rows]]]
+    return np.asarray(shift[pair] * weight)
 
 
 @kernel

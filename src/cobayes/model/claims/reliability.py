@@ -7,7 +7,7 @@ import numpy as np
 from cobayes.compute import Floats
 from cobayes.model.claims.confidences import Confidences
 from cobayes.model.claims.copies import Comparison
-from cobayes.model.claims.nesting import find_nesting
+from cobayes.model.claims.nesting import answered, find_nesting
 from cobayes.model.claims.pairs import Terms
 from cobayes.model.claims.quantities import Quantities
 from cobayes.model.claims.table import ClaimTable, shrunk, total
@@ -60,7 +60,7 @@ class Reliability:
         self.confidences = Confidences(table)
         self._quantities = Quantities(table, self._support)
         self._lift = self._find_lift()
-        self.nesting = find_nesting(table)
+        self.nesting = self._guessed = find_nesting(table)
         repeated = total(table.candidate, None, table.n_candidates) > 1
         # Sources that never repeat each other's lists cannot check each other by their silence.
         relation, met = table.candidate_relation, self._heard > 0
@@ -70,11 +70,14 @@ class Reliability:
         self.precision: Floats = np.full(table.n_sources, PRECISION)
         self.checked: Floats = np.zeros(table.n_sources)  # the claims that `precision` rests on
 
+    def check_nesting(self, belief: Floats, teaching: Floats, others: Floats) -> None:
+        self.nesting = answered(self._guessed, self._table, belief, teaching, others)
+
     def first_belief(self) -> tuple[Floats, Floats]:
         """As `_shares`, where objects that contain one another add up their voices."""
         (share, several), nesting = self._shares(), self.nesting
-        ends = nesting.specific, nesting.general
-        lent = sum(total(a, nesting.chance * share[b], len(share)) for a, b in (ends, ends[::-1]))
+        lent = total(nesting.specific, nesting.support * share[nesting.general], len(share))
+        lent += total(nesting.general, nesting.chance * share[nesting.specific], len(share))
         return np.minimum(share + lent, 1), several
 
     def _shares(self) -> tuple[Floats, Floats]:

@@ -40,11 +40,15 @@ class Grouping:
 
 @dataclass(frozen=True)
 class Nesting:
-    """If candidate `specific` is true, then with this `chance` so is `general`, of its pair."""
+    """If candidate `specific` is true, then with this `chance` so is `general`, of its pair.
+
+    A claim of `general` lends it this much `support`, even if the claim is a usual mistake for it.
+    """
 
     specific: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
     general: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
     chance: Floats = field(default_factory=lambda: np.zeros(0))
+    support: Floats = field(default_factory=lambda: np.zeros(0))
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ class Plausibility:
     Claims set the base rate of what they claim, so there the graph only tells them apart.
     """
 
-    name = "graph"
+    name, echoes = "graph", False
 
     def __init__(
         self, findings: Findings, items: Ints, relation: Ints, claimed: Bools, teachers: Teachers

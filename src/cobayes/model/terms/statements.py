@@ -28,8 +28,7 @@ class Statements:
 
     def update(self, beliefs: Beliefs) -> Floats:
         prior, (n_items, n_classes) = beliefs.prior, beliefs.votes.shape
-        later = {evidence.name for evidence in self.order[self.place + 1 :]}
-        # What later evidence is not sure of is largely this term coming back.
+        later = {evidence.name for evidence in self.order[self.place + 1 :] if evidence.echoes}
         terms = (t * (abs(t) > ANSWER) if n in later else t for n, t in beliefs.terms.items())
         odds = log_odds(prior + np.zeros((n_items, 1)), self.true_class)
         rest = log_odds(sum(terms, prior + beliefs.votes), self.true_class) - odds

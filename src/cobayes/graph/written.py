@@ -1,0 +1,128 @@
+"""Dates, times and numbers as people write them, in the form that XSD gives them."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from cobayes.inputs import TRIPLE
+
+_NAMES = "january february march april may june july august september october november december"
+_MONTHS = {
+    spelling: str(number)
+    for number, name in enumerate(_NAMES.split(), 1)
+    for spelling in (name, name[:3], name[:4] if number == 9 else name)
+}
+_DAY, _MONTH, _YEAR = r"(?P<d>\d\d?)(?:st|nd|rd|th)?", r"(?P<m>[a-z]{3,9})\.?", r"(?P<y>\d{4})"
+_DATES = (
+    rf"{_DAY}\.?(?: of)?[ -]{_MONTH},?[ -]{_YEAR}",
+    rf"{_MONTH} {_DAY},? {_YEAR}",
+    rf"{_YEAR}[-/.](?P<m>\d\d?)[-/.]{_DAY}",
+    rf"{_DAY}\. ?(?P<m>\d\d?)\. ?{_YEAR}",
+)
+_EITHER_WAY = r"^(\d\d?)[-/](\d\d?)[-/](\d{4})$"
+_TIME = r"^(\d\d?)(?::([0-5]\d))?(?::([0-5]\d))? ?(?:([ap])\.?m\.?)?$"
+_YEAR_SECONDS = 365.2425 * 86_400
+_MAY_BE = r"^[0-9]{1,4}([ ,/:A-Za-z-]|\.\d*[ .]).{1,22}$|^[A-Za-z]{3,9}[ ,.].{0,8}\d{4}$"
+
+
+def standard(texts: pl.Series) -> pl.Series:
+    """Each text that is surely a day, month or time in ISO 8601, and 1,000 as 1000. Else null."""
+    rows = texts.str.contains(_MAY_BE).arg_true()
+    if rows.is_empty():
+        return texts.clear(len(texts))
+    text = pl.col("text")
+    days = (text.str.extract_groups(f"^{form}$").struct for form in _DATES)
+    month = text.str.extract_groups(f"^{_MONTH},? {_YEAR}$").struct
+    first, second = _readings(text)
+    found = (
+        texts.gather(rows)
+        .str.to_lowercase()
+        .to_frame("text")
+        .lazy()
+        .select(
+            pl.coalesce(
+                *(_date(day["y"], day["m"], day["d"]) for day in days),
+                pl.when((first == second).fill_null(True)).then(pl.coalesce(first, second)),
+                _date(month["y"], month["m"], pl.lit("1")).str.head(7),
+                text.str.extract(r"^(\d{4}-(0[1-9]|1[0-2]))$"),
+                _time(text),
+                text.str.extract(r"^([1-9]\d{0,2}(,\d{3})+)$").str.replace_all(",", ""),
+            )
+        )
+    )
+    return texts.clear(len(texts)).scatter(rows, found.collect().to_series())
+
+
+def dates_in_order(table: pl.DataFrame, beside: Sequence[pl.DataFrame]) -> pl.Series:
+    """The objects of `table`, with a date such as 3/5/1990 in ISO 8601 wherever its order shows.
+
+    It shows in the other dates of its `source`, or else in those of its subject and relation, here
+    or `beside`. A statement that is spelled just so `beside` stays as it is.
+    """
+    object = pl.col("object")
+    if not table["object"].unique().str.contains(_EITHER_WAY).any():
+        return table["object"]
+    first, second, own = pl.col("first"), pl.col("second"), pl.col("own")
+    rows = table.select(*TRIPLE, source="source" if "source" in table else pl.lit(0))
+    rows = rows.with_columns(**dict(zip(("first", "second"), _readings(object), strict=True)))
+    day_first, month_first = (
+        (a.is_not_null() & b.is_null()).any().over("source")
+        for a, b in ((first, second), (second, first))
+    )
+    chosen = (
+        pl.when(day_first & ~month_first).then(first).when(month_first & ~day_first).then(second)
+    )
+    rows = rows.with_columns(own=pl.coalesce(chosen, pl.lit(standard(rows["object"]))))
+    others = pl.concat([rows.clear().select(TRIPLE), *(each.select(TRIPLE) for each in beside)])
+    dated = others.with_columns(own=standard(others["object"].str.replace(r'^"([^"]*)".*', "$1")))
+    dated = pl.concat([dated, rows.select(*TRIPLE, own)]).drop_nulls()
+    dated = dated.group_by("subject", "relation").agg(dates=own.unique())
+    rows = rows.join(dated, ["subject", "relation"], "left", maintain_order="left")
+    rows = rows.join(
+        others.unique().with_columns(stays=True), TRIPLE, "left", maintain_order="left"
+    )
+    has_first, has_second = first.is_in("dates"), second.is_in("dates")
+    met = pl.when(has_first & ~has_second).then(first).when(has_second & ~has_first).then(second)
+    is_open = (first != second) & pl.col("stays").is_null()
+    return rows.select(
+        object=pl.when(is_open).then(pl.coalesce(own, met, object)).otherwise(object)
+    ).to_series()
+
+
+def quantities(values: pl.Series) -> pl.Series:
+    """Numbers as they are, ISO dates as years with a fraction, and times as hours."""
+    text = pl.col("text")
+    moment = text.str.replace(r"^(\d{4}-\d\d)$", "${1}-15").str.replace(
+        r"^(\d{4}-\d\d-\d\d)$", "${1}T12:00:00"
+    )
+    seconds = moment.str.head(19).str.to_datetime("%FT%T", strict=False).dt.epoch("s")
+    time = text.str.to_time("%T", strict=False).cast(pl.Int64) / 3.6e12
+    # Nearness is a ratio, so midnight must be far from zero.
+    found = pl.coalesce(
+        text.cast(pl.Float64, strict=False), 1970 + seconds / _YEAR_SECONDS, 1000 + time
+    )
+    return values.to_frame("text").select(found).to_series()
+
+
+def _readings(text: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
+    """With the day first, and with the month first."""
+    parts = text.str.extract_groups(_EITHER_WAY).struct
+    return _date(parts["3"], parts["2"], parts["1"]), _date(parts["3"], parts["1"], parts["2"])
+
+
+def _date(year: pl.Expr, month: pl.Expr, day: pl.Expr) -> pl.Expr:
+    text = pl.concat_str(year, month.replace(_MONTHS), day, separator="-")
+    return text.str.to_date("%Y-%m-%d", strict=False).cast(pl.String)
+
+
+def _time(text: pl.Expr) -> pl.Expr:
+    parts = text.str.extract_groups(_TIME).struct
+    hour, half = parts["1"].cast(pl.Int32, strict=False), parts["4"]
+    hour = (
+        pl.when(half.is_not_null() & hour.is_between(1, 12))
+        .then(hour % 12 + 12 * (half == "p"))
+        .when(half.is_null() & parts["2"].is_not_null() & (hour < 24))
+        .then(hour)
+    )
+    rest = (parts[place].fill_null("00") for place in "23")
+    return pl.concat_str(hour.cast(pl.String).str.zfill(2), *rest, separator=":")
