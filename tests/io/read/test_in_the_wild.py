@@ -293,3 +293,46 @@ def test_graded_preferences(save):
 def test_what_is_no_panel(text, cause, save):
     with pytest.raises(InputError, match=cause):
         read_inputs(save(text))
+
+
+def test_a_later_file_that_spells_every_class_anew(save):
+    first = read_inputs(save(long(lambda i, who, x: "AB"[x])))
+    later = save(long(lambda i, who, x: ["model_a", "model_b"][x]))
+    with pytest.raises(InputError, match="none of the earlier ones, 'A', 'B'"):
+        read_inputs(later, earlier=first)
+    assert sizes(later, earlier=first, labels="A,B,model_a,model_b") == (180, 3, 60)
+
+
+@pytest.mark.parametrize("factor", [20, 0.2])
+def test_a_judge_on_another_scale(factor, save):
+    def scores(factor):
+        return save(long(lambda i, who, x: (1 + i % 4 + x) * (factor if who == "kim" else 1)))
+
+    with pytest.raises(InputError, match=r"'kim' scores from .* on another scale"):
+        read_inputs(scores(factor))
+    assert sizes(scores(1.5)) == (180, 3, 60)
+
+
+def test_records_that_list_votes_of_their_own_are_items(save):
+    def sentence(i):
+        votes = [{"worker_id": who, "response": x} for who, x in zip(PEOPLE, SAID[i], strict=True)]
+        return {"sentence": f"s{i}", "responses": votes}
+
+    articles = [{"article": f"a{i}", "parts": [sentence(i), sentence(i + 30)]} for i in range(30)]
+    assert sizes(save(json.dumps(articles))) == (180, 3, 60)
+
+
+def test_the_screens_of_an_experiment(save):
+    screens = [("text", "Welcome", "x"), ("text", "+", "null"), *(("image", i, i) for i in "123")]
+    rows = ([who, n, *screen] for who in PEOPLE for n, screen in enumerate(screens))
+    assert sizes(save(table("subject,trial_index,trial_type,stimulus,response", rows))) == (9, 3, 3)
+
+
+def test_a_batch_that_is_posted_again_has_the_same_items(save):
+    def batch(n):
+        rows = ([f"H{n}{i}", PEOPLE[n], f"r{i}", row[n]] for i, row in enumerate(SAID))
+        return save(table("HITId,WorkerId,Input.review,Answer.spam", rows), f"batch{n}.csv")
+
+    assert sizes([batch(0), batch(1)]) == (120, 2, 60)
+    listed = pl.DataFrame({"item": [f"r{i}" for i in range(60)], "topic": COINS})
+    assert read_inputs(batch(0), items=listed).votes["item"].equals(listed["item"])

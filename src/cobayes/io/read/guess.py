@@ -24,7 +24,7 @@ def guess(sheet: Sheet, stated: Layout, *, one_of_several: bool) -> Layout:
     if label and assessor and (has_item or form == "lists") and may_be("long", "lists", "one-hot"):
         # A `model` and its `response` may be what the judges in the other columns rated.
         is_open = not (form or stated.label or stated.assessor)
-        if is_open and names.is_vague(assessor[0], "assessor") and roles.is_prose(label[0]):
+        if is_open and names.may_be_rated(assessor[0]) and roles.is_prose(label[0]):
             rated = replace(found, assessor=(), label=())
             if grid := matrix.guess(sheet, stated, rated, roles.triple):
                 return grid
@@ -68,7 +68,7 @@ def _named(found: Layout, roles: Roles) -> Layout:
     if len(label) > 1 and wide.one_hot_columns(roles.frame, label) == list(label):
         return replace(found, form="one-hot")
     # The `source` or `model` of an item that has a list of votes is no assessor.
-    is_vague = names.is_vague(assessor[0], "assessor") and not roles.stated.assessor
+    is_vague = names.may_be_rated(assessor[0]) and not roles.stated.assessor
     if is_vague and roles.lists_votes(label[0]):
         return replace(found, form="lists", assessor=_parallel_names(label[0], roles))
     return replace(found, form="long")

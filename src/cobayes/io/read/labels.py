@@ -28,6 +28,7 @@ _FAILURE = re.compile(
     r"|unparse?able|time[ _-]?out|skip(ped)?|abstain(ed)?|no[ _-]?(answer|response)"
 )
 _COMMA, _SCORES = r"^(\s*[-+−]?[\d.]*),(\d)", 12
+_FEW_CLASSES = 10
 _AGREED = 0.2  # beyond chance
 _TYPOGRAPHY = str.maketrans("‘’“”−–", "''\"\"--")
 
@@ -77,7 +78,7 @@ def settle(
         votes["label"], every=bool(layout.labels or layout.abstain), typed=sheet.typed
     )
     given = {*(layout.labels or classes), *(layout.abstain or ())}
-    if votes["label"].dtype != pl.List and markup.plain_forms(found, given):
+    if votes["label"].dtype in (pl.String, pl.Categorical) and markup.plain_forms(found, given):
         found = spellings(votes["label"], every=True)
         forms = markup.plain_forms(found, given)
         sheet.note(f"read {listed(forms, 3)} as {listed(forms.values(), 3)}")
@@ -98,7 +99,9 @@ def settle(
             raise Doubt(
                 f"--labels does not list {listed(strays)}",
                 [Layout(abstain=(*(layout.abstain or ()), *strays))] * (len(strays) < 4),
-                advice="List every class, and give --abstain for what is no vote.",
+                advice="Columns go in --label."
+                if set(layout.labels) <= set(sheet.frame.columns)
+                else "List every class, and give --abstain for what is no vote.",
             )
     elif is_numeric:
         _check_minus_one(kept, unsaid, layout)
@@ -112,6 +115,7 @@ def settle(
                 [Layout(labels=words), Layout(labels=(*words, *markers))] * (len(words) < 30),
                 advice="Name the classes with --labels.",
             )
+        _check_shared(kept, classes, votes, layout)
         kept, gaps = kept + gaps, []
 
     if gaps:
@@ -168,6 +172,24 @@ def _check_minus_one(labels: list[str], unsaid: list[str], layout: Layout) -> No
             "-1 may be a class, or may mark an abstention or a failed call",
             [Layout(abstain=(*(layout.abstain or ()), "-1"))]
             + [Layout(labels=tuple(sorted(keys, key=int)))] * (len(keys) < 30),
+        )
+
+
+def _check_shared(
+    labels: list[str], classes: Collection[str], votes: pl.DataFrame, layout: Layout
+) -> None:
+    """`A, B` in one table and `model_a, model_b` in the next would be four classes."""
+    is_one_question = len(layout.item or ()) < 2 and (
+        layout.form == "wide" or len(layout.label or ()) == 1
+    )
+    if not is_one_question or votes["label"].dtype == pl.List:
+        return
+    new, old = set(map(label_key, labels)), set(map(label_key, classes))
+    are_few = all(1 < len(each) <= _FEW_CLASSES for each in (new, old))
+    if are_few and len(votes) >= 5 * len(new) and not (new & old or new | old <= OPPOSITE.keys()):
+        raise Doubt(
+            f"its labels {listed(labels, 4)} are none of the earlier ones, {listed(classes, 4)}",
+            advice="Spell them alike, or list all the classes with --labels.",
         )
 
 

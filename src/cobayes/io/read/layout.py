@@ -36,6 +36,7 @@ TOOLS = {
     "crowdflower": "CrowdFlower",
     "qualtrics": "Qualtrics",
     "forms": "an online form",
+    "jspsych": "jsPsych",
     "argilla": "Argilla",
     "prodigy": "Prodigy",
     "doccano": "doccano",

@@ -17,6 +17,7 @@ _ASSESSOR = (
 )
 _ACCOUNT = "user model llm expert"
 _GOLD = "gold golden truth groundtruth known gt"
+_MODELS = "gpt claude gemini gemma llama mistral mixtral qwen deepseek"
 _LONGEST_NAME = 5  # words
 
 
@@ -26,7 +27,7 @@ def _ending(words: str, *endings: str) -> str:
 
 _PARTS = _ending(
     "system model generator condition variant dataset corpus query question prompt criterion "
-    "aspect dimension metric turn",
+    "aspect dimension metric turn sentence claim",
     *("", "id", "name"),
 ).split()
 
@@ -141,9 +142,18 @@ def is_vague(name: str, role: str) -> bool:
     return found is None or found >= _VAGUE_FROM[role]
 
 
+def may_be_rated(name: str) -> bool:
+    """Whether an assessor's column, such as `model_id` or `source`, may name what was rated."""
+    return is_vague(name, "assessor") or is_part_of_item(name)
+
+
 def is_gold(name: str) -> bool:
     parts = set() if is_question(name) else set(words(name))
     return rank(name, "gold") is not None or bool(parts & set(_GOLD.split()))
+
+
+def is_model(name: str) -> bool:
+    return not set(words(name)).isdisjoint(_MODELS.split())
 
 
 def is_content(name: str) -> bool:
@@ -166,7 +176,7 @@ def suggests(name: str) -> str | None:
     if is_question(name):  # only a number makes its "rater" one
         parts = next((pair for pair in pairwise(parts) if pair[1].isdigit()), ())
     if set(parts) & set(
-        f"{_ASSESSOR} {_ACCOUNT} ann annot lf human gpt claude gemini llama".split()
+        f"{_ASSESSOR} {_ACCOUNT} {_MODELS} ann annot lf human".split()
     ) and parts != ("ann",):
         return "assessor"
     numbered = len(parts) > 1 and parts[1].isdigit()
@@ -212,7 +222,13 @@ def matching(names: Sequence[str], wanted: str) -> list[str]:
 
 
 def _prefixed(name: str) -> set[str]:
-    return {f"answer.{name}", f"output:{name}", f"responses.{name}"}
+    return {
+        f"answer.{name}",
+        f"output:{name}",
+        f"responses.{name}",
+        f"input.{name}",
+        f"input:{name}",
+    }
 
 
 def select(names: Sequence[str], wanted: Iterable[str]) -> list[str] | None:

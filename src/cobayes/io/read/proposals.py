@@ -28,6 +28,10 @@ def by_values(frame: pl.DataFrame, stated: Layout, known: Layout) -> Iterator[La
     if len(asked := {name for each in alike for name in each.label or ()}) > 1:
         yield single[0] | Layout(label=tuple(name for name in frame.columns if name in asked))
     yield from single
+    if not (known.item or stated.item):  # the texts may make one, as two sentences do
+        free = (n for n in frame.columns if not wide.is_aside(n) and n not in known.columns())
+        texts = tuple(n for n in free if profile.is_prose(profile.vocabulary(frame[n].unique())))
+        yield from [Layout(item=texts)] * (0 < len(texts) < 4)
     labels = _labels(frame)
     if not stated.label:
         series = defaultdict(list)

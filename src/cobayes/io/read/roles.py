@@ -87,6 +87,7 @@ class Roles:
         ranks = [self.rank(name, role) for name in candidates]
         best = [name for name, rank in zip(candidates, ranks, strict=True) if rank == ranks[0]]
         if len(best) > 1:
+            best.sort(key=lambda name: not names.key(name).startswith("pred"))  # beside the truth
             raise Doubt(
                 f"the columns {listed(best)} could each be the {role}",
                 [Layout.of({role: [name]}) for name in best],

@@ -208,6 +208,8 @@ class Table:
             )
         if layout.form == "files" and layout.assessor:
             layout = replace(layout, form="long")
+        if stated.item is None and not memory.has_votes and layout.form != "survey":
+            layout = replace(layout, item=items.own_ids(sheet, export, memory) or layout.item)
         if not layout.label:
             layout = replace(layout, label=choose(sheet, export, layout, memory))
         if layout.tool == "label-studio" and not stated.assessor:
@@ -233,7 +235,7 @@ class Table:
             return Doubt(
                 "there is no 'assessor' column, so it may hold true answers or one person's votes",
                 overrules=Layout(form="files"),
-                advice="Give true answers with --known.",
+                advice="Give true answers with --known, or with --sample if drawn at random.",
             )
         return None
 
@@ -256,6 +258,8 @@ def check_columns(stated: Layout, columns: list[str], sheet: Sheet) -> None:
             raise sheet.error(
                 f"{option} names {listed(getattr(stated, part))}, but there is no such column. "
                 f"Choose from {listed((name for name in columns if name[0] != ' '), 40)}."
+                + " The classes go in --labels."
+                * (part == "label")
             )
 
 

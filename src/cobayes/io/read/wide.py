@@ -21,8 +21,8 @@ _ASIDES = names.words(
     "latency ms elapsed flag consent"
 )
 _FACTS = names.words(  # where they are the whole name
-    "match same diff conflict fold turn round phase difficulty length cost attentioncheck flagged "
-    "verified validated checked reviewed approved truncated duplicate valid keep done"
+    "match same diff conflict fold turn round phase difficulty length cost attentioncheck gain "
+    "flagged verified validated checked reviewed approved truncated duplicate valid keep done"
 )
 _SUMMARIES = names.words(
     "majority consensus agreement adjudicated aggregated aggregate final total sum mean average "
@@ -34,6 +34,7 @@ _CRITERIA = names.words(
     "groundedness faithfulness factuality toxicity safety grammar readability creativity "
     "factual harmlessness conciseness"
 )
+_FEW_FACTS = 8  # columns beside a series; more that share its labels are assessors too
 _SPEAKERS = 200  # columns
 _MOST_COMPARED = 20  # columns; among more, some are bound to be guessers
 _COUNTING = names.words("n num number count counts counter freq frequency tally")
@@ -99,7 +100,8 @@ def vote_columns(
         return []
     if not are_items:
         _check_one_question(frame, votes)
-    if not are_items and named & families:
+    others = sum(stem(name) not in named for name in votes)
+    if not are_items and named & families and others <= _FEW_FACTS:
         return _around_series(frame, votes, named)
     _check_ends(frame, votes, are_items=are_items)
 
@@ -138,7 +140,7 @@ def _around_series(frame: pl.DataFrame, votes: list[str], series: set[str]) -> l
     """Beside `rater1, rater2`, a column of another name with like values may be anything."""
     core = [name for name in votes if stem(name) in series or names.suggests(name) == "assessor"]
     others = [name for name in votes if name not in core]
-    kin = [name for name in others if not _agreement_with(frame, name, core) < 0.1]
+    kin = [name for name in others if name not in _unrelated(frame, [*core[:5], name])]
     if kin:
         raise Doubt(
             f"cannot tell whether {listed(kin)} are assessors like {listed(core, 3)}, "
@@ -184,11 +186,6 @@ def _unrelated(frame: pl.DataFrame, columns: list[str]) -> set[str]:
     return {name for name in weak if frame[name].null_count() < frame.height / 10}
 
 
-def _agreement_with(frame: pl.DataFrame, name: str, others: Sequence[str]) -> float:
-    found = [profile.agreements(frame, [name, other])[0] for other in others[:5]]
-    return max((each for each in found if each == each), default=np.nan)
-
-
 def _check_one_question(frame: pl.DataFrame, columns: Sequence[str]) -> None:
     """`ann_tone, bob_tone, ann_fluency, bob_fluency` are two assessors and two questions."""
     if len(columns) > 500:
@@ -208,6 +205,8 @@ def _check_one_question(frame: pl.DataFrame, columns: Sequence[str]) -> None:
     if grids and not all(sum(map(str.isdigit, names.words(name))) > 1 for name in columns):
         series = max(grids, key=lambda grid: _nan_last(profile.agreements(frame, grid[0])[0]))
         series = [each for each in series if profile.share_labels(frame, each)]
+        if all(map(names.is_model, columns)):  # or each model under several prompts
+            series.insert(0, tuple(columns))
         raise Doubt(
             f"the columns {listed(columns, 4)} look like several questions for each assessor",
             [Layout(label=each) for each in series],

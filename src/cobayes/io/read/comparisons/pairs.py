@@ -120,7 +120,7 @@ def _scored(frame: pl.DataFrame, columns: Sequence[str], two: Sides) -> Sides | 
         if each.marks == two.marks
         and each.stem[-1:] in [(word,) for word in _BETTER]
         and set(each.stem[:-1]) <= set(two.stem)
-        and profile.numbers(frame, [each.left, each.right]) is not None
+        and profile.numbers(frame, [each.left, each.right], words=0.1) is not None
     ]
     return found[0] if len(found) == 1 else None
 

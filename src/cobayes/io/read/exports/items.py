@@ -34,7 +34,7 @@ def match(sheet: Sheet, export: Export, memory: Memory) -> None:
     if shared:
         shown = earlier.filter(pl.any_horizontal(earlier[key].is_not_null() for key in shared))
         content = dict(zip(shown["item"], _key([shown[key] for key in shared]), strict=True))
-    elif not memory.tables:  # the first release named the tasks of several projects by their text
+    elif memory.has_votes and not memory.tables:  # the first release named such tasks by their text
         content = {item: item for item in set(memory.ballots()["item"]) & set(tasks["key"])}
         if not content and tasks.height and not set(memory.ballots()["item"]) & set(tasks["id"]):
             sheet.note(
@@ -52,6 +52,23 @@ def match(sheet: Sheet, export: Export, memory: Memory) -> None:
         sheet.note("its items are matched to earlier ones by their content, as its ids are its own")
         ids = frame[ITEM].cast(pl.String)
         sheet.frame = frame.with_columns(ids.replace(renamed).zip_with(is_own, ids))
+
+
+def own_ids(sheet: Sheet, export: Export, memory: Memory) -> tuple[str, ...]:
+    """The uploaded column whose ids the table of items has, if that lacks the tool's."""
+    listed = memory.described([])["item"].implode()
+
+    def is_listed(name: str) -> bool:
+        return 2 * profile.as_text(sheet.frame[name]).is_in(listed).sum() > sheet.frame.height
+
+    tasks = export.layout.item or ()
+    if not memory.items or any(map(is_listed, tasks)):
+        return ()
+    found = [n for n in export.content.values() if profile.determines(sheet.frame, [n], tasks[0])]
+    found = list(filter(is_listed, found))
+    if len(found) == 1:
+        sheet.note(f"read {found[0]!r} as the item, since the table of items has its ids")
+    return tuple(found) * (len(found) == 1)
 
 
 def _key(columns: list[pl.Series]) -> pl.Series:

@@ -11,6 +11,7 @@ from cobayes.io.read import names, profile
 from cobayes.io.read.exports.export import (
     ASKED_ASSESSOR,
     ASKED_ITEM,
+    ITEM,
     Export,
     gather_boxes,
     joins_by_commas,
@@ -22,6 +23,7 @@ from cobayes.io.read.exports.export import (
 from cobayes.io.read.formats import records
 from cobayes.io.read.layout import Layout
 from cobayes.io.read.sheet import Sheet, column
+from cobayes.io.read.table import read_ids
 
 
 def _starting(sheet: Sheet, word: str) -> list[str]:
@@ -47,14 +49,23 @@ def mechanical_turk(sheet: Sheet) -> Export | None:
         sheet.frame = sheet.frame.with_columns(
             pl.Series(each.name, map(_from_html, each), pl.String) for each in cells
         )
+    content = {key: n for key, n in content.items() if key not in (ASKED_ITEM, ASKED_ASSESSOR)}
     return Export(
-        long("mturk", [item], "WorkerId", "SubmitTime") | Layout(split="|"),
+        long("mturk", [ITEM], "WorkerId", "SubmitTime") | Layout(split="|"),
         _starting(sheet, "answer"),
-        {key: name for key, name in content.items() if key not in (ASKED_ITEM, ASKED_ASSESSOR)},
+        content,
+        _identify(sheet, item, content) * (item == "HITId"),
         unusable={
             "rejected": says("AssignmentStatus", "rejected") | pl.col("Reject").is_not_null()
         },
     )
+
+
+def _identify(sheet: Sheet, task: str, content: dict[str, str]) -> list[str]:
+    """Make `task` the item. Its inputs identify it in a later batch, if they do in this one."""
+    sheet.frame = sheet.frame.with_columns(read_ids(sheet, sheet.frame[task]).alias(ITEM))
+    is_distinct = content and profile.determines(sheet.frame, list(content.values()), ITEM)
+    return list(content) if is_distinct and sheet.frame[ITEM].n_unique() > 1 else []
 
 
 def _from_html(cell: str | None) -> str | None:
@@ -114,11 +125,14 @@ def toloka(sheet: Sheet) -> Export | None:
     if "ASSIGNMENT:assignment_id" in frame:
         refused = refused.any().over("ASSIGNMENT:assignment_id")
     unusable["rejected"] |= refused
+    content = {name[len("INPUT:") :]: name for name in inputs}
+    item, identity = ([ITEM], _identify(sheet, task, content)) if item == [task] else (item, [])
     layout = long("toloka", item, "ASSIGNMENT:worker_id", times[not frame[times[0]].count()])
     return Export(
         layout | Layout(split="," if joins_by_commas(frame[outputs]) else None),
         outputs,
-        {name[len("INPUT:") :]: name for name in inputs},
+        content,
+        identity,
         golden={n: goldens[names.words(n)[1:]] for n in outputs if names.words(n)[1:] in goldens},
         unusable=unusable,
     )

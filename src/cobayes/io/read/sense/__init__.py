@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from cobayes.io.read.doubt import Doubt
-from cobayes.io.read.sense import answers, matrices, rows
+from cobayes.io.read.sense import answers, assessors, matrices, rows
 from cobayes.io.read.sense.matrices import looks_headerless
 from cobayes.io.read.sense.reading import Reading
 
@@ -13,6 +13,7 @@ _MATRICES = ("wide", "survey")
 _ROWS = ("long", "unnamed", "files", "one-hot")
 _TESTS = (  # each with the forms that it is about, or None for all
     (matrices.header_is_no_data, None),
+    (rows.table_is_no_result, ("unnamed",)),
     (answers.labels_are_no_prose, None),
     (answers.labels_are_no_confidences, _ROWS),
     (answers.lists_are_votes, ("lists",)),
@@ -24,12 +25,14 @@ _TESTS = (  # each with the forms that it is about, or None for all
     (matrices.no_column_is_a_summary, ("wide",)),
     (matrices.table_is_upright, _MATRICES),
     (rows.no_column_has_names, ("unnamed",)),
-    (rows.assessors_are_not_the_rated, ("long",)),
+    (assessors.are_not_the_rated, ("long",)),
+    (assessors.are_no_labels, ("long",)),
     (rows.labels_are_no_facts, _ROWS),
     (rows.most_have_ids, None),
     (rows.most_survive, None),
     (rows.items_are_whole, ("long", "unnamed", "files", "lists", "wide")),
-    (rows.assessors_share_labels, ("long",)),
+    (assessors.share_words, ("long",)),
+    (assessors.share_a_scale, ("long", "wide")),
     (rows.some_item_has_two_votes, ("long", "unnamed", "counts")),
 )
 

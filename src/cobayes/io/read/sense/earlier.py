@@ -23,7 +23,7 @@ def votes_replace_few(
         return None
     named = filter(names.is_part_of_item, reading.others)
     parts = [name for name in named if profile.distinct(reading.rows, [name]) == 1]
-    is_vague = layout.form == "wide" or all(names.is_vague(n, "assessor") for n in assessor)
+    is_vague = layout.form == "wide" or all(map(names.may_be_rated, assessor))
     if not (parts or (is_vague and layout.form != "files" and not is_alone)):
         return None
     changers = [name for table in earlier[-_TABLES:] for name in _changers(reading.votes, table)]

@@ -46,6 +46,14 @@ class Reading:
         frame = self.sheet.frame
         return profile.some_items(frame, self.item) if self.others else frame.head(profile.ROWS)
 
+    @cached_property
+    def spread(self) -> pl.DataFrame:
+        """Some votes of most assessors, however the table is sorted."""
+        height, half = self.votes.height, profile.ROWS // 4
+        return self.votes[
+            sorted({*range(min(height, half)), *range(0, height, height // half + 1)})
+        ]
+
     @property
     def in_full(self) -> Layout:
         """The statement that this reading is meant."""

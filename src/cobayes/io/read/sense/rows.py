@@ -8,17 +8,13 @@ from cobayes.inputs import TRIPLE
 from cobayes.io.read import names, profile, wide
 from cobayes.io.read.cells import joined
 from cobayes.io.read.doubt import Doubt
-from cobayes.io.read.labels import OPPOSITE, label_key, spellings
 from cobayes.io.read.layout import Layout
-from cobayes.io.read.markup import plain_forms
 from cobayes.io.read.roles import is_serial
 from cobayes.io.read.sense.reading import ENOUGH, Reading
 from cobayes.io.read.sheet import listed
 
 _FEWEST_SAMPLED, _FEWEST_SPLIT = 10, 5  # items
-_MOST_WORDS = 30
 _OF_JUDGES = ("model", "system", "prompt", "variant")
-_SCORES = ("score", "rating", "grade", "result")
 _SAMPLE_WORDS = {"sample", "run", "seed", "trial", "repeat", "rep", "attempt", "epoch", "draw"}
 
 
@@ -45,28 +41,12 @@ def no_column_has_names(reading: Reading) -> Doubt | None:
     )
 
 
-def assessors_are_not_the_rated(reading: Reading) -> Doubt | None:
-    """A `model` with a score, or a `source` in one of several files, may be what was rated."""
-    rows, assessor = reading.rows, reading.layout.assessor or ()
-    is_vague = names.rank(assessor[0], "assessor") and names.is_vague(assessor[0], "assessor")
-    if not is_vague or not reading.item:
-        return None
-    is_scored = names.key(reading.label[0]) in _SCORES and names.is_part_of_item(assessor[0])
-    if is_scored and profile.repeats(rows, reading.item):
-        return Doubt(
-            f"cannot tell whether each {assessor[0]!r} gave its {reading.label[0]!r} or got it",
-            [Layout(form="files", item=(*reading.item, *assessor))],
-            overrules=Layout(assessor=assessor),
+def table_is_no_result(reading: Reading) -> None:
+    if {"item", "confidence", "votes", "known"} <= set(reading.sheet.frame.columns):
+        raise reading.sheet.error(
+            "holds the labels that cobayes worked out, and not votes. Give the result's "
+            "votes.csv, or add to its folder with update."
         )
-    if reading.is_sole:
-        return None
-    if profile.distinct(rows, assessor) == 1 or profile.repeats(rows, reading.item):
-        return None
-    return Doubt(
-        f"cannot tell whether {assessor[0]!r} names the assessors or the file is one assessor's",
-        [Layout(form="files")],
-        overrules=Layout(assessor=assessor),
-    )
 
 
 def labels_are_no_facts(reading: Reading) -> Doubt | None:
@@ -229,35 +209,6 @@ def _named_parts(reading: Reading, parts: tuple[str, ...] = ()) -> tuple[str, ..
         if not is_theirs or profile.repeats(rows, [*item, name]):
             parts += (name,)
     return parts
-
-
-def assessors_share_labels(reading: Reading) -> Doubt | None:
-    """One who writes `pos` and `neg` where the rest write them out would agree with nobody."""
-    votes = reading.votes.head(profile.ROWS)
-    if reading.layout.labels or "item" not in votes or votes["label"].dtype.is_nested():
-        return None
-    words = [label for label in spellings(votes["label"]) if not profile.is_number(label)]
-    if not 4 <= len(words) <= _MOST_WORDS or len(reading.label) > 1:
-        return None
-    keys = {word: label_key(word) for word in words}
-    if set(keys.values()) <= OPPOSITE.keys() or plain_forms(words):
-        return None
-    votes = profile.some_items(reading.votes, ["item"])
-    label = pl.col("label").cast(pl.String).replace_strict(keys, default=None)
-    votes = votes.with_columns(label).drop_nulls("label")
-    is_alone = pl.col("assessor").n_unique().over("label") == 1
-    is_met = pl.col("assessor").n_unique().over("item") > 1
-    theirs = votes.with_columns(alone=is_alone, met=is_met).group_by("assessor")
-    odd = theirs.agg(pl.col("label").unique().sort(), pl.col("alone").all(), pl.col("met").sum())
-    odd = odd.filter("alone", pl.col("met") >= ENOUGH, pl.col("label").list.len() > 1)
-    if not odd.height:
-        return None
-    name, own, *_ = odd.sort("assessor").row(0)
-    return Doubt(
-        f"{name!r} says {listed(own, 3)}, which nobody else does",
-        overrules=Layout(labels=tuple(words)),
-        advice="Spell each class in one way.",
-    )
 
 
 def some_item_has_two_votes(reading: Reading) -> Doubt | None:
