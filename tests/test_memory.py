@@ -1,20 +1,25 @@
 import subprocess
 import sys
+import threading
+from unittest.mock import Mock
 
 import polars as pl
 import pytest
 
 import cobayes
-from cobayes import InputError, memory
+from cobayes import InputError, cli, memory
+from cobayes.pipeline import room
 
 
 @pytest.fixture
 def cap(monkeypatch):
-    """Give the process this many bytes."""
+    """Give the process this many bytes, of which it holds none unless told."""
 
-    def give(size):
+    def give(size, held=0):
         monkeypatch.setattr(memory, "_SMALL", 0)
         monkeypatch.setattr(memory, "memory_limit", lambda: size)
+        monkeypatch.setattr(memory, "memory_held", lambda: held)
+        monkeypatch.setattr(room, "_START", 0)
 
     return give
 
@@ -86,3 +91,59 @@ def test_a_small_table_that_stands_for_many_votes_is_refused(cap):
     counts = pl.DataFrame({"item": ["a", "b"], "cat": [5000, 20], "dog": [10, 4000]})
     with pytest.raises(InputError, match=r"counts: a fit of .* votes needs"):
         cobayes.fit(counts, layout="counts")
+
+
+def test_what_the_process_holds_counts(cap):
+    votes = cobayes.simulate(200, 10).votes
+    cap(10**9, held=10**9 - 1000)
+    with pytest.raises(InputError, match=r"needs about 1.00 GB"):
+        cobayes.fit(votes)
+
+
+def test_the_table_of_votes_gives_way_before_a_fit_is_refused(cap, tmp_path):
+    votes = cobayes.simulate(200, 10, votes_per_item=10).votes
+    whole = cobayes.fit(votes)
+    cap(150_000)
+    lean = cobayes.fit(votes)
+    lean.save(tmp_path / "out")
+    assert lean.items.equals(whole.items) and lean.votes.is_empty() and len(whole.votes) == 2000
+    assert "no table of votes" in lean.summary["notes"][-1]
+
+
+@pytest.mark.parametrize(
+    ("role", "row", "way_out"),
+    [
+        ("votes", {"item": "x", "assessor": "a", "label": "cat"}, "`cobayes apply`"),
+        ("claims", {"source": "a", "subject": "x", "relation": "p", "object": "y"}, "by subject"),
+    ],
+)
+def test_each_kind_of_work_has_a_way_out_of_its_own(cap, role, row, way_out):
+    cap(50)
+    with pytest.raises(InputError, match=way_out):
+        cobayes.fit(**{role: pl.DataFrame([row])})
+
+
+def test_memory_that_runs_out_all_the_same_is_noticed(cap, monkeypatch):
+    monkeypatch.setattr(memory, "_FIRST_LOOK", 0)
+    cap(1000, held=900)
+    with memory.watching((stopped := threading.Event()).set):
+        assert not stopped.wait(0.05)
+        cap(1000, held=990)
+        assert stopped.wait(30)
+
+
+def test_running_out_while_saving_leaves_the_earlier_result(tmp_path, monkeypatch, capsys):
+    def fail(*_):
+        raise MemoryError
+
+    votes = cobayes.simulate(20, 5).votes
+    cobayes.fit(votes[1:]).save(out := tmp_path / "out")
+    votes[:1].write_csv(tmp_path / "more.csv")
+    monkeypatch.setattr("cobayes.result.result.write_views", fail)
+    monkeypatch.setattr(sys, "argv", ["cobayes", "update", str(out), str(tmp_path / "more.csv")])
+    monkeypatch.setattr(InputError, "names_flags", False)
+    monkeypatch.setattr(cli, "gc", Mock())
+    with pytest.raises(SystemExit, match="2"):
+        cli.main()
+    assert "error: out of memory" in capsys.readouterr().err
+    assert cobayes.load(out).summary["votes"] == len(votes) - 1

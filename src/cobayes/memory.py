@@ -1,29 +1,82 @@
-"""How much memory this process may have, and the refusal of work that needs more."""
+"""How much memory this process may have, and the refusal of work that needs more.
 
-from collections.abc import Iterator
+Each step asks for what it will add, and what the process holds already is measured. So long ids,
+wide tables and the caller's own data count without any estimate. `benchmarks/memory.py` sets the
+estimates beside the real peaks.
+"""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from cobayes.errors import InputError
 
-VOTE_BYTES = 80
+VOTE_BYTES = 60
 """The least that a vote takes at the peak of a fit."""
 
-_SPREAD_OUT = "Give it more memory, fit the items in batches, or use --cluster with more machines."
+IN_PARTS = (
+    "Give it more memory, or split the items over several files and fit one; `cobayes apply` then "
+    "labels or rates each of the others. Votes in Parquet can also go to a cluster."
+)
+BY_SUBJECT = "Give it more memory, or split the statements by subject and give each part alone."
+FEWER_MATCHES = "Give it more memory, or fit a random share of the comparisons."
+NO_TABLE = "There is no table of votes, as it would not fit this machine's memory."
+
 _SMALL = 100_000_000  # bytes; work below this is not worth asking the system about
+# For `watching`: a share of the limit, two times in seconds, and the bytes that a second may add.
+_NEARLY, _FIRST_LOOK, _PAUSE, _FASTEST = 0.97, 1.0, 0.01, 5e9
+_RESERVED = 300_000_000  # bytes of addresses that later threads and libraries take
 _GROUPS, _MEMBERSHIP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 
-def require_memory(size: int, work: str, way_out: str = _SPREAD_OUT) -> None:
-    """Refuse `work` if the `size` bytes that it needs are more than this process may have."""
-    if size > _SMALL and size > (limit := memory_limit()):
+def has_room(size: int) -> bool:
+    """Whether this process may take `size` bytes more."""
+    return size <= _SMALL or _needed(size) <= memory_limit()
+
+
+def require_memory(size: int, work: str, way_out: str = IN_PARTS) -> None:
+    """Refuse `work` if this process may not take the `size` bytes more that it needs."""
+    if not has_room(size):
         raise InputError(
-            f"{work} needs about {size / 1e9:,.1f} GB of memory, and this process may have "
-            f"{limit / 1e9:,.1f} GB. {way_out}"
+            f"{work} needs about {_needed(size) / 1e9:,.2f} GB of memory, and this "
+            f"process may have {memory_limit() / 1e9:,.2f} GB. {way_out}"
         )
 
 
-def require_room_for_votes(count: int, name: str) -> None:
-    require_memory(count * VOTE_BYTES, f"{name}: a fit of {count:,} votes")
+def require_room_for_votes(count: int, name: str, each: int = VOTE_BYTES) -> None:
+    require_memory(count * each, f"{name}: a fit of {count:,} votes")
+
+
+@contextmanager
+def watching(stop: Callable[[], object]) -> Iterator[None]:
+    """Call `stop` from another thread if memory runs out all the same, before the system kills."""
+    done = threading.Event()
+
+    def look() -> None:
+        pause = _FIRST_LOOK
+        while not done.wait(pause):
+            if (left := _NEARLY * memory_limit() - memory_held()) <= 0:
+                stop()
+                return
+            pause = left / _FASTEST + _PAUSE
+
+    threading.Thread(target=look, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
+
+
+def memory_held() -> int:
+    import psutil
+
+    return int(psutil.Process().memory_info().rss)
+
+
+def _needed(size: int) -> int:
+    """All that the process will hold. Under a ulimit, it will also reserve more than it uses."""
+    return memory_held() + size + (_RESERVED + size // 5) * any(_ulimits())
 
 
 def memory_limit() -> int:
@@ -33,15 +86,19 @@ def memory_limit() -> int:
     """
     import psutil
 
-    limits = [psutil.virtual_memory().total, *_container_limits()]
+    return int(min([psutil.virtual_memory().total, *_container_limits(), *_ulimits()]))
+
+
+def _ulimits() -> Iterator[int]:
+    """Less what libraries and threads have reserved and never use, which a ulimit counts too."""
+    import psutil
+
     if psutil.LINUX:  # other systems do not enforce these
         process = psutil.Process()
         held = process.memory_info()
-        # A ulimit also counts what libraries and threads have reserved and never use.
         for kind, reserved in (psutil.RLIMIT_AS, held.vms), (psutil.RLIMIT_DATA, held.data):
             if (cap := process.rlimit(kind)[0]) != psutil.RLIM_INFINITY:
-                limits.append(max(cap - (reserved - held.rss), 0))
-    return int(min(limits))
+                yield max(cap - (reserved - held.rss), 1)
 
 
 def _container_limits() -> Iterator[int]:

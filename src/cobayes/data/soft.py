@@ -1,6 +1,6 @@
 """Soft votes: the samples of one judge as one vote, and how sure each vote is."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -23,6 +23,7 @@ from cobayes.io.read.sheet import listed
 _FEWEST_ITEMS = 10  # with repeated votes, and half of all theirs, for a judge who is sampled
 _ROW = "row"
 _LEAST_SCATTER = 0.005  # of the scale
+_PART_ROWS, _MOST_PARTS = 250_000, 32
 _DIGITS = 6  # of a mean
 
 
@@ -33,9 +34,9 @@ def encode_soft(inputs: Inputs, options: Options) -> Dataset:
         return encoded(inputs)
     try:  # few inputs have samples, and the encoder is quickest to show that
         dataset = encoded(inputs)
-        judges = samplers([repeats(votes)]) if may_have_samples(dataset.dropped) else ()
+        judges = samplers(_repeats_in_parts(votes)) if may_have_samples(dataset.dropped) else ()
     except InputError:  # perhaps no vote stands until they are merged
-        if not (judges := samplers([repeats(votes)])):
+        if not (judges := samplers(_repeats_in_parts(votes))):
             raise
     if judges:
         votes = as_one(votes, judges, options.abstain, options.scale == "numeric")
@@ -62,6 +63,14 @@ def repeats(votes: pl.DataFrame) -> pl.DataFrame:
         items=pl.len(),
         repeated=(pl.col("len") >= (3 if "time" in votes else 2)).sum(),
     )
+
+
+def _repeats_in_parts(votes: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    """Grouping all of many votes at once would take more memory than their fit."""
+    count = min(len(votes) // _PART_ROWS + 1, _MOST_PARTS)
+    key = votes["item" if "item" in votes else "subject"]
+    part = (key.hash() % count).cast(pl.UInt8)
+    return (repeats(votes.filter(part == number)) for number in range(count))
 
 
 def samplers(parts: Iterable[pl.DataFrame]) -> tuple[str, ...]:

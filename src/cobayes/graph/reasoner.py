@@ -19,7 +19,8 @@ MAX_FACTS = 50_000_000
 MAX_DERIVATIONS = 20_000_000
 """The most derivations of uncertain statements, each of which inference must visit."""
 
-_FACT_BYTES, _DERIVATION_BYTES = 100, 500  # at the peak of a closure, and of a fit
+# What a statement and a derivation take once stored, and what they add at the peak of the work.
+_STORED_BYTES, _FACT_BYTES, _DERIVATION_BYTES = 50, 50, 500
 
 # A closure is forecast once it has this share of a limit, and again at each threefold size. A long
 # chain grows too slowly for that, so there is also one after more rounds than a taxonomy takes.
@@ -106,7 +107,7 @@ class Reasoner:
                         self._look_ahead(active, kept)
                         due = size * _GROWTH
                     kept += self._conclude(index, matches)
-                    _check_size(rule.name, len(self.facts), kept)
+                    _check_size(rule.name, len(self.facts), 0, kept)
                 self._seen[index] = now
             before, rounds = now, rounds + 1
             if rounds == _DEEP and len(self.facts) ** 2 > limit:
@@ -124,7 +125,7 @@ class Reasoner:
         more = forecast(rules, self.facts, self.terms, uncertain=self._assuming)
         if more.facts:
             derivations = kept + more.derivations * self._assuming
-            _check_size(more.rule, len(self.facts) + more.facts, derivations)
+            _check_size(more.rule, len(self.facts), more.facts, derivations)
 
     def _conclude(self, index: int, matches: pl.DataFrame) -> int:
         """Add the heads of these matches; return how many derivations were kept."""
@@ -149,8 +150,9 @@ class Reasoner:
         return len(uncertain)
 
 
-def _check_size(rule: str, facts: int, derivations: int) -> None:
-    size = facts * _FACT_BYTES + derivations * _DERIVATION_BYTES
+def _check_size(rule: str, stored: int, coming: int, derivations: int) -> None:
+    facts = stored + coming
+    size = coming * _STORED_BYTES + facts * _FACT_BYTES + derivations * _DERIVATION_BYTES
     if derivations > MAX_DERIVATIONS:
         check_size(rule, derivations, "derivations", MAX_DERIVATIONS, size)
     check_size(rule, facts, "statements", MAX_FACTS, size)

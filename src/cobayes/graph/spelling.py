@@ -10,6 +10,7 @@ import polars as pl
 
 from cobayes.errors import InputError
 from cobayes.inputs import TRIPLE
+from cobayes.memory import BY_SUBJECT, require_memory
 from cobayes.rdf import COBAYES, IRI, LITERAL, OWL, PREFIXES, RDF, RDFS, SCHEMES, XSD, table_literal
 
 _OWL_NAMES = (
@@ -47,6 +48,7 @@ PAPER = {
 _EVERYDAY = {"domain", "range", "first", "rest", "nil", *_IN_FULL_ONLY} - {"differentFrom"}
 BARE = {name: iri for name, iri in STANDARD.items() if name not in _EVERYDAY} | PAPER
 
+_ROW_BYTES = 100
 _SPELLING, _MEANING = pl.col("spelling"), pl.col("meaning")
 
 
@@ -63,6 +65,8 @@ def spellings(table: pl.DataFrame) -> pl.DataFrame:
 
 def meanings(tables: Sequence[pl.DataFrame], prefixes: Mapping[str, str]) -> pl.DataFrame:
     """`spelling`, `meaning`, `bare`, `subject`, and `tables`: a bit for each one that uses it."""
+    rows = sum(map(len, tables))
+    require_memory(rows * _ROW_BYTES, f"matching the terms of {rows:,} statements", BY_SUBJECT)
     used = [spellings(table).with_columns(tables=1 << i) for i, table in enumerate(tables)]
     terms = pl.concat(used).group_by("spelling").agg(pl.col("subject").any(), pl.sum("tables"))
     terms = _read(terms, {**PREFIXES, **prefixes})

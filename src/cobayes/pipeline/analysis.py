@@ -21,13 +21,11 @@ from cobayes.data.tables import source
 from cobayes.data.text import as_numbers, as_text
 from cobayes.errors import InputError
 from cobayes.inputs import Inputs, Options
-from cobayes.memory import VOTE_BYTES, require_memory
 from cobayes.model.content import CONTENT, Reader, Scores
 from cobayes.model.engine import Fit, Posterior, Problem, infer, rate, value, with_levels
 from cobayes.model.evidence import Evidence
 from cobayes.model.settings import settings_named
 from cobayes.model.shard import Shard, Shards
-from cobayes.model.shortlist import is_wide
 from cobayes.model.terms import Learned, Term
 from cobayes.model.terms.classifier import Classifier
 from cobayes.model.terms.context import Context
@@ -36,6 +34,7 @@ from cobayes.model.terms.trusted import Trusted
 from cobayes.model.tuning import TUNING, Tuning
 from cobayes.model.values import Ratings, Values
 from cobayes.model.votes import UNKNOWN
+from cobayes.pipeline.room import with_room
 from cobayes.pipeline.scaling import change_of, criteria_of, on_levels, on_scale, scale_of
 
 if TYPE_CHECKING:
@@ -44,9 +43,6 @@ if TYPE_CHECKING:
     from cobayes.model.claims import Claims
 
 Part = TypeVar("Part")
-
-_MOST_CELLS = 1_000_000_000  # items times classes
-_CELL_BYTES, _SHORTLISTED_BYTES, _ASSESSOR_CELL_BYTES = 50, 13, 150
 
 
 @dataclass(frozen=True)
@@ -137,8 +133,7 @@ def analyse(
     dataset = replace(dataset, notes=dataset.notes + change_of(was, scale))
     sample = sample_of(inputs, dataset)
     is_numeric = scale.kind == "numeric"
-    if not is_numeric:
-        _check_size(dataset, source(inputs, "votes"))
+    dataset, at_hand = with_room(inputs, dataset, at_hand, scale.kind)
     claims = graph = logic = None
     linked = has_triples(dataset.items) and not is_numeric
     if linked or inputs.graph is not None or inputs.rules is not None:
@@ -287,24 +282,6 @@ def context_of(
         terms.append(Content((learned[CONTENT], scores), shards.cast, tuning or TUNING))
     item_prior = as_numbers(items["prior"]).to_numpy() if "prior" in items else None
     return Context(known, class_prior, item_prior, schema.true_class, terms)
-
-
-def _check_size(dataset: Dataset, name: str) -> None:
-    items, assessors, classes = len(dataset.items), len(dataset.assessors), len(dataset.labels)
-    if (rows := max(items, assessors)) * classes > _MOST_CELLS and classes > 2:
-        raise InputError(
-            f"{name}: {rows:,} items or assessors times {classes:,} classes is past the limit of "
-            f"{_MOST_CELLS:,} probabilities; fit the items in batches"
-        )
-    # A classifier or a trusted assessor keeps every class of every item.
-    in_full = "trusted" in dataset.assessors or any(c[:2] == "p_" for c in dataset.items.columns)
-    cell = _SHORTLISTED_BYTES if is_wide(classes) and not in_full else _CELL_BYTES
-    require_memory(
-        len(dataset.votes.label) * VOTE_BYTES
-        + classes * (items * cell + assessors * _ASSESSOR_CELL_BYTES),
-        f"{name}: a fit of {items:,} items and {assessors:,} assessors in {classes:,} classes",
-        "Give it more memory, or fit some of the items and judge the rest with `cobayes apply`.",
-    )
 
 
 def _of_classes(part: Part | None) -> Part:

@@ -16,7 +16,7 @@ from cobayes.model.content.words import Texts
 from cobayes.model.features import Feature
 from cobayes.model.values import Guess, Ratings, by_crowd, expected
 
-_TEXT_BYTES = 10  # for each character, at the least
+_TEXT_BYTES, _NUMBER_BYTES = 13, 10  # for each character, and each number of a vector
 _AT_ONCE = 20_000  # texts
 
 
@@ -96,15 +96,15 @@ def texts_of(text: pl.Series, questions: Ints | None = None) -> Texts:
 
 
 def _content(items: pl.DataFrame, origin: Origin, width: int = 0) -> Texts | Floats:
+    work = f"learning from {named(origin)}"
+    way_out = "Give it more memory, or fewer items at once, or turn the content off."
     if origin.kind == "text":
         text = text_of(items, origin)
-        require_memory(
-            _TEXT_BYTES * int(text.str.len_chars().cast(pl.Int64).sum()),
-            f"learning from {named(origin)}",
-            "Give it more memory, or fewer items at once, or turn the content off.",
-        )
+        require_memory(_TEXT_BYTES * int(text.str.len_chars().cast(pl.Int64).sum()), work, way_out)
         return texts_of(text, questions_of(items, origin))
-    return numbers_of(items, origin, width)
+    numbers = numbers_of(items, origin, width)
+    require_memory(_NUMBER_BYTES * numbers.size, work, way_out)
+    return numbers
 
 
 def _guess(ratings: Ratings, guess: Guess, criterion: Ints, prior: Floats, scores: Scores) -> Guess:

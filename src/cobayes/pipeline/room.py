@@ -1,0 +1,49 @@
+"""Whether a fit has room in memory, with its tables and their saving."""
+
+from dataclasses import replace
+
+from cobayes.data import Dataset
+from cobayes.data.statements import has_triples
+from cobayes.data.tables import source
+from cobayes.errors import InputError
+from cobayes.inputs import Inputs
+from cobayes.memory import BY_SUBJECT, IN_PARTS, NO_TABLE, has_room, require_memory
+from cobayes.model.shortlist import is_wide
+
+_MOST_CELLS = 1_000_000_000  # items times classes
+
+# Bytes that a fit adds to its encoded input.
+_START = 100_000_000  # compiled code and buffers
+_VOTE, _RATING, _ITEM, _CLAIM = 10, 45, 110, 250
+_CELL, _SHORTLISTED_CELL, _ASSESSOR_CELL = 45, 13, 150  # of an item or an assessor, in a class
+_TABLE_ROW = 90  # of the table of votes
+
+
+def with_room(inputs: Inputs, dataset: Dataset, at_hand: bool, scale: str) -> tuple[Dataset, bool]:
+    """Refuse a fit that has no room. Its votes stay `at_hand` only if their table has room too."""
+    items, assessors, votes = len(dataset.items), len(dataset.assessors), len(dataset.votes.label)
+    classes = 1 if scale == "numeric" else len(dataset.labels)
+    claims = 0 if inputs.claims is None else len(inputs.claims)
+    name = source(inputs, "claims" if claims else "votes")
+    if (rows := max(items, assessors)) * classes > _MOST_CELLS and classes > 2:
+        raise InputError(
+            f"{name}: {rows:,} items or assessors times {classes:,} classes is past the limit of "
+            f"{_MOST_CELLS:,} probabilities; fit the items in batches"
+        )
+    # A classifier or a trusted assessor keeps every class of every item.
+    in_full = "trusted" in dataset.assessors or any(c[:2] == "p_" for c in dataset.items.columns)
+    cell = _SHORTLISTED_CELL if is_wide(classes) and not in_full else _CELL
+    size = votes * (_VOTE if scale == "classes" else _RATING) + claims * _CLAIM + items * _ITEM
+    size += classes * (items * cell + assessors * _ASSESSOR_CELL)
+    size += min(size, _START)
+    work = f"{items:,} items and {assessors:,} assessors" + f" in {classes:,} classes" * (
+        classes > 1
+    )
+    require_memory(
+        size,
+        f"{name}: a fit of {f'{claims:,} claims' if claims else work}",
+        BY_SUBJECT if has_triples(dataset.items) else IN_PARTS,
+    )
+    if at_hand and not has_room(size + votes * _TABLE_ROW):
+        return replace(dataset, notes=(*dataset.notes, NO_TABLE)), False
+    return dataset, at_hand
