@@ -37,11 +37,13 @@ def evidence(labels, gap, luck, judges=JUDGES):
 
 
 def swept(labels, gap, luck):
-    """One match of three judges, between two items whose scores are sure."""
-    codes = np.arange(3, dtype=np.int32)
+    """One match of up to three judges, between two items whose scores are sure."""
+    size = len(labels)
+    codes = np.arange(size, dtype=np.int32)
     votes = PairVotes(
-        np.array([0, 3]), codes, np.array(labels, np.int32), 3, 3, pair=0 * codes,
-        columns=SIDES[:, None].astype(np.float32), weight=np.ones(3, np.float32), joins=codes < 0,
+        np.array([0, size]), codes, np.array(labels, np.int32), 3, 3, pair=0 * codes,
+        columns=SIDES[:size, None].astype(np.float32), weight=np.ones(size, np.float32),
+        joins=codes < 0,
     )  # fmt: skip
     judges = replace(Judges.start(np.ones((3, 3), int), 1), mean=np.c_[JUDGES, JUDGES[:, 0]])
     design = Design(
@@ -124,3 +126,9 @@ def test_the_range_of_a_rank_counts_the_items_surely_ahead_and_behind(whole):
     mean, group = np.array([0, 2, 0.1, -2, 9, -9]), np.array([0, 0, 0, 0, 1, 1])
     ranks = Scores(mean, np.diag(variance) if whole else variance, group).ranks()
     assert np.array_equal(ranks, [[3, 1, 2, 4, 1, 2], [2, 1, 2, 4, 1, 2], [3, 1, 3, 4, 1, 2]])
+
+
+def test_a_tie_on_a_very_unsure_margin_leaves_it_a_variance():
+    assert swept([1], 0.0, 36.0)[0][DOUBT] == pytest.approx(
+        np.pi**2 / 3 / 1.3**2, abs=1
+    )  # the noise's

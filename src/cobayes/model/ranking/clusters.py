@@ -143,16 +143,16 @@ def _sum_cells(
                 cell[item, 1] += c
                 cell[item, 2] += w
                 g = -g
-        all_pairs = all_curves = 0.0
+        all_pairs, all_curves, squared = 0.0, 0.0, gain[cluster] * gain[cluster]
         for place in range(n_met):
             item = unsigned(met[place])
             sums[item, 0] += cell[item, 3]
-            pairs = cell[item, 4] * gain[cluster] ** 2
+            pairs = cell[item, 4] * squared
             sums[item, 0] += cell[item, 4] / precision[item]  # what fitting the score took away
             sums[item, 1] += pairs
             sums[item, 2] += pairs * cell[item, 2] / precision[item]
-            sums[item, 3] += cell[item, 5] * gain[cluster] ** 2
-            sums[item, 4] += cell[item, 2] ** 2
+            sums[item, 3] += cell[item, 5] * squared
+            sums[item, 4] += cell[item, 2] * cell[item, 2]
             sums[item, 5] += cell[item, 1]
             sums[item, 6] += pairs * pairs
             sums[item, 7] += pairs * (cell[item, 2] > total / 2)

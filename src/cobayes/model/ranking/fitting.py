@@ -108,7 +108,7 @@ def fit_layer(
     scores = scores.widened(scores.mean[:, None] * crowd.judges.scale_error(n_votes))
     layer = Layer(
         scores,
-        crowd.spread + float(np.var(crowd.scores - network.own(crowd.scores))),
+        float(crowd.spread.mean() + np.var(crowd.scores - network.own(crowd.scores))),
         crowd.judges,
         crowd.luck,
         by_judge.variance,
@@ -129,6 +129,7 @@ def _laplace(crowd: ComparedVotes, group: Ints, adds: Floats | None) -> Scores:
     if adds is not None:
         loading = loading - np.outer(adds, np.eye(len(of_biases))[-2])
     scores = Scores(centred(crowd.scores, group), network.covariance(group), group)
+    scores = scores.loosened(np.broadcast_to(crowd.outlying, len(group)))
     return scores.widened(centred(loading, group) @ np.linalg.cholesky(of_biases))
 
 

@@ -81,7 +81,7 @@ class Layer:
         design = Design(Pairs(ends, size + 1), nothing, 0.0, 0.0, nothing, nothing, judges)
         sure, crowd = np.append(1 / (doubt + 1e-9), np.inf), self.judges.among(judges)
         shard = shard_of(replace(ballots.votes, pair=ballots.match))
-        frozen = ComparedVotes(design, np.append(gap, 0), sure, sure, 0.0, crowd, self.luck)
+        frozen = ComparedVotes(design, np.append(gap, 0), sure, sure, nothing, crowd, self.luck)
         for _ in range(_FROZEN_SWEEPS):
             shard.sweep(frozen, Items(shard.known, np.ones((1, 1))))
         return heard_of(shard, frozen, ballots, gap, doubt + self.luck)

@@ -29,7 +29,6 @@ SAMPLED, KNOWN = -2, -1
 
 # Expected before any vote, and then learned. All are variances in log-odds.
 _SCORES, _LUCK, _PANEL_BIAS, _TOPICS = 1.0, 4.0, 0.25, 0.15
-_TAILS = 2.0  # a panel may be far off on one item, as on a judge's own answers
 _HEEDED = 0.7  # the share of a match's luck that trusted judges are expected to see too
 _CERTAIN = 4.0  # the sharpness of a known answer
 _SLIP = 0.03  # the share of matches on which a whole panel may be misled
@@ -171,7 +170,6 @@ def _correct(panel: Fitted, ours: Ballots, theirs: Ballots, design: Design, run:
         spread=_PANEL_BIAS / flat**2,
         fixed=np.ones(len(design.fixed)),
         biases=biases,
-        tails=_TAILS,
         unknown=~_seen(ours) * scale**2 * layer.spread,
     )
     name, scores = "Heeding trusted verdicts", layer.scores
@@ -231,7 +229,4 @@ def _topics(
     mean = np.tile(overall.mean, n_topics) + own.mean - scale * centred(centre, group)
     # What a topic borrows of the overall score comes with that score's error.
     borrowed = 1.0 if is_corrected else fitted.kept
-    more = np.tile(overall.variance, n_topics) * borrowed**2
-    return Scores(
-        mean, own.uncertainty + (more if own.covariance is None else np.diag(more)), group
-    )
+    return replace(own, mean=mean).loosened(np.tile(overall.variance, n_topics) * borrowed**2)

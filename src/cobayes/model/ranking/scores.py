@@ -61,6 +61,11 @@ class Scores:
         more = (loading**2).sum(axis=1) if self.covariance is None else loading @ loading.T
         return replace(self, uncertainty=self.uncertainty + more)
 
+    def loosened(self, variance: Floats) -> "Scores":
+        """With a further error of each item's own."""
+        more = variance if self.covariance is None else np.diag(variance)
+        return replace(self, uncertainty=self.uncertainty + more)
+
     def ranks(self) -> tuple[Ints, Ints, Ints]:
         """Within its group: each item's rank, and the best and worst that the votes allow.
 

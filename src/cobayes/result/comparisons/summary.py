@@ -11,7 +11,9 @@ from cobayes.data.text import as_text
 from cobayes.inputs import COMPARISONS
 from cobayes.model.observe.comparisons.kernel import BIASES, flattened
 from cobayes.model.observe.comparisons.votes import TIE
+from cobayes.model.ranking.fitting import by_voice
 from cobayes.model.ranking.ranking import KNOWN, SAMPLED
+from cobayes.model.ranking.trends import find_trends
 from cobayes.model.track_record import wilson
 from cobayes.pipeline.comparisons import Tournament
 from cobayes.result.comparisons.tables import ELO_POINTS
@@ -22,6 +24,7 @@ from cobayes.result.words import counted, some_names
 _LEADERS = 3
 _LEANING = 0.02  # from an even share of the wins, which is worth a line
 _FEW_PROMPTS = 10
+_CIRCLES = 2  # pairs beyond one for each item
 
 
 def summarise(
@@ -126,9 +129,36 @@ def _notes(tournament: Tournament) -> list[str]:
             f"With {counted(len(matches.prompts), 'prompt')}, the intervals can say little "
             "about other prompts."
         )
-    if (panel := tournament.ranking.panel).change > UNSETTLED:
+    votes, panel = tournament.parts[0], tournament.ranking.panel
+    n_pairs = len(votes.pairs.ends)
+    # Elsewhere, repeats show in wins that run in circles more than they should.
+    if not len(matches.prompts) and votes.again.any() and n_pairs < votes.pairs.n_items + _CIRCLES:
+        notes += [
+            "Each vote is taken to be on a prompt of its own. If some share one, the intervals are "
+            "too narrow; add a column prompt."
+        ] * votes.named
+    notes += _changes(tournament)
+    if panel.change > UNSETTLED:
         notes.append(f"The fit had not settled after {panel.sweeps} sweeps; raise --sweeps.")
     return notes
+
+
+def _changes(tournament: Tournament) -> list[str]:
+    votes, ranking, panel = tournament.parts[0], tournament.ranking, tournament.ranking.panel
+    if np.isnan(votes.time).all():
+        return []
+    heard, tastes = tournament.beliefs.panel, ranking.voices.tastes
+    rise = find_trends(votes, by_voice(votes, heard, panel.luck, panel.judges, tastes), panel)
+    if not len(rows := np.argsort(-abs(rise), kind="stable")[: np.count_nonzero(rise)]):
+        return []
+    ids = as_text(tournament.matches.items["item"].gather(rows))
+    moves = [
+        f"{item} ({ELO_POINTS * rise[row]:+.0f} Elo)" for item, row in zip(ids, rows, strict=True)
+    ]
+    return [
+        f"{some_names(moves)} changed over time, and a score is the mean over all its votes. "
+        "For today's ranking, fit only the later votes, or give each version its own name."
+    ]
 
 
 def summary_lines(summary: dict[str, Any], folder: str | None) -> list[tuple[str, str]]:

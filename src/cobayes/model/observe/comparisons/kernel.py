@@ -204,7 +204,8 @@ def _hear(
         drag = FLATTENING * sharpness * variance * flat * flat
         lever = mean - drag * (seen[v, _X] - (TIE - label) * band)
 
-        widened = weight / (1 - curve * sharpness * sharpness * variance)
+        # No vote has a curvature above 1/2, though a tie on a very unsure margin would seem to.
+        widened = weight / max(1 - curve * sharpness * sharpness * variance, 2 * curve)
         site = curve * widened
         shift = (slope + curve * sharpness * mean) * widened  # on x less the bias
         link = weight * (slope - sharpness * curve * mean)

@@ -7,6 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from cobayes.compute import Floats, Ints
+from cobayes.model.logodds import sigmoid
 from cobayes.model.observe import Items, Statistics
 from cobayes.model.observe.comparisons.judges import Crowd, Judges, plain_band
 from cobayes.model.observe.comparisons.kernel import BIASES, NET, Counts, Marks, sweep_matches
@@ -17,6 +18,7 @@ from cobayes.model.shard import Shards
 from cobayes.model.votes import Votes
 
 _IMAGINED = 3.0  # items whose scores lie as far apart as `Design.spread` says
+_OUTLIERS, _WIDTHS = 0.05, (0.65, 8.0)  # a share of the items; the rest's variance and theirs
 _LUCK_WEIGHT = 0.5  # the curvature of the prior of the luck's variance
 _BIAS_WEIGHT = 2.0  # the same of a bias that all judges share
 _NO_LUCK = 20.0  # twice the rate of its exponential prior where none is expected
@@ -37,7 +39,6 @@ class Design:
     fixed: Floats
     leader: Ints  # [judge] whose tastes they share
     biases: Floats | float = 0.0  # [column] those that are expected of all judges
-    tails: float = np.inf  # the degrees of freedom of the items' prior
     unknown: Floats | float = 0.0  # [item] variance that its prior has beyond the learned one
     is_local: bool = False  # as in `Network`
 
@@ -48,9 +49,10 @@ class ComparedVotes:
     scores: Floats  # [item]
     precision: Floats  # [item] with its rivals unsure too; infinite if it is not to move
     anchor: Floats  # [item] the precision of its prior
-    spread: float
+    spread: Floats  # [item] the variance of the scores in its group
     judges: Judges
     luck: float
+    outlying: Floats | float = 0.0  # [item] the variance of what it gains by being an outlier
     step: Step | None = None  # the last, which knows the scores' covariance
     pace: float = 1.0  # the share of a step that is taken, which falls if the scores swing
     change: float = np.inf  # in the last sweep
@@ -62,9 +64,9 @@ class ComparedVotes:
 
     @classmethod
     def start(cls, design: Design, judges: Judges) -> "ComparedVotes":
-        anchor = 1 / (np.full(len(design.centre), design.spread) + design.unknown)
-        sure = np.full(len(anchor), np.inf)
-        return cls(design, design.centre, sure, anchor, design.spread, judges, design.luck)
+        spread, sure = (np.full(len(design.centre), x) for x in (design.spread, np.inf))
+        anchor = 1 / (spread + design.unknown)
+        return cls(design, design.centre, sure, anchor, spread, judges, design.luck)
 
     @property
     def size(self) -> int:
@@ -106,9 +108,8 @@ class ComparedVotes:
         moves = step.scores + step.loading @ (step.columns - biases)
         scores = self.scores + pace * np.clip(moves, -_MOST_STEP, _MOST_STEP)
         scores -= design.pairs.group_mean(scores - design.centre, self.anchor)
-        spread, anchor = self._prior(
-            step.network.own(scores - design.centre), self.anchor + counts.curves[:, NET]
-        )
+        told = counts.curves[:, NET]
+        spread, anchor, outlying = self._prior(step.network.own(scores - design.centre), told)
         judges, luck = self.judges, self.luck
         if sweep > 1:  # until then there are no scores to judge anything else by
             crowd = Crowd(
@@ -119,13 +120,13 @@ class ComparedVotes:
             )
             judges, luck = judges.learn(counts.judges, crowd, pace), self._luck(counts, pace)
         judges = judges.biased(pace * biases)
-        precision = anchor + counts.curves[:, NET]
         # A fit ends with a step, so where sweeps take time and converge fast it can end sooner.
         is_hurried = sweep > 2 and shards.cast.sum() >= _LARGE
         to_come = float(np.clip((change / self.change) ** 2, 0.1, 1)) if is_hurried else 1.0
         return ComparedVotes(
-            design, scores, precision, anchor, spread, judges, luck, step, pace, change, to_come
-        )
+            design, scores, anchor + told, anchor, spread, judges, luck, outlying, step, pace,
+            change, to_come,
+        )  # fmt: skip
 
     def _step(self, counts: Counts) -> Step:
         slopes, of_columns = counts.items.copy(), counts.columns.copy()
@@ -138,14 +139,23 @@ class ComparedVotes:
         )
         return replace(prior, weight=counts.pairs).step(slopes, of_columns)
 
-    def _prior(self, offsets: Floats, precision: Floats) -> tuple[float, Floats]:
-        """The next `spread`, by MacKay's rule, and the next `anchor`."""
-        design = self.design
-        squares, learned = offsets**2, 1 - self.anchor / precision
-        seen = self.spread * squares @ self.anchor + _IMAGINED * design.spread
-        spread = max(float(seen / (learned.sum() + _IMAGINED)), design.spread / 2)
-        own = (squares + 1 / precision - spread) / (design.tails + 1)
-        return spread, 1 / (spread + own + design.unknown)
+    def _prior(self, offsets: Floats, told: Floats) -> tuple[Floats, Floats, Floats]:
+        """The next `spread`, by MacKay's rule, `anchor` and `outlying`, for a precision `told`."""
+        design, group = self.design, self.design.pairs.group
+        seen, learned = self.spread * offsets**2 * self.anchor, told / (told + self.anchor)
+        usual = (seen.sum() + _IMAGINED * design.spread) / (learned.sum() + _IMAGINED)
+        own = (np.bincount(group, seen) + _IMAGINED * usual) / (
+            np.bincount(group, learned) + _IMAGINED
+        )
+        spread = np.maximum(own, design.spread / 2)[group]
+        # An item may be an outlier. Its prior is the Gaussian that gives the mixture's mean.
+        priors = np.outer(_WIDTHS, spread) + design.unknown
+        posteriors, shift = 1 / (1 / priors + told), offsets * (told + self.anchor)
+        evidence = (np.log(posteriors / priors) + shift**2 * posteriors) / 2
+        is_outlier = sigmoid(evidence[1] - evidence[0] + np.log(_OUTLIERS / (1 - _OUTLIERS)))
+        more = posteriors[1] - posteriors[0]
+        anchor = 1 / (posteriors[0] + is_outlier * more) - told
+        return spread, anchor, is_outlier * np.minimum((shift * more) ** 2, posteriors[1])
 
     def _luck(self, counts: Counts, pace: float) -> float:
         (slope, curve), luck, expected = counts.luck, self.luck, self.design.luck
