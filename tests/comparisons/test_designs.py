@@ -1,5 +1,8 @@
 """Who meets whom must not bend the scores."""
 
+import sys
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 import pytest
@@ -8,46 +11,8 @@ from polars.testing import assert_frame_equal
 import cobayes
 from cobayes.model.ranking.pairs import Pairs
 
-
-def wins(random, scores, left, right):
-    return scores[left] - scores[right] > random.logistic(size=len(left))
-
-
-def played(random, scores, first, second, won=None):
-    """The votes, on sides drawn at random, and the scores of the items 0, 1..."""
-    won = wins(random, scores, first, second) if won is None else won
-    swap = random.random(len(won)) < 0.5
-    votes = {
-        "left": np.where(swap, second, first),
-        "right": np.where(swap, first, second),
-        "winner": np.where(won ^ swap, "left", "right"),
-    }
-    return pl.DataFrame(votes), scores - scores.mean()
-
-
-def chain(random):
-    first = random.integers(19, size=800)
-    return played(random, 0.4 * np.arange(20), first, first + 1)
-
-
-def leagues(random):
-    first, promoted = random.integers(24, size=600), np.repeat([7, 15], 40)
-    second = first // 8 * 8 + (first + random.integers(1, 8, size=600)) % 8
-    scores = np.linspace(0, 1, 24) + np.arange(24) // 8
-    return played(random, scores, np.r_[first, promoted], np.r_[second, promoted + 1])
-
-
-def by_rating(random, size=60, rounds=20):
-    """Neighbours in an Elo rating meet. It starts near the truth and follows the results."""
-    scores, games = random.normal(0, 1.5, size), []
-    rating = scores + random.normal(0, 0.3, size)
-    for _ in range(rounds):
-        first, second = np.argsort(rating + random.normal(0, 0.15, size)).reshape(-1, 2).T
-        won = wins(random, scores, first, second)
-        rating[first] += 0.3 * (won - 0.5)
-        rating[second] -= 0.3 * (won - 0.5)
-        games.append((first, second, won))
-    return played(random, scores, *map(np.concatenate, zip(*games, strict=True)))
+sys.path.append(str(Path(__file__).parents[2] / "benchmarks"))
+from comparison_designs import by_rating, chain, leagues
 
 
 @pytest.mark.parametrize("design", [chain, leagues, by_rating])

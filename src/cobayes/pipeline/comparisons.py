@@ -15,10 +15,13 @@ from cobayes.errors import InputError
 from cobayes.inputs import BATCH, Inputs, Options
 from cobayes.io.read.sheet import listed
 from cobayes.io.store.parts import gathered
+from cobayes.memory import FEWER_MATCHES, require_memory
 from cobayes.model.observe.comparisons.votes import TIE
 from cobayes.model.ranking.ballots import Ballots
 from cobayes.model.ranking.fitting import Run
 from cobayes.model.ranking.ranking import SAMPLED, Beliefs, Ranking, rank
+
+_VOTE_BYTES = 230  # that a fit and its saving add
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,8 @@ def run_tournament(
     _refuse_options(inputs, options)
     inputs = whole(inputs)
     assert inputs.votes is not None
+    work = f"{source(inputs, 'votes')}: a fit of {len(inputs.votes):,} comparisons"
+    require_memory(len(inputs.votes) * _VOTE_BYTES, work, FEWER_MATCHES)
     named = (Control.of(name, inputs.votes, source(inputs, "votes")) for name in options.control)
     controls, by = tuple(dict.fromkeys(named)), _topic_column(inputs, options.by)
     matches = encode_matches(inputs, controls, by)

@@ -48,6 +48,9 @@ class Ranking:
     is_trusted: Bools  # [judge] whether that layer has them
     echoes: Echoes
     pushes: Pushes = NO_PUSHES
+    # How verdicts are doubted where nobody is trusted. The defaults are those of format 3.
+    power: float = 1.0
+    slip: float = 0.1
 
     @property
     def voices(self) -> Voices:
@@ -63,10 +66,10 @@ class Ranking:
         if not (self.trusted and beliefs.trusted):
             margin, doubt = beliefs.panel.matches[:, [MARGIN, DOUBT]].T
             chances = outcomes(_IDEAL * margin, _IDEAL**2 * doubt, _IDEAL * self.panel.band)
-            chances **= 1 / np.sqrt(1 + _SHARED * self.panel.luck)
+            chances **= self.power
             chances /= chances.sum(axis=1, keepdims=True)
             labels = np.array([1, self.panel.judges.has_ties, 1])
-            return np.asarray((1 - _SLIP) * chances + _SLIP * labels / labels.sum())
+            return np.asarray((1 - self.slip) * chances + self.slip * labels / labels.sum())
         margin, doubt = beliefs.trusted.matches[:, [MARGIN, DOUBT]].T
         if blind:
             margin, doubt = self.trusted.gaps(ends)
@@ -126,8 +129,10 @@ def rank(ballots: Ballots, trusted: Bools, run: Run) -> tuple[Ranking, Beliefs]:
         scores = _corrected_scores(panel, corrected, ours)
         scale = corrected.layer.unit * corrected.layer.judges.centre[-2]
     topics = _topics(panel.layer, ours, design, scores, scale, corrected is not None, run)
+    layers = panel.layer, corrected and corrected.layer
+    power = (1 + _SHARED * panel.layer.luck) ** -0.5
     return (
-        Ranking(scores, topics, panel.layer, corrected and corrected.layer, apart, echoes, pushes),
+        Ranking(scores, topics, *layers, apart, echoes, pushes, power, _SLIP),
         Beliefs(panel.heard, corrected and corrected.heard),
     )
 
