@@ -105,3 +105,10 @@ def test_gold_triples_are_not_all_true_beside_a_verdict_of_another_name():
         cobayes.evaluate(TRIPLES, gold)
     cited = gold.filter("is_correct").with_columns(page=pl.lit("p. 3"))
     assert cobayes.evaluate(TRIPLES, cited)["top_claim"] == 1
+
+
+def test_a_table_of_items_leaves_its_known_answers_out():
+    said = {"item": [1, 2], "label": ["a", "a"]}
+    items = pl.DataFrame(said | {"p_a": [1.0, 0.9], "p_b": [0.0, 0.1], "known": [True, False]})
+    figures = cobayes.evaluate(items, pl.DataFrame(said | {"label": ["a", "b"]}))
+    assert (figures["accuracy"], figures["items"], figures["known"]) == (0, 1, 1)

@@ -56,7 +56,7 @@ def evaluate(result: Any, gold: Source) -> dict[str, Any]:
         items, known, name = result.items, result.inputs.known, "the result"
         layout = result.inputs.layout
     elif (table := _read_items(result)) is not None:
-        items = table
+        items, known = table, _given_answers(table)
     else:
         from cobayes.relevance.measures import evaluate_scores
 
@@ -84,6 +84,16 @@ def evaluate(result: Any, gold: Source) -> dict[str, Any]:
     }
     has_one_scale = not any(cells.has_nulls() for cells in items)
     return (_scored(items, *given) if has_one_scale or not each else {}) | {"criteria": each}
+
+
+def _given_answers(items: pl.DataFrame) -> pl.DataFrame | None:
+    """The answers that a fit's own table marks as known."""
+    answers = [pl.col(name).cast(pl.String) for name in ("label", "value") if name in items]
+    if "known" not in items or not answers:
+        return None
+    ids = [name for name in ("item", *TRIPLE) if name in items]
+    is_given = pl.col("known").cast(pl.String).str.to_lowercase() == "true"
+    return items.filter(is_given).select(*ids, label=pl.coalesce(answers))
 
 
 def _scored(

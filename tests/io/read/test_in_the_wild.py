@@ -2,6 +2,7 @@
 
 import json
 import random
+import zipfile
 
 import polars as pl
 import pytest
@@ -86,15 +87,16 @@ def test_fractions_are_not_scores(save):
     assert set(votes["label"]) == {"1/2", "2/3", "3/4"}
 
 
-def test_a_failed_call_is_no_class_unless_the_judges_agree_on_it(save):
+@pytest.mark.parametrize("mark", ["ERROR", "?"])
+def test_a_failed_call_is_no_class_unless_the_judges_agree_on_it(mark, save):
     def fails(words, is_shared=False):
         def spell(i, who, x):
-            return "ERROR" if i % 9 == 0 and (is_shared or who == "ida") else words[x]
+            return mark if i % 9 == 0 and (is_shared or who == "ida") else words[x]
 
         return save(long(spell))
 
     assert sizes(fails("12")) == sizes(fails("AB"), labels="A,B") == (173, 3, 60)
-    assert hints(fails("AB")) == [{"labels": "A,B"}, {"labels": "A,B,ERROR"}]
+    assert hints(fails("AB")) == [{"labels": "A,B"}, {"labels": f"A,B,{mark}"}]
     assert sizes(fails("AB", is_shared=True)) == (180, 3, 60)
 
 
@@ -336,3 +338,60 @@ def test_a_batch_that_is_posted_again_has_the_same_items(save):
     assert sizes([batch(0), batch(1)]) == (120, 2, 60)
     listed = pl.DataFrame({"item": [f"r{i}" for i in range(60)], "topic": COINS})
     assert read_inputs(batch(0), items=listed).votes["item"].equals(listed["item"])
+
+
+def test_a_verdict_on_an_item_must_not_name_a_place(save):
+    def verdicts(is_by_place):
+        rows = (
+            [i, who, ["AB", "BA"][(i + n) % 2], "AB"[SAID[i][n] ^ (is_by_place and (i + n) % 2)]]
+            for i in range(60)
+            for n, who in enumerate(PEOPLE)
+        )
+        return save(table("item,judge,order,verdict", rows))
+
+    assert sizes(verdicts(is_by_place=False)) == (180, 3, 60)
+    with pytest.raises(InputError, match="names a place and not an answer"):
+        read_inputs(verdicts(is_by_place=True))
+
+
+def test_a_file_or_sheet_for_each_model(save, tmp_path):
+    said = {"oak": TRUTHS, "elm": COINS}
+    texts = {
+        m: table("item,judge,label", ([i, "j", x] for i, x in enumerate(said[m]))) for m in said
+    }
+    with zipfile.ZipFile(archive := tmp_path / "all.zip", "w") as members:
+        for model, text in texts.items():
+            members.writestr(f"{model}.csv", text)
+    for source in ([save(text, f"{m}.csv") for m, text in texts.items()], archive):
+        assert hints(source) == [{"item": "item,file"}, {"assessor": "judge,file"}]
+        items = read_inputs(source, item="item,file").votes["item"]
+        assert set(items) == {f"{i}#{model}" for i in range(60) for model in said}
+
+
+def test_the_consensus_is_nobodys_file(save):
+    text = table("item,label", enumerate(TRUTHS))
+    assert sizes([save(text, "ida.csv"), save(text, "jon_final.csv")]) == (120, 2, 60)
+    with pytest.raises(InputError, match="holds true answers"):
+        read_inputs([save(text, "ida.csv"), save(text, "final_labels.csv")])
+
+
+@pytest.mark.parametrize("slip", ["postive", "posiitve", "positive, as it says so {}"])
+def test_a_slip_or_a_reason_makes_no_class(slip, save):
+    def spell(i, who, x):
+        is_slip = x and who == "ida" and (i % 3 == 0 or "," in slip)
+        return f'"{slip.format(i)}"' if is_slip else ["negative", "positive"][x]
+
+    labels = read_inputs(save(long(spell))).votes["label"]
+    assert (labels == "positive").sum() == sum(map(sum, SAID))
+
+
+def test_zero_may_stand_for_no_vote(save):
+    asked = random.Random(1)
+    rows = ([i, *(asked.randrange(2) * (1 + t) for _ in range(8))] for i, t in enumerate(TRUTHS))
+    assert hints(save(table("item,a,b,c,d,e,f,g,h", rows)))[0] == {"abstain": "0"}
+
+
+def test_a_mean_and_a_deviation_below_the_table(save):
+    means = (sum(column) / 60 for column in zip(*SAID, strict=True))
+    rows = [*([i, *row] for i, row in enumerate(SAID)), ["Mean", *means], ["SD", 0.5, 0.5, 0.5]]
+    assert sizes(save(table("item,ida,jon,kim", rows))) == (180, 3, 60)

@@ -78,9 +78,9 @@ def settle(
         votes["label"], every=bool(layout.labels or layout.abstain), typed=sheet.typed
     )
     given = {*(layout.labels or classes), *(layout.abstain or ())}
-    if votes["label"].dtype in (pl.String, pl.Categorical) and markup.plain_forms(found, given):
+    if votes["label"].dtype in (pl.String, pl.Categorical) and _forms(votes, found, given):
         found = spellings(votes["label"], every=True)
-        forms = markup.plain_forms(found, given)
+        forms = _forms(votes, found, given)
         sheet.note(f"read {listed(forms, 3)} as {listed(forms.values(), 3)}")
         votes, found = markup.rewritten(votes, forms), sorted({forms.get(x, x) for x in found})
     abstain = set(map(label_key, layout.abstain or ()))
@@ -105,9 +105,11 @@ def settle(
             )
     elif is_numeric:
         _check_minus_one(kept, unsaid, layout)
+        _check_zero(votes, unsaid, layout)
     else:
         markers = [x for x in gaps if x.strip() in _markers(sheet.typed)]
-        markers += [x for x in failures if len(_classes(every)) > 1 and _is_stray(votes, x)]
+        vague = [x for x in (*gaps, *failures) if x not in markers and len(_classes(every)) > 1]
+        markers += [x for x in vague if _is_stray(votes, x)]
         if markers:
             words = _classes(x for x in (*kept, *classes, *gaps) if x not in markers)
             raise Doubt(
@@ -133,6 +135,16 @@ def settle(
     if not layout.labels and not layout.split and votes["label"].dtype != pl.List:
         _check_unsplit(kept, unsaid, layout)
     return votes, kept
+
+
+def _forms(votes: pl.DataFrame, labels: list[str], classes: Collection[str]) -> dict[str, str]:
+    """What to read in place of a label with markup, or of a rare slip of the keys."""
+    forms, cells = markup.plain_forms(labels, classes), votes["label"]
+    for slip, word in markup.slips({*labels, *classes}).items():
+        is_new = slip in labels and slip not in classes
+        if is_new and 5 * (cells == slip).sum() < (cells == word).sum() and _is_stray(votes, slip):
+            forms[slip] = word
+    return forms
 
 
 def _is_stray(votes: pl.DataFrame, label: str) -> bool:
@@ -172,6 +184,25 @@ def _check_minus_one(labels: list[str], unsaid: list[str], layout: Layout) -> No
             "-1 may be a class, or may mark an abstention or a failed call",
             [Layout(abstain=(*(layout.abstain or ()), "-1"))]
             + [Layout(labels=tuple(sorted(keys, key=int)))] * (len(keys) < 30),
+        )
+
+
+def _check_zero(votes: pl.DataFrame, unsaid: list[str], layout: Layout) -> None:
+    """A matrix may hold 0 where an assessor was not asked. Nobody agrees on that."""
+    keys = set(map(label_key, unsaid))
+    if layout.form != "wide" or "0" not in keys or not 2 < len(keys) < 30 or "item" not in votes:
+        return
+    some = profile.some_items(votes, ["item"]).drop_nulls("label")
+    is_zero = some["label"].cast(pl.String).cast(pl.Float64, strict=False) == 0
+    if 3 * is_zero.sum() < len(some) or not profile.agreement(some["item"], is_zero) < _AGREED / 4:
+        return
+    if profile.agreement(*some.filter(~is_zero)["item", "label"]) > _AGREED:
+        raise Doubt(
+            "0 may be a class, or may mark a missing vote",
+            [
+                Layout(abstain=(*(layout.abstain or ()), "0")),
+                Layout(labels=tuple(sorted(keys))),
+            ],
         )
 
 

@@ -5,17 +5,25 @@ from collections.abc import Collection, Mapping
 
 import polars as pl
 
-_WRAPPED = re.compile(r"""(\*\*|__|["'`])(?P<quoted>.+)\1|\[\[(?P<boxed>.+)\]\]|\((?P<one>\w)\)""")
+_WRAPPED = re.compile(
+    r"""(\*\*|__|["'`])(?P<quoted>.+)\1|\[\[(?P<boxed>.+)\]\]|\((?P<one>\w)\)"""
+    r"""|\{ *"\w+": *(?P<field>[^,{}]+?) *\}"""
+)
+_EXPLAINED = re.compile(r"(?s)([\w ]{1,20}?) ?[,.:;–—-]\s+\S+(\s+\S+){3,}")
+_FEWEST_EXPLAINED = 10  # fewer may be options such as "Yes, but only in part"
 _SCORE = re.compile(
     r"(?i)(?P<before>(?:score|rating|grade): *)?(?P<number>-?\d+(?:\.\d+)?)"
     r"(?P<unit> *(?:%|(?:/|out of) *\d+|stars?|points?))?"
 )
+_MOST_WORDS = 50
 _INITIALS = ({"y": "yes", "n": "no"}, {"t": "true", "f": "false"})
 
 
 def plain_forms(labels: Collection[str], classes: Collection[str] = ()) -> dict[str, str]:
     """The labels that have a plainer form, with that form. The known `classes` keep theirs."""
     bare = {label: _unwrapped(label.strip()) for label in labels}
+    reasons = {label: found[1] for label in bare if (found := _EXPLAINED.fullmatch(bare[label]))}
+    bare |= reasons if len(reasons) >= _FEWEST_EXPLAINED else {}
     every = {*bare.values(), *classes}
     plainer = _scores(every) | _initials(every)
     # Marks that all the labels have, or that are a part of one, set nothing apart.
@@ -28,6 +36,18 @@ def plain_forms(labels: Collection[str], classes: Collection[str] = ()) -> dict[
         and form != label.strip()
         and (form.casefold() in spelled or _SCORE.fullmatch(form))
     }
+
+
+def slips(labels: Collection[str]) -> dict[str, str]:
+    """The words that are another with a letter left out, doubled or swapped, each with that one."""
+    words = [label for label in labels if label.isalpha() and len(label) > 4]
+    found: dict[str, str] = {}
+    for word in words if len(words) <= _MOST_WORDS else ():
+        for n in range(1, len(word) - 1):
+            before, own, after = word[:n], word[n], word[n + 1 :]
+            typed = (before + after, before + own * 2 + after, before + after[0] + own + after[1:])
+            found |= {slip: word for slip in typed if slip != word and slip in labels}
+    return found
 
 
 def plain(answers: pl.DataFrame, classes: Collection[str]) -> pl.DataFrame:
@@ -47,7 +67,7 @@ def rewritten(table: pl.DataFrame, forms: Mapping[str, str]) -> pl.DataFrame:
 
 def _unwrapped(text: str) -> str:
     while found := _WRAPPED.fullmatch(text):
-        text = found["quoted"] or found["boxed"] or found["one"]
+        text = found["quoted"] or found["boxed"] or found["one"] or found["field"]
     return text
 
 

@@ -1,13 +1,14 @@
 """From a sheet to its votes: recall or guess the layout, take the votes, and test their sense."""
 
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain
 
 import polars as pl
 
-from cobayes.io.read import comparisons, exports, labels, names, sense
+from cobayes.io.read import comparisons, exports, labels, names, sense, wide
 from cobayes.io.read.cells import spread_records
 from cobayes.io.read.doubt import Doubt
 from cobayes.io.read.exports import accounts, items
@@ -15,7 +16,7 @@ from cobayes.io.read.exports.export import ASKED_ITEM, ASSESSOR, Export, choose
 from cobayes.io.read.formats.header import without_header
 from cobayes.io.read.guess import guess
 from cobayes.io.read.hints import refusal
-from cobayes.io.read.layout import COLUMNS, Layout
+from cobayes.io.read.layout import COLUMNS, FILE, Layout
 from cobayes.io.read.memory import Memory
 from cobayes.io.read.sense import Reading, earlier
 from cobayes.io.read.sheet import Sheet, listed
@@ -32,6 +33,7 @@ class Table:
     memory: Memory
     rater: str  # whose it is, if it turns out to be one assessor's
     is_alone: bool  # the only table that is given now
+    beside: Sequence[pl.DataFrame] = ()  # the votes of the sheets before it
     export: Export | None = None
     whole: Sheet | None = None  # an export with its rejected rows
     is_understood: bool = False  # whether it holds votes, though their reading is in doubt
@@ -60,7 +62,9 @@ class Table:
         if not (reading.layout.compares or reading.layout.tool):
             for doubt in (
                 earlier.ids_name_the_same(reading, self.memory.texts),
-                earlier.votes_replace_few(reading, self.memory.votes, self.is_alone),
+                earlier.votes_replace_few(
+                    reading, [*self.memory.votes, *self.beside], self.is_alone
+                ),
             ):
                 if doubt and not doubt.is_overruled(said):
                     raise doubt
@@ -100,6 +104,9 @@ class Table:
     def _sheet(self, stated: Layout) -> Sheet:
         """A copy, which an attempt may mark."""
         sheet = without_header(self.sheet) if stated.header == "no" else self.sheet
+        ids = ",".join((*(stated.item or ()), *(stated.assessor or ()))).split(",")
+        if FILE in ids and not names.matching(sheet.frame.columns, FILE):
+            sheet = replace(sheet, frame=sheet.frame.with_columns(pl.lit(self.rater).alias(FILE)))
         return replace(sheet, dropped=Counter(sheet.dropped), notes=list(sheet.notes))
 
     def _recalled(self, stated: Layout) -> Layout:
@@ -226,7 +233,7 @@ class Table:
             )
         if layout.form != "files" or layout.tool:
             return None
-        if names.is_gold(self.rater):
+        if names.is_gold(self.rater) or wide.is_summary(self.rater):
             return Doubt(
                 "its name says that it holds true answers, not an assessor's votes",
                 advice="Give it with --known, or rename it.",

@@ -84,13 +84,15 @@ def _readings(
             f"there is no sheet {wanted!r}. Choose from {listed(s.tab for s in sheets)}."
         )
     sheets = chosen or sheets
-    found, failures = [], []
+    found: list[tuple[Table, Reading]] = []
+    failures = []
     for sheet in sheets:
         if "gain" in sheet.frame.columns and not sheet.typed:  # filled in from `cobayes next`
             texts = (unguarded(cells) for cells in sheet.frame if cells.dtype == pl.String)
             sheet.frame = sheet.frame.with_columns(texts)
         own = rater if len(sheets) == 1 else "/".join([rater] * (not is_alone) + [str(sheet.tab)])
-        table = Table(sheet, memory, own, is_alone and len(sheets) == 1)
+        beside = [reading.votes for _, reading in found]
+        table = Table(sheet, memory, own, is_alone and len(sheets) == 1, beside)
         try:
             found.append((table, table.read(given)))
         except InputError as error:

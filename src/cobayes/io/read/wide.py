@@ -49,6 +49,12 @@ def is_aside(name: str) -> bool:
     return is_flag or is_about or names.key(name) in _FACTS or names.is_gold(name)
 
 
+def is_summary(name: str) -> bool:
+    """Whether the name, unlike `ann_final`, says nothing but that this sums up votes."""
+    parts = {word for word in names.words(name) if names.is_vague(word, "label")}
+    return bool(parts) and parts <= set(_SUMMARIES)
+
+
 def is_criterion(name: str) -> bool:
     return not set(names.words(name)).isdisjoint(_CRITERIA)
 

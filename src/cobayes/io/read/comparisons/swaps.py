@@ -1,5 +1,7 @@
 """Verdicts given with the sides swapped, where `A` may mean the first shown, or `model_a`."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import polars as pl
 
@@ -16,6 +18,16 @@ _SURE = 2.5  # standard errors
 
 def is_swapped(name: str) -> bool:
     return not set(names.words(name)).isdisjoint(_SWAPPED)
+
+
+def flags(frame: pl.DataFrame) -> Iterator[tuple[str, pl.Series]]:
+    """The columns that mark some rows as swapped, each with those rows."""
+    for name in frame.columns:
+        if is_swapped(name) or "order" in names.words(name):
+            marks = ("true", "yes", "1", "1.0") * is_swapped(name) + _SWAPPED
+            flag = profile.as_text(frame[name]).str.to_lowercase()
+            if 0 < (is_turned := flag.is_in(marks).fill_null(False)).sum() < frame.height:
+                yield name, is_turned
 
 
 def both_orders(
@@ -35,17 +47,19 @@ def both_orders(
 
 def as_shown(table: pl.DataFrame, sheet: Sheet) -> pl.DataFrame:
     """Where the rows that a column marks as swapped favour the losers, their sides are turned."""
-    for name in filter(is_swapped, sheet.frame.columns):
-        flag = profile.as_text(sheet.frame[name]).str.to_lowercase()
-        is_turned = flag.is_in(["true", "yes", "1", "1.0"]).fill_null(False)
-        if not 0 < is_turned.sum() < len(table):
-            continue
+    for name, is_turned in flags(sheet.frame):
         plain, turned = table.filter(~is_turned), table.filter(is_turned)
         if _accord(_expected(plain, turned), _lean(turned)) < -_SURE:
             sheet.note(f"in the rows that {name!r} marks, the verdicts name the sides as swapped")
             rows = stack([plain, mirrored(turned).with_columns(turned["label"])])
             return rows[np.argsort(np.argsort(is_turned.to_numpy(), kind="stable"))]
     return table
+
+
+def contradict(labels: pl.Series, others: pl.Series) -> bool:
+    """Whether two votes share the commonest label clearly less often than by chance."""
+    usual = labels.mode().min()
+    return _accord(*((each == usual).to_numpy() * 1.0 for each in (labels, others))) < -_SURE
 
 
 def _lean(table: pl.DataFrame) -> np.ndarray:

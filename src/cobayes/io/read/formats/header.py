@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 from typing import TypeAlias
 
 import polars as pl
@@ -15,6 +16,8 @@ from cobayes.io.read.sheet import Sheet, column, listed
 Positional: TypeAlias = Sequence[str]
 """The names of the columns of a file that may have no header."""
 
+_FIGURE = re.compile(r"(grand)?totals?|sum|mean|average|median|min|max|count|sd|std(dev)?|stdev")
+_FIGURES = 8  # rows of them at most
 _Row: TypeAlias = list[str]  # the cells that are not blank
 
 
@@ -141,20 +144,24 @@ def _drop_comments(sheet: Sheet) -> None:
 
 
 def _drop_totals(sheet: Sheet) -> None:
-    """Drop a last row that is called "Total" or "Mean" and holds just that."""
-    if sheet.frame.height < 3:
-        return
-    last = [(name, cell) for name, cell in sheet.frame.row(-1, named=True).items() if cell]
-    if not last or not re.fullmatch(r"(grand)?totals?|sum|mean|average", names.key(last[0][1])):
-        return
-    is_new = len(last) == 1 < sheet.frame.width  # a sum of labels may happen to be a label
+    """Drop the last rows if each is called after a figure, and the first is a true sum or mean."""
+    titles = (next(filter(None, row), "") for row in reversed(sheet.frame.tail(_FIGURES).rows()))
+    count = len(list(takewhile(_FIGURE.fullmatch, map(names.key, titles))))
+    if count and _ends_in_total(sheet.frame.head(sheet.frame.height - count + 1)):
+        sheet.frame = sheet.frame.head(-count)
+        sheet.dropped["totals row"] += count
+
+
+def _ends_in_total(frame: pl.DataFrame) -> bool:
+    if frame.height < 3:
+        return False
+    last = [(name, cell) for name, cell in frame.row(-1, named=True).items() if cell]
+    is_new = len(last) == 1 < frame.width  # a sum of labels may happen to be a label
     for name, _ in last[1:]:
-        numbers = sheet.frame[name].str.replace(",", ".").cast(pl.Float64, strict=False)
+        numbers = frame[name].str.replace(",", ".").cast(pl.Float64, strict=False)
         above, figure = numbers[:-1].drop_nulls().to_list(), numbers[-1]
         summaries = (sum(above), sum(above) / len(above)) if len(above) > 1 else ()
         if figure is None or not any(math.isclose(figure, s, rel_tol=0.02) for s in summaries):
-            return
+            return False
         is_new |= figure not in above
-    if is_new:
-        sheet.frame = sheet.frame.head(-1)
-        sheet.dropped["totals row"] += 1
+    return is_new

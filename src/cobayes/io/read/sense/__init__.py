@@ -16,6 +16,7 @@ _TESTS = (  # each with the forms that it is about, or None for all
     (rows.table_is_no_result, ("unnamed",)),
     (answers.labels_are_no_prose, None),
     (answers.labels_are_no_confidences, _ROWS),
+    (answers.labels_name_no_places, ("long", "unnamed", "files")),
     (answers.lists_are_votes, ("lists",)),
     (answers.lists_are_choices, None),
     (matrices.rows_are_no_rankings, (*_MATRICES, "counts")),

@@ -3,7 +3,8 @@
 import polars as pl
 
 from cobayes.io.read import names, profile, wide
-from cobayes.io.read.cells import read_choices
+from cobayes.io.read.cells import joined, read_choices
+from cobayes.io.read.comparisons import swaps
 from cobayes.io.read.doubt import Doubt
 from cobayes.io.read.layout import Layout
 from cobayes.io.read.numbers import parse_numbers
@@ -35,6 +36,25 @@ def labels_are_no_confidences(reading: Reading) -> Doubt | None:
         overrules=Layout(label=reading.layout.label),
         advice="Give the file with --claims.",
     )
+
+
+def labels_name_no_places(reading: Reading) -> Doubt | None:
+    """`A` means another answer in a swapped row, if votes agree only among rows in one order."""
+    rows, name = reading.sheet.frame.head(5 * profile.ROWS), reading.label[0]
+    if not reading.item or len(reading.label) > 1:
+        return None
+    for flag, is_turned in swaps.flags(rows[reading.others]):
+        item = joined([profile.as_text(rows[each]) for each in reading.item])
+        votes = pl.DataFrame({"item": item, "label": profile.as_text(rows[name])})
+        across = votes.filter(is_turned).join(votes.filter(~is_turned), on="item").drop_nulls()
+        if across.height and swaps.contradict(across["label"], across["label_right"]):
+            return Doubt(
+                f"the rows that {flag!r} marks as swapped contradict the others, so {name!r} "
+                "names a place and not an answer",
+                overrules=reading.in_full,
+                advice="Record which answer won, wherever it was shown.",
+            )
+    return None
 
 
 def lists_are_votes(reading: Reading) -> Doubt | None:

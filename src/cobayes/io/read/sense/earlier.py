@@ -2,10 +2,10 @@
 
 import polars as pl
 
-from cobayes.io.read import names, profile
+from cobayes.io.read import names, profile, wide
 from cobayes.io.read.cells import joined
 from cobayes.io.read.doubt import Doubt
-from cobayes.io.read.layout import Layout
+from cobayes.io.read.layout import FILE, Layout
 from cobayes.io.read.sense.reading import ENOUGH, Reading
 from cobayes.io.read.sheet import listed
 
@@ -23,15 +23,17 @@ def votes_replace_few(
         return None
     named = filter(names.is_part_of_item, reading.others)
     parts = [name for name in named if profile.distinct(reading.rows, [name]) == 1]
-    is_vague = layout.form == "wide" or all(map(names.may_be_rated, assessor))
-    if not (parts or (is_vague and layout.form != "files" and not is_alone)):
+    if not parts and (is_alone or layout.form == "files" or assessor == ("assessor",)):
         return None
     changers = [name for table in earlier[-_TABLES:] for name in _changers(reading.votes, table)]
     if not changers:
         return None
+    proposals = [Layout(item=(*layout.item, name)) for name in parts or [FILE]]
     theirs = tuple(name for name in reading.label if name in changers) or layout.label
-    proposals = [Layout(item=(*layout.item, name)) for name in parts]
-    proposals += [Layout(form="files", item=(*layout.item, *assessor), label=theirs)] * is_vague
+    if not all(map(names.may_be_rated, assessor)):
+        proposals.append(Layout(assessor=(*assessor, FILE)))
+    elif not wide.column_role(reading.label):
+        proposals.insert(0, Layout(form="files", item=(*layout.item, *assessor), label=theirs))
     return Doubt(
         f"it would replace the earlier votes of {listed(dict.fromkeys(changers), 3)} on the same "
         "items, many by other labels",
@@ -39,7 +41,7 @@ def votes_replace_few(
         overrules=reading.in_full,
         advice=f"If it is about another {parts[0]!r}, fit all the files with that column in --item."
         if parts
-        else "",
+        else f"The column {FILE!r} stands for each file's or sheet's name.",
     )
 
 
