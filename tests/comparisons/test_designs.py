@@ -12,10 +12,10 @@ import cobayes
 from cobayes.model.ranking.pairs import Pairs
 
 sys.path.append(str(Path(__file__).parents[2] / "benchmarks"))
-from comparison_designs import by_rating, chain, leagues
+from comparison_designs import by_rating, chain, leagues, shuffled
 
 
-@pytest.mark.parametrize("design", [chain, leagues, by_rating])
+@pytest.mark.parametrize("design", [chain, leagues, by_rating, shuffled])
 def test_intervals_hold_where_items_meet_their_near_equals(design):
     held, widths = [], []
     for seed in range(20):
