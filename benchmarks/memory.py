@@ -114,6 +114,8 @@ def measure(case, folder, lean, steps):
             return False
         if size > 20_000_000:
             peaks.append(peak())
+            if size > memory.memory_held() / 3:  # as near the limit
+                memory.settle()
             charges.append(memory.memory_held() + size)
             asked.append(sys._getframe(2 if caller == "require_memory" else 1).f_code.co_name)
         return True

@@ -8,6 +8,7 @@ import pytest
 
 import cobayes
 from cobayes import InputError, cli, memory
+from cobayes.inputs import Inputs
 from cobayes.pipeline import room
 
 
@@ -19,6 +20,7 @@ def cap(monkeypatch):
         monkeypatch.setattr(memory, "_SMALL", 0)
         monkeypatch.setattr(memory, "memory_limit", lambda: size)
         monkeypatch.setattr(memory, "memory_held", lambda: held)
+        monkeypatch.setattr(memory, "_DECAY", 0)
         monkeypatch.setattr(room, "_START", 0)
 
     return give
@@ -147,3 +149,14 @@ def test_running_out_while_saving_leaves_the_earlier_result(tmp_path, monkeypatc
         cli.main()
     assert "error: out of memory" in capsys.readouterr().err
     assert cobayes.load(out).summary["votes"] == len(votes) - 1
+
+
+def test_a_hundred_million_plain_votes_have_room_in_8_gb(cap):
+    cap(8 * 10**9, held=2 * 10**9)  # twice what 52 million hold once they are encoded, or so
+    memory.require_room_for_votes(10**8, "votes")
+    items, assessors = (pl.select(id=pl.repeat(0, n, dtype=pl.UInt8)) for n in (2 * 10**7, 2000))
+    dataset = Mock(items=items, assessors=assessors, labels="ab", votes=Mock(label=range(10**8)))
+    assert room.with_room(Inputs(), dataset, False, "classes") == (dataset, False)
+    cap(6 * 10**9, held=2 * 10**9)
+    with pytest.raises(InputError, match="20,000,000 items"):
+        room.with_room(Inputs(), dataset, False, "classes")

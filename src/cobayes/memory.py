@@ -6,10 +6,12 @@ estimates beside the real peaks.
 """
 
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from cobayes.compute import release_memory
 from cobayes.errors import InputError
 
 VOTE_BYTES = 60
@@ -26,13 +28,24 @@ NO_TABLE = "There is no table of votes, as it would not fit this machine's memor
 _SMALL = 100_000_000  # bytes; work below this is not worth asking the system about
 # For `watching`: a share of the limit, two times in seconds, and the bytes that a second may add.
 _NEARLY, _FIRST_LOOK, _PAUSE, _FASTEST = 0.97, 1.0, 0.01, 5e9
+_DECAY = 2.0  # seconds, in which Polars' allocator hands back its free pages
 _RESERVED = 300_000_000  # bytes of addresses that later threads and libraries take
 _GROUPS, _MEMBERSHIP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 
 def has_room(size: int) -> bool:
     """Whether this process may take `size` bytes more."""
-    return size <= _SMALL or _needed(size) <= memory_limit()
+    if size <= _SMALL or _needed(size) <= memory_limit():
+        return True
+    if size < memory_limit():
+        settle()
+    return _needed(size) <= memory_limit()
+
+
+def settle() -> None:
+    """Wait until what earlier steps have freed is no longer held."""
+    release_memory()
+    time.sleep(_DECAY)
 
 
 def require_memory(size: int, work: str, way_out: str = IN_PARTS) -> None:

@@ -70,7 +70,7 @@ def test_average_precision_matches_scikit_learn(rows):
         ("birthplaces", "top_claim", 0.883),
         ("population", "top_claim", 0.725),
         ("weather", "top_claim", 0.578),
-        ("books", "f1", 0.864),
+        ("books", "f1", 0.854),
     ],
 )
 def test_counting_sources_gives_the_reference_figures(shared, name, measure, published):

@@ -202,3 +202,17 @@ def test_votes_on_a_few_claims_do_not_unsettle_a_functional_relation(turtle):
         for graph in (None, turtle(":born a owl:FunctionalProperty ."))
     )
     assert ruled < plain + 0.02
+
+
+def test_the_two_directions_of_an_equivalence_agree_in_a_large_cycle():
+    pairs = [(a, b) for a in range(8) for b in range(8) if 0 < abs(a - b) < 3]
+    rows = [(f"n{a}", "near", f"n{b}", "ann", int((a + 2 * b) % 3 > 0)) for a, b in pairs]
+    votes = pl.DataFrame(rows, ["subject", "relation", "object", "assessor", "label"], orient="row")
+    kinds = {
+        "subject": "near",
+        "relation": "type",
+        "object": ["TransitiveRel", "SymmetricProperty"],
+    }
+    chance = dict(cobayes.fit(votes, graph=pl.DataFrame(kinds)).items["item", "p_1"].rows())
+    turned = {" ".join(item.split()[::-1]): p for item, p in chance.items()}
+    assert chance == pytest.approx(turned)

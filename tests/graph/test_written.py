@@ -99,3 +99,17 @@ def test_check_tells_versions_apart():
         1,
         0,
     ]
+
+
+def test_names_that_differ_only_in_case_are_no_rivals_unless_the_graph_has_both():
+    said = zip("abcd", ["new york", "New_York", "new york", "Boston"], strict=True)
+    rows = claims([(source, "x", "home", name) for source, name in said])
+
+    def objects(*known):
+        graph = pl.DataFrame([(name, "type", "City") for name in known], TRIPLE, orient="row")
+        return set(cobayes.fit(claims=rows, graph=graph if known else None).items["object"])
+
+    assert objects() == {"new york", "Boston"} and objects("New_York") == {"New_York", "Boston"}
+    assert len(objects("New_York", "new york")) == 3
+    gold = [{"subject": "x", "relation": "home", "object": "New York"}]
+    assert cobayes.evaluate(cobayes.fit(claims=rows), gold)["top_claim"] == 1

@@ -9,7 +9,7 @@ from cobayes.data.text import as_numbers, as_text
 from cobayes.errors import InputError
 from cobayes.evaluation.labels import probability_columns
 from cobayes.evaluation.measures import TIE, average_precision, calibration_error, log_loss
-from cobayes.graph.identity import unmistakable
+from cobayes.graph.identity import folded, unmistakable
 from cobayes.graph.values import by_value
 from cobayes.inputs import TRIPLE
 
@@ -84,14 +84,14 @@ def _share(part: int, whole: int) -> float | None:
 
 
 def _terms(table: pl.DataFrame, items: pl.DataFrame | None = None) -> pl.DataFrame:
-    """As text, with one spelling for each number and date. Gold is read beside the `items`."""
+    """As text, with one spelling for each value and name. Gold is read beside the `items`."""
     terms = pl.DataFrame([as_text(table[term]) for term in TRIPLE if term in table])
     if "object" not in terms:
         return terms
     beside = terms if items is None else pl.DataFrame([as_text(items[term]) for term in TRIPLE])
     terms = unmistakable(terms, [beside])
     objects = terms["object"].unique()
-    equal = by_value(objects).fill_null(objects)
+    equal = pl.select(pl.coalesce(by_value(objects), folded(pl.lit(objects)), objects)).to_series()
     return terms.with_columns(pl.col("object").replace_strict(objects, equal))
 
 

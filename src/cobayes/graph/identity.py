@@ -85,23 +85,43 @@ def unmistakable(table: pl.DataFrame, beside: Sequence[pl.DataFrame] = ()) -> pl
     return table.with_columns(dates_in_order(table, beside)) if is_text else table
 
 
-def one_spelling(tables: list[pl.DataFrame], terms: pl.DataFrame) -> list[pl.Series]:
+def folded(name: pl.Expr) -> pl.Expr:
+    """A name of three letters or more without its letter case, and with spaces for `_`."""
+    return pl.when(name.str.contains(r"\p{L}{3}")).then(
+        name.str.to_lowercase().str.replace_all("_", " ")
+    )
+
+
+def one_spelling(
+    tables: list[pl.DataFrame], terms: pl.DataFrame, *, claimed: bool
+) -> list[pl.Series]:
     """Each table's objects, with the equal values of a subject and relation spelled one way.
 
-    The first table's spelling wins, then a value's over a plain text's, then an ISO date, then the
-    shortest.
+    If statements are `claimed`, so are bare names that are equal once `folded`, unless the graph
+    tells them apart. `terms` are the tables' `meanings`, and say which are `in_graph`.
+
+    The first table's spelling wins, then the graph's name, then a value's over a plain text's, then
+    an ISO date, then the commonest name, then the shortest.
     """
-    equal = terms.select(object="spelling", value=value_of(terms, loose=True)).drop_nulls()
-    equal = equal.filter(pl.col("value").is_duplicated())
+    value, spelling = pl.col("value"), pl.col("object")
+    equal = terms.select("bare", "in_graph", object="spelling", value=value_of(terms, loose=True))
+    equal = equal.with_columns(is_name=value.is_null() & pl.col("bare") & claimed)
+    equal = equal.with_columns(value.fill_null(pl.when("is_name").then(folded(spelling))))
+    equal = equal.drop_nulls("value").filter(value.is_duplicated())
+    equal = equal.with_columns(pl.col("in_graph") & pl.col("is_name"))
+    equal = equal.filter(pl.sum("in_graph").over(value) < 2)
     if equal.is_empty():
         return [table["object"] for table in tables]
-    key, spelling = ["subject", "relation", "value"], pl.col("object")
+    key = ["subject", "relation", "value"]
     rows = [table.join(equal, on="object", how="left", maintain_order="left") for table in tables]
     used = pl.concat(table.with_columns(table=i).drop_nulls() for i, table in enumerate(rows))
+    used = used.with_columns(uses=pl.len().over("object").cast(pl.Int64) * pl.col("is_name"))
     used = used.unique().sort(
         "table",
+        ~pl.col("in_graph"),
         spelling.str.ends_with('"'),
         ~spelling.str.contains(r'^"?\d{4}-\d\d-\d\d'),
+        -pl.col("uses"),
         spelling.str.len_bytes(),
         spelling,
     )

@@ -134,7 +134,9 @@ def _respelled(inputs: Inputs, earlier: Inputs | None, prefixes: dict[str, str])
         inputs = replace(inputs, notes=inputs.notes + _near_misses(terms, count))
     changes = _changes(terms, preferred_names(graph_of(earlier or inputs), terms), len(old), count)
     spelled = [table.select(pl.all().replace(changes)) if changes else table for table in spelled]
-    objects = one_spelling(spelled, terms.filter(pl.col("tables") % (1 << count) > 0))
+    terms = terms.with_columns(in_graph=pl.col("tables").bitwise_or().over("meaning") >= 1 << count)
+    terms = terms.filter(pl.col("tables") % (1 << count) > 0)
+    objects = one_spelling(spelled, terms, claimed="claims" in old | new)
     for (role, table), triples, object, was in zip(
         new.items(), spelled[len(old) :], objects[len(old) :], given, strict=True
     ):

@@ -90,6 +90,15 @@ def _refuse_contradictions(reasoner: Reasoner, name: str) -> None:
         )
 
 
+def _mirrors(triples: pl.DataFrame, symmetric: pl.Series) -> Ints:
+    """For each row, the one that says the same the other way round, or else itself."""
+    rows = triples.with_row_index("row").filter(pl.col("relation").is_in(symmetric.implode()))
+    pairs = rows.join(rows, left_on=TRIPLE, right_on=TRIPLE[::-1])
+    mirror = np.arange(len(triples))
+    mirror[codes(pairs["row"])] = codes(pairs["row_right"])
+    return mirror
+
+
 class Logic:
     """The `Evidence` of the rules. Statements that follow but were never listed stay inside it.
 
@@ -117,7 +126,11 @@ class Logic:
         self.items = np.flatnonzero(np.isin(fact, listed))
         self.node = np.searchsorted(listed, fact[self.items])
         self._first = self.items[np.unique(self.node, return_index=True)[1]]
-        kind = codes(reasoner.facts.triples()["relation"].gather(listed))
+        triples = reasoner.facts.triples()[listed]
+        kind, self._mirror = (
+            codes(triples["relation"]),
+            _mirrors(triples, self._declared("SymmetricProperty")),
+        )
         # Claims have a calibration of their own, which a shift of the leaks would undo.
         shifted, teaches = ~claimed[self._first], ~picked[self._first]
         self.model = LogicModel(grounding.program, leak[self._first], kind, shifted, teaches)
@@ -134,18 +147,16 @@ class Logic:
     @property
     def functional(self) -> list[str]:
         """The relations, as the items spell them, that are trusted to have one object."""
-        reasoner, term = self._reasoner, self._reasoner.terms.standard
-        declared = reasoner.facts.triples()[: reasoner.n_certain]
-        declared = declared.filter(relation=term["type"], object=term["FunctionalProperty"])
-        return reasoner.terms.spelled(declared)["subject"].to_list()
+        return self._reasoner.terms.spelling.gather(self._declared("FunctionalProperty")).to_list()
 
     def update(self, prior: Floats, others: Floats) -> Floats:
         items, node = self.items, self.node
         self._prior = prior
         self._pooled = np.bincount(node, others[items], len(self._first)).astype(np.float64)
         message = self.model.update(prior[self._first], self._pooled) + prior[self._first]
-        term = np.zeros(len(prior))
-        term[items] = (message + self._pooled)[node] - others[items] - prior[items]
+        belief, term = message + self._pooled, np.zeros(len(prior))
+        belief = (belief + belief[self._mirror]) / 2  # in a large cycle, propagation's two differ
+        term[items] = belief[node] - others[items] - prior[items]
         term[self._trusted] = CERTAIN + np.maximum(-prior - others, 0)[self._trusted]
         # A known answer stands even where the rules rule it out; `conflicts` reports that.
         self._term = np.where(self._known, np.clip(term, -CERTAIN / 2, CERTAIN / 2), term)
@@ -195,6 +206,12 @@ class Logic:
         blocks = (totals.slice(start, size) for start in range(0, max(len(totals), 1), size))
         chances = self._by_fact(sigmoid(self.model.belief))
         return pl.concat(reasons(self._reasoner, members, ranked, b, chances) for b in blocks)
+
+    def _declared(self, kind: str) -> pl.Series:
+        """The relations that are of a `kind` for certain."""
+        reasoner, term = self._reasoner, self._reasoner.terms.standard
+        certain = reasoner.facts.triples()[: reasoner.n_certain]
+        return certain.filter(relation=term["type"], object=term[kind])["subject"]
 
     def _unlisted(self) -> Ints:
         triples = self._reasoner.facts.triples().with_row_index("fact")
