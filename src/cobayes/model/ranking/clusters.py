@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cobayes.compute import Bools, Floats, Ints, kernel, prefetch, unsigned
+from cobayes.compute import Floats, Ints, kernel, prefetch, unsigned
 from cobayes.model.ranking.network import Network
 from cobayes.model.ranking.pairs import Pairs
 
@@ -35,13 +35,13 @@ class Quirks(NamedTuple):
     variance: float  # over all items
     inflation: Floats  # [item] what they add to its score's variance, as a multiple of that
     say: Floats  # [cluster] what each of its votes is worth beside the others in it, at most 1
-    stands_out: Bools  # [item] whether its quirks show, or could hide in a cluster devoted to it
+    oddness: Floats  # [item] above 0 if its quirks show, or could hide in a cluster devoted to it
 
 
 def find_quirks(residuals: Residuals, precision: Floats) -> Quirks:
     """`precision` [item] is the sum of its weights and its prior's."""
     if residuals.cluster.max() < 0:
-        return Quirks(0.0, np.zeros(len(precision)), np.ones(0), precision < 0)
+        return Quirks(0.0, np.zeros(len(precision)), np.ones(0), np.zeros(len(precision)))
     starts, order = group_rows(residuals.cluster)
     sums = np.zeros((len(precision), 8))
     crowded = np.zeros(len(residuals.gain))
@@ -64,9 +64,10 @@ def find_quirks(residuals: Residuals, precision: Floats) -> Quirks:
     trust = 1 / (1 + noise / (pooled**2 + _APART))
     own = np.maximum(pooled + trust * (products / shown - pooled), pooled / 2)
     few = 1 + 2.5 / np.maximum(clusters, 2)  # about the square of Student's t over the normal's
-    stands_out = (products > _SHOWS * np.sqrt(2 * curves**2 / (clusters + 1e-9))) | (devoted > 0)
+    chance = np.sqrt(2 / (clusters + 1e-9)) * curves + 1e-9
+    oddness = np.maximum(products / chance - _SHOWS, 0) + devoted / chance
     say = 1 / (1 + pooled * crowded)
-    return Quirks(pooled, few * own * crowding / precision, say, stands_out & several)
+    return Quirks(pooled, few * own * crowding / precision, say, oddness * several)
 
 
 def fit_quirks(residuals: Residuals, variance: float, n_items: int) -> tuple[Ints, Floats]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cobayes.compute import Bools, Floats, Ints, Progress, silent
+from cobayes.compute import Floats, Ints, Progress, silent
 from cobayes.model.engine import Problem, settle
 from cobayes.model.logodds import sigmoid
 from cobayes.model.observe import Items
@@ -50,7 +50,7 @@ class Fitted(NamedTuple):
     heard: Heard
     kept: Floats  # [item] the share of its prior's centre in its score
     by_prompt: Scores  # whose uncertainty leaves the judges' tastes out
-    divisive: Bools  # [item] whether its judges may differ on it
+    oddness: Floats  # [item] above 0 if its judges may differ on it
 
 
 def fit_layer(
@@ -119,7 +119,7 @@ def fit_layer(
     )
     kept = crowd.anchor / precision
     untasted = plain.stretched(np.sqrt(1 + by_prompt.inflation))
-    return Fitted(layer, heard, kept, untasted, by_judge.stands_out)
+    return Fitted(layer, heard, kept, untasted, by_judge.oddness)
 
 
 def _laplace(crowd: ComparedVotes, group: Ints, adds: Floats | None) -> Scores:

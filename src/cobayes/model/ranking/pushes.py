@@ -25,6 +25,7 @@ _FAR = 1.5  # the least lean of a push
 _RINGS = (1, 0.0), *product((1, -1), (0.04, 0.25, 0.7))
 _RARE, _RAREST = 0.003, 0.0005  # the prior of each ring, and the least of each taste
 _DEVOTED = 0.5  # of a judge's votes on one item, beyond its share of all votes
+_SEARCHED, _FEWEST_ITEMS = 150_000, 5  # votes, or a tenth of all if that is more; and items
 _ROUNDS = 4  # of learning the tastes
 _MUTED = 1e-3  # of a vote's weight
 
@@ -70,12 +71,16 @@ class _Cells(NamedTuple):
     expected: Floats
 
 
-def find_pushes(ballots: Ballots, layer: Layer, suspect: Bools, free: Bools) -> Pushes:
-    """Among the `suspect` items, and the `free` [judge] who are not trusted."""
-    if not suspect.any():
+def find_pushes(ballots: Ballots, layer: Layer, oddness: Floats, free: Bools) -> Pushes:
+    """On the items of most `oddness`, by the `free` [judge] who are not trusted."""
+    odd = np.argsort(-oddness, kind="stable")[: np.count_nonzero(oddness)]
+    if not len(odd):
         return NO_PUSHES
-    cells = _cells(ballots, layer, suspect, free)
-    pushes = _are_pushes(cells, int(np.sum(~suspect)))
+    n_votes = np.bincount(ballots.ends[ballots.match].ravel())[odd]
+    within = np.cumsum(n_votes) <= max(_SEARCHED, len(ballots.match) / 10)
+    within[:_FEWEST_ITEMS] = True
+    cells = _cells(ballots, layer, np.isin(np.arange(len(oddness)), odd[within]), free)
+    pushes = _are_pushes(cells, float((len(oddness) - len(odd)) * within.mean()))
     pushing, judges = (np.bincount(cells.entry, n) for n in (pushes, cells.n_judges))
     votes = cells.votes * pushes * (2 * pushing + 0.5 < judges)[cells.entry]
     # Whoever pushes one item seems to push its rivals the other way, with fewer votes.
@@ -121,7 +126,7 @@ def _cells(ballots: Ballots, layer: Layer, suspect: Bools, free: Bools) -> _Cell
     )
 
 
-def _are_pushes(cells: _Cells, n_clear: int) -> Bools:
+def _are_pushes(cells: _Cells, n_clear: float) -> Bools:
     """[cell] by the likeliest account of its entry."""
     # As a binomial, which understates the evidence of votes whose chances differ.
     chance = (cells.expected / (cells.votes + 1e-9))[:, None]
@@ -153,7 +158,7 @@ def _are_pushes(cells: _Cells, n_clear: int) -> Bools:
     return np.asarray(unfair > (1 - share) * fair[taste, *at])
 
 
-def _usual_tastes(evidence: Floats, n_clear: int) -> Floats:
+def _usual_tastes(evidence: Floats, n_clear: float) -> Floats:
     """[taste, entry] its share among the other entries, by EM. `n_clear` more have the least."""
     shares: Floats = 0.1 ** np.arange(len(_TASTES))[:, None]
     for _ in range(_ROUNDS):

@@ -113,7 +113,7 @@ def rank(ballots: Ballots, trusted: Bools, run: Run) -> tuple[Ranking, Beliefs]:
     design = Design(pairs, np.zeros(pairs.n_items), spread, luck, _blur(ours), fixed, voices.tastes)
     local = replace(design, is_local=pairs.are_local(len(ballots.match)))
     panel = fit_layer(ours, local, pairs.group, "Weighing comparisons", run)
-    pushes = find_pushes(ours, panel.layer, panel.divisive, ~(trusted | stand_ins))
+    pushes = find_pushes(ours, panel.layer, panel.oddness, ~(trusted | stand_ins))
     if len(pushes.item):
         ours = pushes.mute(ours)
         panel = fit_layer(ours, local, pairs.group, "Weighing comparisons again", run)

@@ -131,9 +131,8 @@ def _of_item(
             )
         )
     else:
-        steps.append(
-            ("rest", "weighing of judges", None, rest, "No judge's taste counts many times over.")
-        )
+        why = "A score leans on its rivals', and no judge's taste counts many times over."
+        steps.append(("rest", "the rest", None, rest, why))
     headline = (
         f"{row['item']}: rank {row['rank']:,} ({row['rank_low']:,} to {row['rank_high']:,}), "
         f"{row['elo']:.0f} Elo ({row['elo_low']:.0f} to {row['elo_high']:.0f})"
