@@ -111,6 +111,11 @@ class Layout:
         return self.form in COMPARED
 
     @property
+    def names_file(self) -> bool:
+        """Whether an id has the part `file`, which is each table's name unless a column is."""
+        return FILE in ",".join((*(self.item or ()), *(self.assessor or ()))).split(",")
+
+    @property
     def sides(self) -> tuple[str, ...]:
         return (*(self.left or ())[:1], *(self.right or ())[:1])
 

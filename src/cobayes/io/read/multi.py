@@ -12,6 +12,7 @@ from cobayes.memory import require_room_for_votes
 
 Tables = dict[str, list[pl.DataFrame]]  # by role
 ANSWERS = ("known", "sample")
+_VOTE_BYTES = 280  # while each answer is spelled out for each option
 _BALLOT = ("item", "assessor", "label", "time")
 
 
@@ -44,6 +45,7 @@ def per_option(
     require_room_for_votes(
         sum(len(tables["votes"][place]) for place in whole.get("votes", ())) * len(options),
         f"{name}, with a vote on each of {len(options):,} options",
+        _VOTE_BYTES,
     )
     endings = _endings(ballots, options)
     for role, places in whole.items():

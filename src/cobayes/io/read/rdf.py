@@ -23,6 +23,7 @@ from cobayes.inputs import TRIPLE
 from cobayes.io.read import Source, read_table, source_name
 from cobayes.io.read.formats import files
 from cobayes.io.read.sheet import Sheet
+from cobayes.memory import BY_SUBJECT, require_memory
 from cobayes.rdf import FORMATS, PREFIXES, PROV, SCHEMES, rdf_suffix, with_type_for_a
 
 _XML_START = (b"<?xml", b"<!", b"<rdf:RDF")
@@ -30,6 +31,8 @@ _XML_START = (b"<?xml", b"<!", b"<rdf:RDF")
 
 MAX_EXPANSION = 100
 """XML entities may make a file this many times longer."""
+
+_GROWTH = 4  # of the memory, while statements as text become columns
 
 MAX_DEPTH = 1000
 """Of the nesting in RDF/XML and JSON-LD, whose parsers take its square in time or memory."""
@@ -181,6 +184,7 @@ def _read_rdf(path: Path, scope: str) -> tuple[pl.DataFrame, dict[str, str], int
         # One regular syntax that Polars can split is quicker than a Python object for each term.
         text = pyoxigraph.serialize(parser, format=RdfFormat.N_QUADS)
         prefixes = dict(parser.prefixes)
+    require_memory(_GROWTH * len(text or b""), f"{path}: reading it", BY_SUBJECT)
     lines = pl.read_lines(text).to_series() if text else pl.Series(dtype=pl.String)
     parts = lines.str.strip_suffix(" .").str.splitn(" ", 3).struct.rename_fields(TRIPLE)
     quads = parts.struct.unnest().filter(~pl.col("object").str.starts_with("<<"))

@@ -104,8 +104,7 @@ class Table:
     def _sheet(self, stated: Layout) -> Sheet:
         """A copy, which an attempt may mark."""
         sheet = without_header(self.sheet) if stated.header == "no" else self.sheet
-        ids = ",".join((*(stated.item or ()), *(stated.assessor or ()))).split(",")
-        if FILE in ids and not names.matching(sheet.frame.columns, FILE):
+        if stated.names_file and not names.matching(sheet.frame.columns, FILE):
             sheet = replace(sheet, frame=sheet.frame.with_columns(pl.lit(self.rater).alias(FILE)))
         return replace(sheet, dropped=Counter(sheet.dropped), notes=list(sheet.notes))
 

@@ -44,7 +44,8 @@ def read_votes(sources: Sequence[Source], given: Layout, memory: Memory) -> Ball
     groups = [source if isinstance(source, Pieces) else [source] for source in sources]
     files = [file for group in groups for file in group]
     numbers = [number for number, group in enumerate(groups) for _ in group]
-    large = load_large(files, bool(given.assessor or memory.stated.assessor))
+    stated = memory.stated | given
+    large = None if stated.names_file else load_large(files, bool(stated.assessor))
     files, ballots = files[:1] if large else files, Ballots()
     source, before = 0, memory.votes
     for number, file, rater in zip(numbers, files, _rater_names(files), strict=False):

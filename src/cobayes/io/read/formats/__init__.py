@@ -14,6 +14,7 @@ from cobayes.io.read import limits, names
 from cobayes.io.read.formats import delimited, files, frames, records, workbook
 from cobayes.io.read.formats.header import Positional, with_header
 from cobayes.io.read.sheet import Sheet
+from cobayes.memory import require_memory
 
 Source: TypeAlias = Any
 """A path ("-" is standard input), or a pandas, Polars or Arrow table."""
@@ -23,6 +24,7 @@ Sources: TypeAlias = Source | Sequence[Source] | None
 Flatten: TypeAlias = Callable[[Any, Sheet], bool]
 """Makes a sheet of a nested document if it knows the document's kind, and says whether it did."""
 
+_JSON_GROWTH = 7  # as Python's objects
 _PATTERN = re.compile(r"\A\^.*\$\Z", re.DOTALL)
 
 
@@ -98,6 +100,7 @@ def _parse(data: bytes, name: str, positional: Positional, flatten: Flatten | No
         return [with_header(sheet, positional, ragged=ragged)]
     if (flat := records.flat_lines(data)) is not None:
         return [replace(sheet, frame=flat)]
+    require_memory(_JSON_GROWTH * len(data), f"{name}: reading it")
     with records.without_collecting():
         return _tabulate(records.parse(data.decode(), sheet), sheet, positional, flatten)
 

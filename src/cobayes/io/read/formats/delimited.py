@@ -9,10 +9,12 @@ import polars as pl
 
 from cobayes.io.read import limits, names
 from cobayes.io.read.sheet import Sheet, listed
+from cobayes.memory import require_memory
 
 _SEPARATORS = "\t;,|"  # in a tie, a comma is the likelier to be part of a cell
 _ANY = re.compile(f"[{_SEPARATORS}]")
 _TOP = 10_000  # bytes that show how a file is written
+_IN_POLARS, _IN_PYTHON = (1, 15), (6, 85)  # bytes of memory for a byte, and for a cell
 _QUOTED_CELL = re.compile(r'"(?<![^\t;,|\r\n ]")(?:[^"]++|"")*+(?:"(?![^\t;,|\r\n])|\Z)')
 
 # Only a writer that quotes leaves a doubled quote inside a word, or quotes a whole row.
@@ -33,13 +35,21 @@ def read_cells(data: bytes, sheet: Sheet, *, plain_quotes: bool) -> bool:
             f"has more than the limit of {limits.COLUMNS:,} columns. Give a row for each vote."
         )
     quoted = not (plain_quotes and separator == "\t" and b'"' in data and not _QUOTING.search(data))
+    _require_room(data, separator, _IN_POLARS, sheet)
     if (grid := _clean_cells(data, separator, quoted)) is not None:
         sheet.frame = grid
         return False
+    _require_room(data, separator, _IN_PYTHON, sheet)
     rows = _rows(data.decode(), separator, quoted, separator == "\t" or plain_quotes, sheet)
     columns = (pl.Series(cells, dtype=pl.String).replace("", None) for cells in zip_longest(*rows))
     sheet.frame = pl.DataFrame({str(place): cells for place, cells in enumerate(columns)})
     return True
+
+
+def _require_room(data: bytes, separator: str, costs: tuple[int, int], sheet: Sheet) -> None:
+    top, (of_byte, of_cell) = data[: 10 * _TOP], costs
+    density = (top.count(separator.encode()) + top.count(b"\n")) / max(len(top), 1)
+    require_memory(int(len(data) * (of_byte + of_cell * density)), f"{sheet.name}: reading it")
 
 
 def _clean_cells(data: bytes, separator: str, quoted: bool) -> pl.DataFrame | None:

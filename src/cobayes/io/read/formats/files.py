@@ -17,7 +17,7 @@ from cobayes.memory import require_memory
 # What Windows and Excel save. More candidates only make a short file's guess worse.
 _ENCODINGS = ("cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949", "utf-16", "utf-16-le")
 
-_GROWTH = 3  # a file's bytes, its cells and their table are held at once
+_GROWTH = 2  # a file's bytes and their table are held at once; each format asks for the rest
 
 DAMAGE = (OSError, EOFError, RuntimeError, ValueError, zlib.error, zipfile.BadZipFile)
 """What unpacking a damaged file raises."""

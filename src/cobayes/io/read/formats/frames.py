@@ -12,6 +12,9 @@ from cobayes.errors import InputError
 from cobayes.io.read import names
 from cobayes.io.read.formats import records
 from cobayes.io.read.sheet import Sheet
+from cobayes.memory import require_memory
+
+_FEW_ROWS = 50_000
 
 
 def is_parquet(data: bytes) -> bool:
@@ -30,7 +33,12 @@ def is_parquet_file(path: Path) -> bool:
 
 def read_parquet(data: bytes | Path, name: str) -> pl.DataFrame:
     with reading_parquet(name):
-        return _flat(pl.read_parquet(data, glob=False, hive_partitioning=False))
+        scan = pl.scan_parquet(data, glob=False, hive_partitioning=False)
+        if (rows := scan.select(pl.len()).collect().item()) > _FEW_ROWS:
+            top = scan.head(1000).collect()  # its size leaves out the 16 bytes that point to a text
+            row = int(top.estimated_size()) // 1000 + 16 * top.dtypes.count(pl.String())
+            require_memory(rows * row, f"{name}: reading it")
+        return _flat(scan.collect())
 
 
 @contextmanager
