@@ -69,6 +69,8 @@ def test_a_date_of_unclear_order_is_the_one_that_others_name():
         ("b", "y", "born", "4/6/1990"),
     ]
     assert cobayes.fit(claims=claims(rows)).items["object"].to_list() == ["1990-03-05", "4/6/1990"]
+    later = cobayes.fit(claims=claims(rows[1:])).update(claims=claims(rows[:1]))
+    assert later.items["object"].to_list() == ["3/5/1990", "4/6/1990"]
 
 
 @pytest.mark.parametrize(

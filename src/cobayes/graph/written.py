@@ -57,36 +57,38 @@ def dates_in_order(table: pl.DataFrame, beside: Sequence[pl.DataFrame]) -> pl.Se
     """The objects of `table`, with a date such as 3/5/1990 in ISO 8601 wherever its order shows.
 
     It shows in the other dates of its `source`, or else in those of its subject and relation, here
-    or `beside`. A statement that is spelled just so `beside` stays as it is.
+    or `beside`. A date that stands `beside` in such a spelling takes that spelling.
     """
-    object = pl.col("object")
-    if not table["object"].unique().str.contains(_EITHER_WAY).any():
+    if not any(each["object"].str.contains(_EITHER_WAY).any() for each in (table, *beside)):
         return table["object"]
-    first, second, own = pl.col("first"), pl.col("second"), pl.col("own")
-    rows = table.select(*TRIPLE, source="source" if "source" in table else pl.lit(0))
-    rows = rows.with_columns(**dict(zip(("first", "second"), _readings(object), strict=True)))
-    day_first, month_first = (
-        (a.is_not_null() & b.is_null()).any().over("source")
-        for a, b in ((first, second), (second, first))
+    first, second, day, pair = pl.col("first"), pl.col("second"), pl.col("day"), TRIPLE[:2]
+    rows = _read(table.select(*TRIPLE, source="source" if "source" in table else pl.lit(0)))
+    others = _read(pl.concat([table.select(TRIPLE).clear(), *(t.select(TRIPLE) for t in beside)]))
+
+    def only(a: pl.Expr, b: pl.Expr) -> pl.Expr:
+        return pl.when(a & ~b).then(first).when(b & ~a).then(second)
+
+    shown = ((a.is_not_null() & b.is_null()).any() for a, b in ((first, second), (second, first)))
+    rows = rows.with_columns(day.fill_null(only(*(each.over("source") for each in shown))))
+    days = pl.concat(each.select(*pair, day).drop_nulls() for each in (rows, others))
+    days = days.group_by(pair).agg(days=day.unique())
+    named = day.fill_null(only(first.is_in("days"), second.is_in("days")))
+    rows, others = (
+        each.join(days, pair, "left", maintain_order="left").with_columns(named)
+        for each in (rows, others.filter(first != second))
     )
-    chosen = (
-        pl.when(day_first & ~month_first).then(first).when(month_first & ~day_first).then(second)
-    )
-    rows = rows.with_columns(own=pl.coalesce(chosen, pl.lit(standard(rows["object"]))))
-    others = pl.concat([rows.clear().select(TRIPLE), *(each.select(TRIPLE) for each in beside)])
-    dated = others.with_columns(own=standard(others["object"].str.replace(r'^"([^"]*)".*', "$1")))
-    dated = pl.concat([dated, rows.select(*TRIPLE, own)]).drop_nulls()
-    dated = dated.group_by("subject", "relation").agg(dates=own.unique())
-    rows = rows.join(dated, ["subject", "relation"], "left", maintain_order="left")
-    rows = rows.join(
-        others.unique().with_columns(stays=True), TRIPLE, "left", maintain_order="left"
-    )
-    has_first, has_second = first.is_in("dates"), second.is_in("dates")
-    met = pl.when(has_first & ~has_second).then(first).when(has_second & ~has_first).then(second)
-    is_open = (first != second) & pl.col("stays").is_null()
-    return rows.select(
-        object=pl.when(is_open).then(pl.coalesce(own, met, object)).otherwise(object)
-    ).to_series()
+    for key in "object", "day":  # the very spelling, or else the same day
+        spelled = others.group_by(*pair, key).agg(pl.min("object").alias(f"by_{key}"))
+        rows = rows.join(spelled, [*pair, key], "left", maintain_order="left")
+    in_order = pl.when(first != second).then(day)
+    return rows.select(object=pl.coalesce("by_object", "by_day", in_order, "object")).to_series()
+
+
+def _read(rows: pl.DataFrame) -> pl.DataFrame:
+    """With each object's `day` if it is sure, and its `first` and `second` readings."""
+    first, second = _readings(pl.col("object"))
+    day = standard(rows["object"].str.replace(r'^"([^"]*)".*', "$1"))
+    return rows.with_columns(day=day, first=first, second=second)
 
 
 def quantities(values: pl.Series) -> pl.Series:

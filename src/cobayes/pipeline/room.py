@@ -14,7 +14,7 @@ _MOST_CELLS = 1_000_000_000  # items times classes
 
 # Bytes that a fit adds to its encoded input.
 _START = 100_000_000  # compiled code and buffers
-_VOTE, _RATING, _ITEM, _CLAIM = 10, 45, 110, 250
+_VOTE, _RATING, _ITEM, _CLAIM = 10, 45, 110, 400
 _CELL, _SHORTLISTED_CELL, _ASSESSOR_CELL = 45, 13, 150  # of an item or an assessor, in a class
 _TABLE_ROW = 90  # of the table of votes
 
@@ -36,14 +36,10 @@ def with_room(inputs: Inputs, dataset: Dataset, at_hand: bool, scale: str) -> tu
     size = votes * (_VOTE if scale == "classes" else _RATING) + claims * _CLAIM + items * _ITEM
     size += classes * (items * cell + assessors * _ASSESSOR_CELL)
     size += min(size, _START)
-    work = f"{items:,} items and {assessors:,} assessors" + f" in {classes:,} classes" * (
-        classes > 1
-    )
-    require_memory(
-        size,
-        f"{name}: a fit of {f'{claims:,} claims' if claims else work}",
-        BY_SUBJECT if has_triples(dataset.items) else IN_PARTS,
-    )
+    work = f"{items:,} items and {assessors:,} assessors"
+    work = f"{claims:,} claims" if claims else work + f" in {classes:,} classes" * (classes > 1)
+    way_out = BY_SUBJECT if has_triples(dataset.items) else IN_PARTS
+    require_memory(size, f"{name}: a fit of {work}", way_out)
     if at_hand and not has_room(size + votes * _TABLE_ROW):
         return replace(dataset, notes=(*dataset.notes, NO_TABLE)), False
     return dataset, at_hand
