@@ -9,7 +9,7 @@ from cobayes.errors import InputError
 from cobayes.io.write import atomic
 from cobayes.io.write.files import flush
 
-FORMAT = 3
+FORMAT = 4
 STATE = "cobayes-state"
 """The subfolder that holds the state, and marks its parent as ours."""
 
