@@ -11,11 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from cobayes.compute import Bools, Floats, Ints, kernel
+from cobayes.model.company import company_of
 from cobayes.model.meetings import Meetings, Suspects, surely_below
 from cobayes.model.saving import saved
 
 _PERFECT = 0.15  # of the usual disagreement, which even the best two are taken to show
-_CLOSE = 0.55  # the κ that puts two in one circle, which must not vouch for itself
+CLOSE = 0.55  # the κ that puts two in one circle, which must not vouch for itself
 LURE = 0.1  # of the rest's κ may be shared guesses; experts among the clueless are no echo
 _FAINT = 0.25  # an echo weaker than this is ignored
 # A pair shares a voice only as it nears a copy on both counts. Shared guesses explain fainter
@@ -95,15 +96,20 @@ NO_ECHOES = Echoes(np.zeros(0, np.int64), np.zeros(0, np.int64), *np.zeros((4, 0
 def find_echoes(meetings: Meetings, pairs: Suspects, trusted: Bools) -> Echoes:
     """Those who are `trusted` agree because they are right, and so do those who agree with them."""
     a, b, disagreement = pairs.assessor, pairs.partner, pairs.disagreement
+    if not len(a):
+        return NO_ECHOES
     by_chance = 1 - np.einsum("ij,ij->i", meetings.habit[a], meetings.habit[b]) + 1e-9
-    close = 1 - (disagreement + pairs.bound) / 2 / by_chance > _CLOSE
+    close = 1 - (disagreement + pairs.bound) / 2 / by_chance > CLOSE
     bound = np.where(close, np.minimum(pairs.bound, _pooled_bound(pairs, close)), pairs.bound)
     cautious = (disagreement + bound) / 2
     likeness = 1 - cautious / by_chance
-    of_a, of_b, of_rest = _beyond_chance(meetings, pairs, close, by_chance - disagreement)
+    of_a, of_b, of_rest, leads = _beyond_chance(meetings, pairs, close, by_chance - disagreement)
+    # Of two camps that each agree closely, the larger is taken for copies only if it is far closer.
+    other_camp = of_rest * (leads & (of_rest > CLOSE * by_chance))
 
     def foretold(lure: float) -> Floats:
         product = of_a * of_b / np.maximum(of_rest - lure * by_chance, 1e-9)
+        product = np.maximum(product, other_camp)
         return np.asarray(np.clip(by_chance - product, _PERFECT * meetings.usual, by_chance))
 
     bond = np.interp(1 - cautious / foretold(LURE), _NEAR_COPY, (0, 1))
@@ -123,11 +129,12 @@ def _pooled_bound(pairs: Suspects, close: Bools) -> Floats:
 
 def _beyond_chance(
     meetings: Meetings, pairs: Suspects, close: Bools, within: Floats
-) -> list[Floats]:
+) -> tuple[Floats, Floats, Floats, Bools]:
     """The agreement beyond chance of each of a pair with the rest, and among the rest.
 
     The rest are outside the pair and its circles. Each figure errs toward innocence by one
-    standard error. `within` is the same figure for the pair itself.
+    standard error. `within` is the same figure for the pair itself. Last comes whether the rest
+    are outnumbered.
     """
     a, b, size = pairs.assessor, pairs.partner, len(meetings.met)
     circle = _components(a[close], b[close], size)
@@ -140,12 +147,27 @@ def _beyond_chance(
         return (total - inside)[a] - own, (total - inside)[b] - own, total.sum() / 2 - both
 
     together = pairs.share * meetings.n_votes[a]
-    excesses = apart(meetings.excess, together * within)
+    excesses = np.array(apart(meetings.excess, together * within))
     counts = np.maximum(apart(meetings.met, together), 1e-3)
-    return [
-        np.maximum(excess / count + errors * 0.3 / np.sqrt(count), 1e-9)
-        for excess, count, errors in zip(excesses, counts, (1, 1, -1), strict=True)
-    ]
+    of_a, of_b, of_rest = excesses / counts
+    ours, theirs = circle[a], circle[b]
+    company = company_of(meetings.votes, meetings.habit, circle, np.append(ours, theirs))
+    # For a pair within one circle these figures are counted, and not just estimated.
+    is_one = ours == theirs
+    of_rest = np.where(is_one, company.among[ours], of_rest)
+    counts[2] = np.where(is_one, company.pairs[ours] + 1e-3, counts[2])
+    errors = 0.3 / np.sqrt(counts)
+    of_rest += (company.shift[ours] + company.shift[theirs]) / 2 - errors[2]
+    by_chance = 1 - meetings.overall @ meetings.overall
+    least = unsigned_agreement(company.across[ours].clip(max=0) * is_one, by_chance)
+    of_a, of_b = (np.maximum(unsigned_agreement(x, by_chance), least) for x in (of_a, of_b))
+    return of_a + errors[0], of_b + errors[1], of_rest.clip(1e-9), company.outnumbered[ours]
+
+
+def unsigned_agreement(agreement: Floats, differing_by_chance: Floats | float) -> Floats:
+    """To differ from those who swap labels takes as much skill as to agree with honest voters."""
+    odds = differing_by_chance / (1 - differing_by_chance + 1e-9)
+    return np.asarray(np.maximum(agreement, -odds * agreement))
 
 
 def _components(ours: Ints, theirs: Ints, n_assessors: int) -> Ints:

@@ -128,8 +128,11 @@ def infer(
     shards, settings, n_votes = problem.shards, problem.settings, problem.shards.cast.sum()
     progress("Looking for echoes", 0, 1)
     trusted = np.zeros(len(shards.cast), np.bool_) if problem.trusted is None else problem.trusted
-    alike = ClassVotes.start(shards, settings, trusted), np.zeros(len(shards.per_item), np.int32)
-    stage = settle(problem, *alike, "Weighing votes", sweeps, progress)
+    # A large fit ends early, so it starts where its first sweep would have led.
+    ahead = bool(settings.extended and not sweeps and n_votes >= _LARGE)
+    crowd = ClassVotes.start(shards, settings, trusted, ahead)
+    profile = np.zeros(len(shards.per_item), np.int32)
+    stage = settle(problem, crowd, profile, "Weighing votes", sweeps, progress, first=1 + ahead)
     stage = plain = replace(stage, crowd=stage.crowd.reviewed())
     trust = None
     if plain.crowd.extended:
@@ -236,13 +239,19 @@ def _items(context: Context, crowd: Observation, profile: Ints) -> Items:
 
 
 def settle(
-    problem: Problem, crowd: Crowd, profile: Ints, name: str, sweeps: int | None, progress: Progress
+    problem: Problem,
+    crowd: Crowd,
+    profile: Ints,
+    name: str,
+    sweeps: int | None,
+    progress: Progress,
+    first: int = 1,
 ) -> _Stage[Crowd]:
     shards, context = problem.shards, problem.context
     fewest, most = sweeps or crowd.fewest_sweeps, sweeps or _MOST_SWEEPS
     hurried = shards.cast.sum() >= _LARGE and crowd.fewest_sweeps <= 3  # traits grow slowly
     tolerance = _LARGE_TOLERANCE if hurried else _TOLERANCE
-    for sweep in range(1, most + 1):
+    for sweep in range(first, most + 1):
         progress(name, sweep - 1, most)
         items = _items(context, crowd, profile)
         statistics = shards.sweep(crowd, items)

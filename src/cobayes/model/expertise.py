@@ -18,6 +18,8 @@ from cobayes.model.saving import saved
 _BASE_VARIANCE = 4.0  # of the overall log-odds of knowing
 _VARIANCE_GUESS = 1.5  # of each set of weights, until the data say otherwise
 _GUESS_LEVELS, _GUESS_IDS = 3.0, 15.0  # the weight of that guess, for a column and for ids
+# Of each assessor. With few votes apiece, many would shrink their skills' variance to nothing.
+_GUESS_SHARE = 0.1
 _MOST_VARIANCE = 4.0  # pure guessers lie at minus infinity, and would raise it without end
 _LONGEST_STEP = 1.5  # in log-odds, for one sweep
 _LIMIT = 7.0  # nobody knows or guesses everything
@@ -126,12 +128,11 @@ class Side:
         target = explained + own_var * (shift - precision * explained)
         mean = old + step * _limited(target - old)
         var = (1 - learned) * (own_var + (1 - learned) * var)
-        return Side(
-            base,
-            tuple(columns),
-            _variance(target - explained, learned, _GUESS_IDS),
-            Vectors(mean, var),
-        )
+        weight = np.full(old.shape[1], _GUESS_IDS)
+        if base is not None:
+            weight[0] = max(_GUESS_IDS, _GUESS_SHARE * len(old))
+        own = _variance(target - explained, learned, weight)
+        return Side(base, tuple(columns), own, Vectors(mean, var))
 
     def described(self, features: list[Feature], rows: Ints) -> "Side":
         """Other entities: those at `rows`, or for -1 a new one that has only its `features`.
@@ -171,7 +172,7 @@ def _limited(move: Floats) -> Floats:
     return np.clip(move, -_LONGEST_STEP, _LONGEST_STEP)
 
 
-def _variance(mean: Floats, learned: Floats, weight: float) -> Floats:
+def _variance(mean: Floats, learned: Floats, weight: Floats | float) -> Floats:
     """MacKay's update of a prior variance, itself under a weak prior."""
     squares = np.einsum("ij,ij->j", mean, mean) + weight * _VARIANCE_GUESS
     return np.asarray(np.minimum(squares / (learned.sum(axis=0) + weight), _MOST_VARIANCE))

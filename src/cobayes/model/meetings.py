@@ -13,10 +13,12 @@ _ALL_ITEMS = 200_000
 _VOICES = 32  # votes compared for each that an assessor gave, which keeps the search linear
 _AHEAD = 8  # items, whose votes are asked for early
 _SUSPECT = 0.8  # of the usual disagreement, or less
+_USUAL_VOTES = 30  # pseudo-votes that pull a first estimate of skill toward the crowd's
 _SURE = 3.0  # standard errors added to a pair's disagreement
 
 
 class Meetings(NamedTuple):
+    votes: Votes
     n_votes: Ints  # [assessor]
     habit: Floats  # [assessor, label] shares
     overall: Floats  # [label] shares of all votes
@@ -24,6 +26,24 @@ class Meetings(NamedTuple):
     excess: Floats  # [assessor] how many more of those agreed than would by chance
     shared_skew: Floats  # [assessor] Σ (habit − overall)·(the shares of the others − overall)
     usual: float  # disagreement between two votes on an item
+
+    def know(self) -> Floats:
+        """[assessor] a first estimate: two agree beyond chance as often as both know."""
+        guesses = self.n_votes @ self.likings() / self.n_votes.sum()
+        usual = np.sqrt(np.clip(1 - self.usual / (1 - guesses @ guesses + 1e-9), 0.01, 0.9))
+        standing = self.excess / (self.met + 1e-9) * self.met.sum() / max(self.excess.sum(), 1)
+        own = np.clip(usual * standing, 0.03, 0.95)
+        weight = (self.met > 0) * self.n_votes / (self.n_votes + _USUAL_VOTES)
+        return np.asarray(usual + weight * (own - usual))
+
+    def likings(self) -> Floats:
+        """[assessor, label] their habits, less the lean of those who agree beyond chance.
+
+        That lean is the classes' own. Were it taken for habit, a rare class would seem common.
+        """
+        weight = self.n_votes * (self.excess / (self.met + _USUAL_VOTES)).clip(0) ** 2
+        liked = self.habit / (weight @ self.habit + 0.01 * weight.sum() + 1e-12)
+        return np.asarray(liked / (liked.sum(axis=1, keepdims=True) + 1e-30))
 
 
 class Suspects(NamedTuple):
@@ -60,7 +80,7 @@ def count_meetings(votes: Votes) -> tuple[Meetings, Suspects]:
     found = np.nonzero(partners >= 0)
     bound, disagreement, share, overlap, compared = tallies[found].T
     return (
-        Meetings(n_votes, habit, overall, met, agreed - by_chance, shared, usual),
+        Meetings(votes, n_votes, habit, overall, met, agreed - by_chance, shared, usual),
         Suspects(found[0], partners[found], compared, share, overlap, disagreement, bound),
     )
 

@@ -8,7 +8,7 @@ copying.
 import numpy as np
 
 from cobayes.compute import Bools, Floats, Ints, kernel
-from cobayes.model.echoes import LURE, NO_ECHOES, Echoes
+from cobayes.model.echoes import CLOSE, LURE, NO_ECHOES, Echoes, unsigned_agreement
 from cobayes.model.shard import sample_items
 from cobayes.model.votes import Votes, pair_agreement
 
@@ -16,7 +16,7 @@ _FEWEST_ASSESSORS = 30  # fewer meet often enough in pairs
 _SORTING_VOTES, _SORTING_ROUNDS, _BANDS = 30, 12, 12  # the votes are of each assessor
 _TESTED_VOTES, _NEIGHBOURS = 15_000, 4  # each of these votes is compared with the next few
 _SUSPECT, _COPY = 0.15, 0.4  # the κ beyond what is foretold: of the bands, and of the members
-_CLOSE = 0.65  # the members' own κ
+_LIKE = 0.65  # the members' own κ
 _ROUNDS = 4
 
 
@@ -36,8 +36,8 @@ def find_swarm(votes: Votes, free: Bools) -> Echoes:
         return NO_ECHOES
 
     is_member = _members(sorting, groups[(within - foretold).argmax(), band])
-    (within,), (foretold,) = _likeness(tested, is_member * 1, np.array([[False, True]]))
-    if within < _CLOSE or within - foretold < _COPY:
+    within, foretold = _tested(tested, is_member)
+    if within < _LIKE or within - foretold < _COPY:
         return NO_ECHOES
     is_member = _members(votes, is_member)
     members, cast = np.flatnonzero(is_member), votes.cast()[is_member]
@@ -68,7 +68,8 @@ def _bands(votes: Votes) -> Ints:
 def _likeness(votes: Votes, band: Ints, groups: Bools) -> tuple[Floats, Floats]:
     """Cohen's κ within each of `groups` [group, band], and the most that is foretold of it.
 
-    Both err toward innocence. So does a group that agrees less than the rest do.
+    Both err toward innocence. So does a group that agrees less than the rest do, and the larger of
+    two close camps unless it is far closer.
     """
     item, size = np.repeat(np.arange(votes.n_items), votes.per_item), groups.shape[1]
     of_vote, label = band[votes.assessor], votes.label
@@ -85,11 +86,23 @@ def _likeness(votes: Votes, band: Ints, groups: Bools) -> tuple[Floats, Floats]:
         a, b = (side @ cast.reshape(size, -1) + 1e-9 for side in (ours, theirs))
         by_chance = 1 - (a * b).sum(axis=1) / a.sum(axis=1) / b.sum(axis=1) + 1e-9
         met = differed + agreed + 1e-9
-        return np.asarray((1 - (differed / met - errors / np.sqrt(met)) / by_chance).clip(0, 1))
+        seen = 1 - differed / met / by_chance
+        seen = seen if ours is theirs else unsigned_agreement(seen, by_chance)
+        return np.asarray((seen + errors / np.sqrt(met) / by_chance).clip(0, 1))
 
-    within, rest = kappa(groups, groups, -2), kappa(~groups, ~groups, -2)
+    within, rest = (kappa(side, side, -2) for side in (groups, ~groups))
     foretold = kappa(groups, ~groups, 2) ** 2 / np.maximum(rest - LURE, 1e-9)
-    return within, np.where((rest > LURE) & (within > rest), foretold, 1)
+    leads = groups @ cast.reshape(size, -1).sum(axis=1) > len(label) / 2
+    is_closer = np.where(leads & (rest > CLOSE), 1 - within < (1 - rest) / 2, within > rest)
+    return within, np.where((rest > LURE) & is_closer, foretold, 1)
+
+
+def _tested(votes: Votes, is_member: Bools) -> tuple[float, float]:
+    """`_likeness` on the items of both members and others. Elsewhere the crowd may be better."""
+    members = votes.weigh(is_member * 1.0).sum(axis=1)
+    shared = votes.take(np.flatnonzero((members > 0) & (members < votes.per_item)))
+    (within,), (foretold,) = _likeness(shared, is_member * 1, np.array([[False, True]]))
+    return within, foretold
 
 
 def _members(votes: Votes, seeds: Bools) -> Bools:

@@ -7,26 +7,66 @@ model, such an assignment passes for habit, and the rule for a guesser.
 
 import numpy as np
 
-from cobayes.compute import Floats
+from cobayes.compute import Floats, Ints, kernel
 from cobayes.model.meetings import Meetings
+from cobayes.model.votes import Votes
 
 _POOLED = 5.0  # votes at the greatest skew, which pull an assessor's slope toward the crowd's
 _STEEPEST = 0.9
-_EVIDENT = 0.2, 0.5  # skews from none of which counts to all; giving only one label is about 1
+_EVIDENT = 0.01, 0.04  # skews from none of which counts to all; giving only one label is about 1
 
 
 def assignment(meetings: Meetings) -> Floats:
     """[assessor, class] how much commoner each class is on their items than overall."""
-    n_votes, overall = np.maximum(meetings.n_votes, 1), meetings.overall
+    overall = meetings.overall
     skew = meetings.habit - overall
     size = np.einsum("ma,ma->m", skew, skew)
     # The slope of the other voters' skew on the assessor's own, at least half of it the crowd's.
-    own, shared = meetings.n_votes * size, meetings.shared_skew
+    # Items drawn at random have a mix of their own too, which all their voters follow.
+    own = meetings.n_votes * size
+    shared = meetings.shared_skew - meetings.excess / np.maximum(meetings.met, 1)
     pull = _POOLED + own
     slope = (shared + pull * shared.sum() / (own.sum() + 1e-9)) / (own + pull)
-    # A skew counts as far as it is beyond chance, or as skews are usual in this crowd.
-    size = size / (1 - overall @ overall + 1e-9)
-    usual = meetings.n_votes @ (size - 1 / n_votes) / meetings.n_votes.sum()
-    evident = np.maximum(np.sqrt(size) - 2 / np.sqrt(n_votes), usual * np.sqrt(size))
-    share = np.clip(slope, 0, _STEEPEST) * np.interp(evident, _EVIDENT, (0, 1))
-    return np.asarray(1 + (share * (meetings.n_votes > 0))[:, None] * skew / (overall + 1e-9))
+    slope = np.clip(slope, 0, _STEEPEST)
+    confirmed = slope * np.sqrt(size / (1 - overall @ overall + 1e-9))
+    share = slope * np.interp(confirmed, _EVIDENT, (0, 1))
+    factor = 1 + (share * (meetings.n_votes > 0))[:, None] * skew / (overall + 1e-9)
+    return np.asarray(factor ** (1 / _team(meetings.votes, factor, skew))[:, None])
+
+
+def _team(votes: Votes, factor: Floats, skew: Floats) -> Floats:
+    """[assessor] the voters on an item, themselves included, who are there for one reason.
+
+    Rules fire each on their own evidence, but a batch's team only says which batch the item is in.
+    The two differ on items whose votes go against the skew: there the whole team is still present.
+    """
+    logs, sums = np.log(factor), np.zeros((2, len(factor)))
+    if logs.any():
+        _beside(votes.starts, votes.assessor, votes.label, logs, skew, sums)
+    own = np.einsum("ma,ma->m", logs, skew) + 1e-9
+    return np.asarray(1 + (sums[1] / (sums[0] + 1e-9) / own).clip(0))
+
+
+@kernel
+def _beside(
+    starts: Ints, assessors: Ints, labels: Ints, logs: Floats, skew: Floats, sums: Floats
+) -> None:
+    """Add to `sums` [2, assessor] how contrary their items are, and so weighted, the others' `logs`
+    along their skew.
+    """
+    said, total = np.empty(logs.shape[1]), np.empty(logs.shape[1])
+    for j in range(len(starts) - 1):
+        for t in range(len(said)):
+            said[t] = total[t] = 0.0
+        for v in range(starts[j], starts[j + 1]):
+            said[labels[v]] += 1.0
+            for t in range(len(said)):
+                total[t] += logs[assessors[v], t]
+        for v in range(starts[j], starts[j + 1]):
+            m, support, along = assessors[v], 0.0, 0.0
+            for t in range(len(said)):
+                support += said[t] * logs[m, t]
+                along += (total[t] - logs[m, t]) * skew[m, t]
+            if support < 0 and starts[j + 1] - starts[j] > 1:
+                sums[0, m] += support * support
+                sums[1, m] += along * support * support

@@ -11,7 +11,7 @@ from cobayes.compute import Bools, Floats, Ints, thread_map
 from cobayes.model.echoes import NO_ECHOES, Echoes, Voices, find_echoes, share_voices
 from cobayes.model.expertise import Messages, Side, chance_of_knowing, send_messages
 from cobayes.model.features import Feature, profiles
-from cobayes.model.logodds import blocks, sigmoid
+from cobayes.model.logodds import blocks, logit, sigmoid
 from cobayes.model.meetings import count_meetings
 from cobayes.model.observe import Items, Statistics
 from cobayes.model.observe.classes.assignment import assignment
@@ -33,7 +33,8 @@ from cobayes.model.swarms import find_swarm
 from cobayes.model.votes import Votes
 
 _PRIOR_ITEMS = 2.0  # pseudo-items of each class
-_SHARES_IN_PRIOR = 0.4  # the vote shares keep a learned prior from feeding on itself
+# The vote shares keep a learned prior from feeding on itself. This is their weight if all guess.
+_SHARES_IN_PRIOR = 0.8
 _HEARD = 0.25  # of the usual chance of knowing, from which a vote counts in full in those shares
 _DEPENDENCE, _DEPENDENCE_SPREAD = 0.08, 0.06  # what real crowds tend to show
 _DEPENDENCE_RANGE = (0.002, 0.25)
@@ -65,16 +66,19 @@ class ClassVotes:
     sureness: Sureness
 
     @classmethod
-    def start(cls, shards: Shards, settings: Settings, trusted: Bools) -> "ClassVotes":
+    def start(
+        cls, shards: Shards, settings: Settings, trusted: Bools, ahead: bool = False
+    ) -> "ClassVotes":
         """Everybody equally able, so that the first sweep is a soft majority vote.
 
+        To start `ahead` of that sweep, everybody is as able as their agreement suggests.
         `trusted` assessors get no voice here, for they have a term of their own.
         """
         cast = shards.cast
         n_assessors, n_classes = cast.shape
         extended = settings.extended and bool(cast.any())
         assigned: Floats = np.ones(cast.shape)
-        echoes = NO_ECHOES
+        echoes, know, habits = NO_ECHOES, np.full(n_assessors, 0.5), np.zeros(cast.shape)
         sureness = Sureness(np.zeros(n_assessors), np.ones(n_assessors), np.zeros(n_assessors))
         if extended:
             sample = shards.take(sample_items(shards.per_item, _MEETING_VOTES, fewest=0))
@@ -82,16 +86,21 @@ class ClassVotes:
             meetings, suspects = count_meetings(sample.votes)
             echoes, assigned = find_echoes(meetings, suspects, trusted), assignment(meetings)
             echoes = echoes.joined(find_swarm(sample.votes, echoes.voices(trusted).mean == 1))
+            know = meetings.know() if ahead else know
+            # With no habits at the start, constant spammers would outvote the rest for good.
+            habits = (cast.sum(axis=1) * (1 - know))[:, None] * meetings.likings()
         table_of = own_tables(cast.sum(axis=1) * extended, n_classes)
         tables = no_counts(n_assessors, 1 + table_of.max(initial=0), n_classes).tables
-        # Half of all votes start as guesses, or constant spammers would outvote the rest for good.
-        habits, know = cast * extended / 2, np.full(n_assessors, 0.5)
+        guessing = learn_guessing(habits, tables, table_of, know)
+        base = float(logit(know).mean()) if ahead else 0.0
+        who = Side.start(n_assessors, [], 0, ids=settings.assessor_id, base=base)
+        who.vectors.mean[:, 0] = logit(know)
         return cls(
             extended=extended,
             cast=cast,
-            who=Side.start(n_assessors, [], 0, ids=settings.assessor_id, base=0.0),
+            who=who,
             what=Side.start(1, [], 0, ids=False, base=None),
-            guessing=learn_guessing(habits, tables, table_of, know),
+            guessing=with_dependence(guessing, _DEPENDENCE) if ahead else guessing,
             dependence=_DEPENDENCE if extended else 0.0,
             dependence_sd=_DEPENDENCE_SPREAD,
             echoes=echoes,
@@ -241,7 +250,8 @@ class ClassVotes:
         if not self.has_features:  # they would pass off hard topics as a lopsided prior
             said = new.heard(new.usual_know) @ self.cast
             shares = _smoothed(said * counts.classes.sum() / said.sum())
-            new = replace(new, prior=prior + _SHARES_IN_PRIOR * (shares - prior))
+            weight = _SHARES_IN_PRIOR * (1 - new.usual_know) ** 2
+            new = replace(new, prior=prior + weight * (shares - prior))
             if sweep in _PROBED:
                 most = min(_DEPENDENCE_VOTES, _DEPENDENCE_CELLS // len(prior))
                 probes = sample_items(shards.per_item, most)
