@@ -36,8 +36,8 @@ def find_swarm(votes: Votes, free: Bools) -> Echoes:
         return NO_ECHOES
 
     is_member = _members(sorting, groups[(within - foretold).argmax(), band])
-    within, foretold = _tested(tested, is_member)
-    if within < _LIKE or within - foretold < _COPY:
+    alike, expected = _tested(tested, is_member)
+    if alike < _LIKE or alike - expected < _COPY:
         return NO_ECHOES
     is_member = _members(votes, is_member)
     members, cast = np.flatnonzero(is_member), votes.cast()[is_member]
@@ -45,7 +45,7 @@ def find_swarm(votes: Votes, free: Bools) -> Echoes:
         return NO_ECHOES
     partner = np.where(members == members[0], members[1], members[0])
     overlap = _company(votes, is_member * 1.0)[0, members] / cast.sum(axis=1)
-    shared = (np.full(len(members), x) for x in ((within - foretold) / (1 - foretold), within, 1.0))
+    shared = (np.full(len(members), x) for x in ((alike - expected) / (1 - expected), alike, 1.0))
     return Echoes(members, partner, overlap, *shared)
 
 

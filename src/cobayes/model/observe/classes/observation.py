@@ -36,6 +36,7 @@ _PRIOR_ITEMS = 2.0  # pseudo-items of each class
 # The vote shares keep a learned prior from feeding on itself. This is their weight if all guess.
 _SHARES_IN_PRIOR = 0.8
 _HEARD = 0.25  # of the usual chance of knowing, from which a vote counts in full in those shares
+_MANY_CLASSES = 30
 _DEPENDENCE, _DEPENDENCE_SPREAD = 0.08, 0.06  # what real crowds tend to show
 _DEPENDENCE_RANGE = (0.002, 0.25)
 _PROBED = 2, 4, 6, 8, 12, 16, 24, 32  # sweeps after which the dependence moves, as it soon settles
@@ -235,6 +236,8 @@ class ClassVotes:
         # The two sides and sureness answer the same votes at once: each goes part of the way.
         step = 1.0 if len(self.what.vectors.mean) == 1 else 0.4
         step = min(step, 0.5) if self.sureness.slope.any() else step
+        if len(self.prior) > _MANY_CLASSES and sweep > 4:  # or a guesser's skill swings for good
+            step = min(step, 0.6)
         is_ahead = self.extended and self.traits > 0  # the items' traits start in place
         if is_ahead and sweep == 1:
             new = replace(self, who=self.who.learn(to_who, 1.0))
