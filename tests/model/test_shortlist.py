@@ -40,8 +40,7 @@ def test_a_fit_is_as_with_all_classes_kept(crowd, result, monkeypatch):
     assert isinstance(result.analysis.posterior.terms["votes"], shortlist.Shortlist)
     monkeypatch.setattr(shortlist, "_MANY", CLASSES)
     whole = fit(crowd)
-    assert ours.columns == whole.items.columns
-    assert abs(summary["sweeps"] - whole.summary["sweeps"]) <= 1
+    assert ours.columns == whole.items.columns and summary["sweeps"] == whole.summary["sweeps"]
     assert (ours["label"] == whole.items["label"]).mean() > 0.99
     chances = [table.select(pl.col("^p_.*$")).to_numpy() for table in (ours, whole.items)]
     truth = np.searchsorted(summary["classes"], crowd.truth.sort("item")["label"].to_list())

@@ -1,6 +1,7 @@
 """The command line: each command parses its options, calls the library and prints."""
 
 import gc
+import os
 import sys
 from typing import Annotated
 
@@ -24,6 +25,7 @@ from cobayes.cli import (
 from cobayes.cli.repeats import Command
 from cobayes.cli.terminal import escape_unprintable
 from cobayes.errors import InputError
+from cobayes.memory import IN_PARTS, watching
 
 app = typer.Typer(
     help="Honest probabilities from sources that disagree.",
@@ -31,6 +33,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+_NO_MEMORY = f"error: out of memory; any earlier result is as it was. {IN_PARTS}"
 _MODULES = demo, fit, audit, agreement, evaluate, report, ask, serve, panel, apply, graph, score
 for module in _MODULES:
     for command in module.commands.registered_commands:
@@ -53,17 +56,24 @@ def _options(
     pass
 
 
+def _stop() -> None:
+    """From another thread. A save that is cut short leaves the earlier result."""
+    print(f"\n{_NO_MEMORY}", file=sys.stderr)
+    os._exit(2)
+
+
 def main() -> None:
     gc.set_threshold(1_000_000)  # numba's many small objects make each collection slow
     escape_unprintable()
     InputError.names_flags = True
     try:
-        app()
+        with watching(_stop):
+            app()
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)
     except MemoryError:
-        print("error: out of memory. Give it more, or fewer items at a time.", file=sys.stderr)
+        print(_NO_MEMORY, file=sys.stderr)
         sys.exit(2)
     finally:
         gc.freeze()  # and would cost a third of a second at exit

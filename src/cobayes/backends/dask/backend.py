@@ -14,7 +14,7 @@ from cobayes.backends.dask.shards import RemoteShards
 from cobayes.backends.local import Local
 from cobayes.data import merge
 from cobayes.inputs import Inputs, Options
-from cobayes.memory import VOTE_BYTES, memory_limit
+from cobayes.memory import NO_TABLE, VOTE_BYTES, has_room
 from cobayes.model.shard import Shard
 
 _MOST_FETCHED = 50_000_000  # votes; one process makes no table of more either
@@ -50,9 +50,8 @@ class Dask:
         kept, size = replace(inputs, parts=spread.parts[: len(inputs.parts)]), shards.per_item.sum()
         if size > _MOST_FETCHED:
             return Encoded(kept, dataset, shards, False)
-        if size * VOTE_BYTES > memory_limit() / 2:
-            note = "There is no table of votes, as it would not fit this machine's memory."
-            return Encoded(kept, replace(dataset, notes=(*dataset.notes, note)), shards, False)
+        if not has_room(int(size) * VOTE_BYTES):
+            return Encoded(kept, replace(dataset, notes=(*dataset.notes, NO_TABLE)), shards, False)
         return Encoded(kept, replace(dataset, votes=shards.votes()), shards, True)
 
     def spread(self, shard: Shard) -> RemoteShards:
