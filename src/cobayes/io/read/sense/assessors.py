@@ -92,7 +92,8 @@ def share_a_scale(reading: Reading) -> Doubt | None:
     if "item" not in reading.votes or first.dtype.is_nested():
         return None
     numbers = first.unique().cast(pl.String).cast(pl.Float64, strict=False)
-    if len(numbers) < 4 or not ((numbers > 10) | (numbers % 1 > 0)).any():
+    is_plain = not ((numbers > 10) | (numbers % 1 > 0)).any()
+    if len(numbers) < 4 or is_plain or (numbers < 0).any():  # ratios need a true zero
         return None
     votes = profile.some_items(reading.votes, ["item"])
     score = pl.col("label").cast(pl.String).cast(pl.Float64, strict=False)
@@ -114,6 +115,7 @@ def share_a_scale(reading: Reading) -> Doubt | None:
     # One who is merely harsh or careless does not also follow the others closely.
     high, top = pl.col("high"), pl.col("top")
     is_far = (pl.col("own") > _OTHER_SCALE * pl.col("usual")) & (high > _OTHER_SCALE * top)
+    is_far &= pl.col("usual") > 0
     is_far |= (high <= 1) & (top > _OTHER_SCALE) & (high > 0)
     odd = each.filter(is_far, pl.col("len") >= 2 * ENOUGH, pl.col("follows").fill_nan(0) > 0.4)
     if not odd.height or each.height > _PANEL:
