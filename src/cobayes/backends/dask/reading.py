@@ -16,7 +16,7 @@ from cobayes.errors import InputError
 from cobayes.inputs import TRIPLE, Inputs, Part
 from cobayes.io.read import Source, choices, source_name
 from cobayes.io.read.cells import stack
-from cobayes.io.read.layout import Layout
+from cobayes.io.read.layout import FILE, Layout
 from cobayes.io.read.memory import Memory
 from cobayes.io.read.sheet import files_name
 from cobayes.io.read.votes import read_votes
@@ -120,6 +120,7 @@ def _read(
     if (
         layout.is_unnamed
         or layout.compares
+        or (layout.names_file and FILE not in table.columns)
         or (given.split and layout.form != "lists")
         or memory.options
         or ballots.golden
