@@ -13,6 +13,7 @@ from cobayes.model.votes import Votes
 
 _POOLED = 5.0  # votes at the greatest skew, which pull an assessor's slope toward the crowd's
 _STEEPEST = 0.9
+_NOISE = 3.0  # standard errors, within which an assessor's slope is the crowd's
 _EVIDENT = 0.01, 0.04  # skews from none of which counts to all; giving only one label is about 1
 
 
@@ -21,14 +22,14 @@ def assignment(meetings: Meetings) -> Floats:
     overall = meetings.overall
     skew = meetings.habit - overall
     size = np.einsum("ma,ma->m", skew, skew)
-    # The slope of the other voters' skew on the assessor's own, at least half of it the crowd's.
     # Items drawn at random have a mix of their own too, which all their voters follow.
-    own = meetings.n_votes * size
     shared = meetings.shared_skew - meetings.excess / np.maximum(meetings.met, 1)
-    pull = _POOLED + own
-    slope = (shared + pull * shared.sum() / (own.sum() + 1e-9)) / (own + pull)
-    slope = np.clip(slope, 0, _STEEPEST)
-    confirmed = slope * np.sqrt(size / (1 - overall @ overall + 1e-9))
+    # The slope of the other voters' skew on the assessor's own, at least half of it the crowd's.
+    own, spread = meetings.n_votes * size, 1 - overall @ overall + 1e-9
+    usual, noise = shared.sum() / (own.sum() + 1e-9), _NOISE * np.sqrt(own * spread / len(overall))
+    apart = shared - usual * own
+    slope = (usual + (apart - apart.clip(-noise, noise)) / (2 * own + _POOLED)).clip(0, _STEEPEST)
+    confirmed = slope * np.sqrt(size / spread)
     share = slope * np.interp(confirmed, _EVIDENT, (0, 1))
     factor = 1 + (share * (meetings.n_votes > 0))[:, None] * skew / (overall + 1e-9)
     return np.asarray(factor ** (1 / _team(meetings.votes, factor, skew))[:, None])
