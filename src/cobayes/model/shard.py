@@ -121,7 +121,9 @@ class Shard:
         return self.votes.part(ends - ends[0], rows), rows
 
     def _on(self, items: Any, rows: Any) -> Marks:
-        return self.marks._make(mark[items if mark.ndim > 1 else rows] for mark in self.marks)
+        if isinstance(items, slice):
+            return self.marks._make(mark[items if mark.ndim > 1 else rows] for mark in self.marks)
+        return self.marks._make(m.take(items if m.ndim > 1 else rows, axis=0) for m in self.marks)
 
 
 def add_up(parts: Iterable[Statistics]) -> Statistics:

@@ -84,7 +84,7 @@ def _record(analysis: Analysis) -> TrackRecord:
     shards, posterior, fit = analysis.shards, analysis.posterior, analysis.fit
 
     def record(beliefs: Floats) -> TrackRecord:
-        shares = (shards.per_item + 1e-9).astype(beliefs.dtype) @ beliefs
+        shares = np.einsum("j,jt->t", (shards.per_item + 1e-9).astype(beliefs.dtype), beliefs)
         right, unsure = shards.credit(beliefs)
         return track_record(shards.cast, right, unsure, shares / shares.sum(), fit.crowd.assignment)
 

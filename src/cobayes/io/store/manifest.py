@@ -5,6 +5,7 @@ import zlib
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
+from cobayes.compute import thread_map
 from cobayes.errors import InputError
 from cobayes.io.write import atomic
 from cobayes.io.write.files import flush
@@ -85,7 +86,6 @@ def checksum(path: Path) -> int | None:
 def seal(folder: Path) -> dict[str, int]:
     """Flush everything below `folder` to the disk, and give its files' checksums."""
     paths = sorted(folder.rglob("*"))
-    for path in (*paths, folder):
-        flush(path)
-    sums = {path.relative_to(folder).as_posix(): checksum(path) for path in paths}
-    return {name: total for name, total in sums.items() if total is not None}
+    thread_map(flush, (*paths, folder))
+    sums = zip(paths, thread_map(checksum, paths), strict=True)
+    return {path.relative_to(folder).as_posix(): crc for path, crc in sums if crc is not None}

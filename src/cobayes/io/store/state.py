@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from cobayes.compute import thread_map
 from cobayes.inputs import Inputs, Part
 from cobayes.io.store.parts import PARTS, place, read_frame
 from cobayes.io.write import write_table
@@ -29,9 +30,12 @@ class SavedState:
 
 def write_state(state: SavedState, folder: Path) -> None:
     given, frames = vars(state.inputs), state.inputs.tables
-    for kind, tables in (("inputs", frames), ("tables", state.tables)):
-        for name, table in tables.items():
-            write_table(table, folder / kind / f"{name}.parquet")
+    files = [
+        (table, folder / kind / f"{name}.parquet")
+        for kind, tables in (("inputs", frames), ("tables", state.tables))
+        for name, table in tables.items()
+    ]
+    thread_map(lambda file: write_table(*file), files)
     np.savez(folder / "arrays.npz", allow_pickle=False, **state.arrays)
     remarks = {k: value for k, value in given.items() if k not in frames and value is not None}
     for number, part in enumerate(remarks.pop("parts")):

@@ -206,6 +206,10 @@ def with_dependence(guessing: Guessing, dependence: float) -> Guessing:
 
 def guess(guessing: Guessing, assessor: Ints, vote: Ints, truth: Ints) -> Floats:
     """g(vote | truth) for an assessor; the three index arrays broadcast."""
+    n_assessors, n_classes = guessing.habit.shape
+    if assessor.size > n_assessors * n_classes**2:  # each cell comes up many times
+        table = guess(guessing, *np.ogrid[:n_assessors, :n_classes, :n_classes])
+        return np.asarray(table.take((assessor * np.int64(n_classes) + vote) * n_classes + truth))
     row = guessing.table_of[assessor]
     confused = 1 + guessing.attention[assessor] * guessing.pattern[vote, truth, 0]
     expected = guessing.habit[assessor, vote] * confused * guessing.scale[assessor, truth]

@@ -10,8 +10,11 @@ from cobayes.model.observe.classes.observation import ClassVotes
 
 def knowing(crowd: ClassVotes, assessors: Ints, profiles: Ints) -> Floats:
     """The chance that each assessor knows an item of each profile; the two broadcast."""
-    who = crowd.who.vectors.mean.take(assessors, axis=0)  # several times faster than []
-    what = crowd.what.vectors.mean.take(profiles, axis=0)
+    who, what = crowd.who.vectors.mean, crowd.what.vectors.mean
+    if assessors.size > len(who) * len(what):  # each pair comes up many times
+        table = knowing(crowd, np.arange(len(who))[:, None], np.arange(len(what)))
+        return np.asarray(table.take(assessors * np.int64(len(what)) + profiles))
+    who, what = who.take(assessors, axis=0), what.take(profiles, axis=0)  # faster than []
     return sigmoid(who[..., 0] + what[..., 0] + (who[..., 1:] * what[..., 1:]).sum(axis=-1))
 
 
