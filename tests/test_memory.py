@@ -115,7 +115,7 @@ def test_the_table_of_votes_gives_way_before_a_fit_is_refused(cap, tmp_path):
 @pytest.mark.parametrize(
     ("role", "row", "way_out"),
     [
-        ("votes", {"item": "x", "assessor": "a", "label": "cat"}, "`cobayes apply`"),
+        ("votes", {"left": "a", "right": "b", "winner": "left"}, "share of the comparisons"),
         ("claims", {"source": "a", "subject": "x", "relation": "p", "object": "y"}, "by subject"),
     ],
 )
