@@ -325,7 +325,7 @@ def test_public_sets(shared, name, measure, least):
         pl.read_csv(shared / "data/claims" / name / f"{file}.csv", infer_schema=False)
         for file in ("claims", "gold")
     )
-    figures = Fit(claims).score(gold)
+    figures = evaluate_claims(cobayes.fit(claims=claims).items, gold)
     assert figures[measure] >= least and (figures["wrong_among_settled"] or 0) <= 0.1
 
 
