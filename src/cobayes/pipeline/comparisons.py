@@ -21,7 +21,7 @@ from cobayes.model.ranking.ballots import Ballots
 from cobayes.model.ranking.fitting import Run
 from cobayes.model.ranking.ranking import SAMPLED, Beliefs, Ranking, rank
 
-_VOTE_BYTES = 230  # that a fit and its saving add
+_VOTE_BYTES = 300  # that a fit and its saving add
 
 
 @dataclass(frozen=True)
