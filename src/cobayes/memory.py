@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from cobayes.compute import release_memory
 from cobayes.errors import InputError
 
 VOTE_BYTES = 60
@@ -44,6 +43,8 @@ def has_room(size: int) -> bool:
 
 def settle() -> None:
     """Wait until what earlier steps have freed is no longer held."""
+    from cobayes.compute import release_memory  # with NumPy, which `--help` does without
+
     release_memory()
     time.sleep(_DECAY)
 
