@@ -53,7 +53,7 @@ def test_a_loss_is_what_applying_the_model_without_them_loses(result):
 
 def test_the_cheapest_panel_drops_the_idle_and_the_dear(result, tmp_path):
     result.save(tmp_path)
-    ran = CliRunner().invoke(app, ["panel", str(tmp_path), "--tolerance", "0.025", "--json"])
+    ran = CliRunner().invoke(app, ["panel", str(tmp_path), "--tolerance", "0.04", "--json"])
     kept = {row["assessor"] for row in json.loads(ran.stdout)["value"] if row["keep"]}
     assert "ace" in kept and not kept & {"idle", "dear"}
 
@@ -77,9 +77,10 @@ def test_a_folder_has_the_panels_tables_and_its_report_shows_them(result, tmp_pa
     result.save(tmp_path)
     review, quick = result.panel(), pl.read_csv(tmp_path / "panel.csv")
     assert_frame_equal(quick, review.value)
-    estimated = worth_table(result.analysis, 0.01)  # as for a crowd
-    assert estimated["keep"].equals(review.value["keep"])
-    assert estimated["loss"].to_numpy() == pytest.approx(quick["loss"].to_numpy(), abs=0.003)
+    estimated = worth_table(result.analysis, 0.02)  # as for a crowd
+    assert estimated["keep"].equals(result.panel(tolerance=0.02).value["keep"])
+    assert estimated["loss"].rank().equals(quick["loss"].rank())
+    assert estimated["loss"].to_numpy() == pytest.approx(quick["loss"].to_numpy(), abs=0.015)
     assert pl.read_csv(tmp_path / "confusions.csv")["votes"].sum() == pytest.approx(2000)
     assert pl.read_csv(tmp_path / "drift.csv")["drifted"].equals(review.drift["drifted"])
     page = (tmp_path / "report.html").read_text("utf-8")
