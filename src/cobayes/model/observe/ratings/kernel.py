@@ -28,7 +28,9 @@ class Evidence(NamedTuple):
 
 
 class Sums(NamedTuple):
-    own: Floats  # [criterion, assessor, 7] votes, then weighted: 1, t, t², y, y·t, y²
+    # [criterion, assessor, 9] the votes that another vote or an answer checks; those weighted:
+    # 1, t, t², y, y·t, y², and how far the prior drew b·t; all votes
+    own: Floats
     rest: Floats  # [criterion, assessor, 6] the same six, t being the others' verdict
     items: Floats  # [criterion, 3] 1, t, t²
     change: Floats
@@ -80,6 +82,7 @@ def rate(
         items[c, 0] += 1
         items[c, 1] += t
         items[c, 2] += t * t + doubt
+        drawn = 0.0 if pinned else shift / (precision + 1e-12) - t
         if teaches:
             t, doubt = (places[known[j]] - middle) * unit, 0.0
         elif anchors:
@@ -90,9 +93,11 @@ def rate(
             firm, gap = sure[v] if is_soft else 1.0, said - b * t
             far = (gap * gap + b * b * doubt) * sharp * firm + 1e-12
             w, pull = min((tail + 1) / (tail + far), _MOST / far), weight[v] * b * sharp
-            own[c, m, 0] += 1
-            _add(own, c, m, 1, w * firm, t, doubt, y)
+            own[c, m, 8] += 1
             if pinned or starts[j + 1] - starts[j] > 1:
+                own[c, m, 0] += 1
+                own[c, m, 7] += w * firm * b * drawn
+                _add(own, c, m, 1, w * firm, t, doubt, y)
                 others = (shift - pull * said + p0 * mean[c]) / (precision - pull * b + p0)
                 # Only gross outliers are left out, or a guesser's lucky votes would count most.
                 _add(rest, c, m, 0, 1.0 * (far < _GROSS), t if pinned else others, 0.0, y)

@@ -151,12 +151,12 @@ class RatedVotes:
 
     def with_features(self, statistics: Statistics, features: list[Feature]) -> "RatedVotes | None":
         """Each assessor shrunk toward those like them, if any of the `features` tells habits."""
-        n, w, t, tt, y, yt, yy = np.moveaxis(statistics.counts.own, 2, 0)
+        n, w, t, tt, y, yt, yy, drawn, _ = np.moveaxis(statistics.counts.own, 2, 0)
         (a, b, noise), m, pool = self.raters, self.mean[:, None], self.noise[:, None]
         errors = yy - 2 * (a * y + b * yt - a * b * t) + a**2 * w + b**2 * tt
-        gaps = (y - b * (t - m * w) - m * w) / noise
+        gaps = (y - drawn - b * (t - m * w) - m * w) / noise
         votes = n.sum(axis=0)
-        usual = (errors / pool).sum() / max(votes.sum(), 1)
+        usual = ((errors / pool).sum() + 1e-9) / max(votes.sum(), 1)
         noisier = ((errors / pool).sum(axis=0) / usual - votes) / 2
         leaning = self.noise.mean() / self.tuning.leniency_votes
         groups = Groups(
@@ -174,7 +174,7 @@ class RatedVotes:
 
     @property
     def size(self) -> int:
-        return 13 * self.cast.size
+        return 15 * self.cast.size
 
     @property
     def trusted(self) -> Bools:
@@ -201,7 +201,7 @@ class RatedVotes:
         if (self.voices.mean < 1).any():
             share_voices(votes.starts, votes.assessor, self.voices, voice)
         sums = Sums._make(
-            np.zeros(size) for size in ((*shape, 7), (*shape, 6), (shape[0], 3), (1,))
+            np.zeros(size) for size in ((*shape, 9), (*shape, 6), (shape[0], 3), (1,))
         )
         sure = self.firmness(votes) if self.sureness else np.empty(0)
         to_sure = np.zeros((2, len(sure)))
@@ -220,9 +220,10 @@ class RatedVotes:
         """Each assessor's line by ridge regression, then all on the scale of those who know.
 
         How far each habit is shrunk is learned too, from how much the assessors differ in it.
+        Only votes side by side show a habit. Otherwise better items would pass for leniency.
         """
         sums = statistics.counts
-        n, w, t, tt, y, yt, yy = np.moveaxis(sums.own, 2, 0)
+        n, w, t, tt, y, yt, yy, drawn, cast = np.moveaxis(sums.own, 2, 0)
         size, total, squares = sums.items.T
         mean = total / (size + 1e-9)
         var = (squares - total * mean + _PRIOR_ITEMS * self.var) / (size + _PRIOR_ITEMS)
@@ -232,7 +233,7 @@ class RatedVotes:
         tuning, (lean, noisier) = self.tuning, (0.0, 0.0) if self.usual is None else self.usual
         start = np.array([tuning.leniency_votes, tuning.range_votes, tuning.noise_votes])[:, None]
         level, slope, steady = (start if self.alike is None else self.alike)[..., None]
-        slope, usual = slope * var[:, None], y + level * (m + lean)
+        slope, usual = slope * var[:, None], y - drawn + level * (m + lean)
         determinant = (w + level) * (tt + slope) - t**2
         a = (usual * (tt + slope) - (yt + slope) * t) / determinant
         b = ((yt + slope) * (w + level) - usual * t) / determinant
@@ -252,7 +253,7 @@ class RatedVotes:
             (np.array(apart) * seen).sum(axis=2) + _PRIOR_RATERS / start
         )
 
-        say = n * self.voices.mean * np.sqrt(new.knows) + 1e-9
+        say = cast * self.voices.mean * np.sqrt(new.knows) + 1e-9
         say /= say.sum(axis=1, keepdims=True)
         centre, stretch = (say * a).sum(axis=1), (say * b).sum(axis=1).clip(0.1)
         b = b / stretch[:, None]
@@ -262,7 +263,7 @@ class RatedVotes:
             mean=centre,
             var=(var * stretch**2).clip(_LEAST_VAR),
             noise=(say * new.raters.noise).sum(axis=1),
-            cast=n.copy(),
+            cast=cast.copy(),
             guessing=_guessing(sums.rest),
             alike=alike.clip(_FEWEST_VOTES),
             sureness=self.sureness and self.sureness.learn(statistics.to_sureness),
