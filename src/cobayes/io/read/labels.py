@@ -142,7 +142,9 @@ def _forms(votes: pl.DataFrame, labels: list[str], classes: Collection[str]) -> 
     forms, cells = markup.plain_forms(labels, classes), votes["label"]
     for slip, word in markup.slips({*labels, *classes}).items():
         is_new = slip in labels and slip not in classes
-        if is_new and 5 * (cells == slip).sum() < (cells == word).sum() and _is_stray(votes, slip):
+        is_rare = is_new and 5 * (cells == slip).sum() < (cells == word).sum()
+        # With one vote an item, nothing shows whether `desert` is a slip for `dessert`.
+        if is_rare and _is_stray(votes, slip) and votes["item"].is_duplicated().any():
             forms[slip] = word
     return forms
 
