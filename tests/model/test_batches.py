@@ -82,6 +82,13 @@ def test_stray_votes_for_a_rare_class_do_not_make_it_common(monkeypatch, large):
     assert right > 0.99 and result.analysis.fit.crowd.prior[1] < 0.02
 
 
+def test_a_panel_is_doubted_as_much_beside_other_panels():
+    first, *others = (batch([0.9, 0.6, 0.2], 3, [0.8, 0.2], number=n) for n in range(4))
+    alone, joined = (accuracy(first, *more)[1].analysis.fit for more in ((), others))
+    assert alone.trust.doubt(alone.tuning) > 3
+    assert joined.trust.doubt(joined.tuning) == pytest.approx(alone.trust.doubt(alone.tuning), 0.3)
+
+
 def test_many_assessors_with_few_votes_keep_their_differences():
     """The variance of their skills stays as in a small crowd of the same kind."""
     few, many = (

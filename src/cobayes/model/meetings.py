@@ -26,6 +26,7 @@ class Meetings(NamedTuple):
     excess: Floats  # [assessor] how many more of those agreed than would by chance
     shared_skew: Floats  # [assessor] Σ (habit − overall)·(the shares of the others − overall)
     usual: float  # disagreement between two votes on an item
+    recurrence: float  # of a voter's other items, the share on which a fellow voter is there again
 
     def know(self) -> Floats:
         """[assessor] a first estimate: two agree beyond chance as often as both know."""
@@ -73,14 +74,17 @@ def count_meetings(votes: Votes) -> tuple[Meetings, Suspects]:
 
     partners, tallies = np.full((len(cast), _PARTNERS), -1), np.ones((len(cast), _PARTNERS, 5))
     n_parts, limit = min(16, 1 + len(history) // 50_000), _SUSPECT * usual
-    thread_map(
+    again = thread_map(
         lambda n: _suspects(n, n_parts, n_votes, first, history, *rows, limit, partners, tallies),
         range(n_parts),
     )
+    recurrence = float(sum(again) / max(met.sum(), 1))
     found = np.nonzero(partners >= 0)
     bound, disagreement, share, overlap, compared = tallies[found].T
     return (
-        Meetings(votes, n_votes, habit, overall, met, agreed - by_chance, shared, usual),
+        Meetings(
+            votes, n_votes, habit, overall, met, agreed - by_chance, shared, usual, recurrence
+        ),
         Suspects(found[0], partners[found], compared, share, overlap, disagreement, bound),
     )
 
@@ -149,13 +153,15 @@ def _suspects(
     limit: float,
     partners: Ints,
     tallies: Floats,
-) -> None:
+) -> float:
     """For every `n_parts`-th assessor, write the `partners` who differ least, if below `limit`.
 
-    Their `tallies` are the bound, disagreement, share, overlap and compared of `Suspects`.
+    Their `tallies` are the bound, disagreement, share, overlap and compared of `Suspects`. Returns
+    the sum of the recurrence over these assessors' meetings.
     """
     common, differing = np.zeros(len(partners), np.int32), np.zeros(len(partners), np.int32)
     met = np.empty(len(partners) + 1, np.int32)
+    again = 0.0
     for m in range(part, len(partners), n_parts):
         budget, n_met = _VOICES * n_votes[m], 0
         for place in range(first[m], first[m + 1]):
@@ -172,10 +178,12 @@ def _suspects(
                     common[other] += 1
                     differing[other] += labels[v] != label
         compared, all_shares, kept_shares = common[m], 0.0, 0.0
+        per_pair = n_votes[m] / max(compared * (compared - 1.0), 1.0)
         for index in range(n_met):
             other = met[index]
             both, differ = common[other], differing[other]
             common[other] = differing[other] = 0
+            again += (other != m) * both * (both - 1.0) * per_pair
             if both * limit <= 2 * _SURE or other == m:
                 continue
             bound = surely_below(differ / both, both)
@@ -191,3 +199,4 @@ def _suspects(
         for slot in range(_PARTNERS):
             tallies[m, slot, 3] = tallies[m, slot, 2] * all_shares / max(kept_shares, 1e-300)
             tallies[m, slot, 4] = compared
+    return again

@@ -67,15 +67,20 @@ class Trust:
 
     @classmethod
     def of(cls, crowd: ClassVotes, n_items: int) -> "Trust":
-        """A fixed panel's quirks never average out, and a large crowd's do."""
+        """A fixed panel's quirks never average out, and a large crowd's do.
+
+        Nor do those of several teams, each on items of its own: an item has only one team's votes.
+        """
         n_votes = crowd.cast.sum(axis=1) + 1e-9
         weight = n_votes * crowd.know * crowd.voices.mean + 1e-9
         weight /= weight.sum()
         habit = crowd.cast / n_votes[:, None]
         usual = weight @ habit
         leaning = ((habit - crowd.assignment * usual) ** 2).sum(axis=1) / (1.001 - usual @ usual)
+        seen = min(n_votes @ n_votes / n_votes.sum() / n_items, 1)
+        coverage = max(seen, crowd.recurrence)
         lean = max(weight @ (leaning - 1 / np.maximum(n_votes, 1)), 0) * (weight @ weight)
-        coverage = min(n_votes @ n_votes / n_votes.sum() / n_items, 1)
+        lean *= coverage / seen  # the number of teams
         lure = max(crowd.dependence - 2 * crowd.dependence_sd, 0)
         expert_know = float(weight @ crowd.know)
         return cls(float(lean * coverage), float(lure * coverage), crowd.usual_know, expert_know)

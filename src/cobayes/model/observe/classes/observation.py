@@ -65,6 +65,7 @@ class ClassVotes:
     prior: Floats  # [class]
     typical: Floats  # the vector of the average voter, as of the fit
     sureness: Sureness
+    recurrence: float = 0.0  # as in `Meetings`
 
     @classmethod
     def start(
@@ -81,13 +82,14 @@ class ClassVotes:
         assigned: Floats = np.ones(cast.shape)
         echoes, know, habits = NO_ECHOES, np.full(n_assessors, 0.5), np.zeros(cast.shape)
         sureness = Sureness(np.zeros(n_assessors), np.ones(n_assessors), np.zeros(n_assessors))
+        recurrence = 0.0
         if extended:
             sample = shards.take(sample_items(shards.per_item, _MEETING_VOTES, fewest=0))
             sureness = Sureness.start(sample.votes)
             meetings, suspects = count_meetings(sample.votes)
             echoes, assigned = find_echoes(meetings, suspects, trusted), assignment(meetings)
             echoes = echoes.joined(find_swarm(sample.votes, echoes.voices(trusted).mean == 1))
-            know = meetings.know() if ahead else know
+            know, recurrence = meetings.know() if ahead else know, meetings.recurrence
             # With no habits at the start, constant spammers would outvote the rest for good.
             habits = (cast.sum(axis=1) * (1 - know))[:, None] * meetings.likings()
         table_of = own_tables(cast.sum(axis=1) * extended, n_classes)
@@ -110,6 +112,7 @@ class ClassVotes:
             prior=np.full(n_classes, 1 / n_classes),
             typical=np.zeros(1),
             sureness=sureness,
+            recurrence=recurrence,
         )
 
     def with_features(
