@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 import cobayes
 from cobayes.data import encode
-from cobayes.evaluation.measures import average_precision
 from cobayes.graph import build_evidence, with_knowledge
 from cobayes.inputs import TRIPLE, Inputs
+from cobayes.model.measures import average_precision
 from cobayes.model.plausibility.neighbours import Graph, surroundings
 
 entity = st.integers(0, 5)

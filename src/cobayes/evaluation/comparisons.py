@@ -9,10 +9,10 @@ from cobayes.data.comparisons.matches import CODES, LABELS
 from cobayes.data.comparisons.merging import match_keys
 from cobayes.data.text import as_numbers, as_text
 from cobayes.errors import InputError
-from cobayes.evaluation.measures import measure
 from cobayes.io.read import Source, names, read_numbers, read_verdicts, source_name
 from cobayes.io.read.comparisons.answers import are_verdicts, opened
 from cobayes.io.read.sheet import listed
+from cobayes.model.measures import measure
 
 _SCORES = "score", "elo", "rating", "value", "gold", "truth", "label", "rank"
 _SCORED = {"score", "elo", "rating", "rank"}

@@ -9,10 +9,10 @@ from cobayes.data.tables import class_codes, known_answers
 from cobayes.data.twins import twins_across
 from cobayes.data.vocabulary import Vocabulary
 from cobayes.errors import InputError
-from cobayes.evaluation.measures import average_precision, measure
 from cobayes.graph.identity import unmistakable
 from cobayes.io.read import read_numbers
 from cobayes.io.read.sheet import listed
+from cobayes.model.measures import average_precision, measure
 
 
 def probability_columns(items: pl.DataFrame) -> list[str]:

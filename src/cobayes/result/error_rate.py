@@ -11,7 +11,7 @@ import numpy as np
 
 from cobayes.compute import Bools, Floats, Ints
 from cobayes.data.sampling import UNSAMPLED, Sample
-from cobayes.evaluation.measures import credit
+from cobayes.model.measures import credit
 from cobayes.model.track_record import wilson
 from cobayes.model.tuning import Tuning
 from cobayes.model.votes import UNKNOWN

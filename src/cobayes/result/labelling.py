@@ -8,7 +8,7 @@ import polars as pl
 
 from cobayes.backends import Backend, choose
 from cobayes.backends.sources import Sources
-from cobayes.compute import Progress, silent
+from cobayes.compute import Progress, silent, thread_map
 from cobayes.data.statements import name_items
 from cobayes.data.text import as_text
 from cobayes.errors import InputError
@@ -160,6 +160,11 @@ class Labelling(Result):
             return None if self._beliefs is None else panel_table(self, name)
         table = (TABLES | KEPT).get(name)
         return table(self.analysis) if table else None
+
+    def _complete_tables(self) -> None:
+        _ = self.items, self.assessors  # on which the slowest three rest
+        thread_map(self.table, ("votes", "panel", "terms"))
+        super()._complete_tables()
 
     def _draw(
         self, n: int | None, error_rate: float | None, seed: int | None

@@ -369,6 +369,7 @@ class Result(ABC):
     def write(self, folder: Folder, format: str | None = None, *, undoable: bool | None) -> None:
         """`save` without its checks. `undoable` is as for `store.save`."""
         options = replace(self.options, format=format or self.options.format)
+        self._complete_tables()
         tables = {name: self.table(name) for name in self._shown}
         kept = tables | {name: self.table(name) for name in self._kept}
         arrays: Arrays = {}
@@ -411,9 +412,12 @@ class Result(ABC):
 
     def _complete(self) -> None:
         """Work out now all that needs the analysis."""
+        self._complete_tables()
+        _ = self.summary, self.model
+
+    def _complete_tables(self) -> None:
         for name in (*self._shown, *self._kept):
             self.table(name)
-        _ = self.summary, self.model
 
     def _page(self, folder: str | None) -> bytes:
         from cobayes.result.report import render

@@ -22,7 +22,12 @@ class Counts:
 
     @classmethod
     def of_votes(cls, item: Ints, label: Ints, n_labels: int) -> "Counts":
-        cells, count = np.unique(item.astype(np.int64) * n_labels + label, return_counts=True)
+        cell = item.astype(np.int64) * n_labels + label
+        if cell.max(initial=0) < len(cell):  # a dense table is small, and quicker than sorting
+            count = np.bincount(cell)
+            cells, count = np.flatnonzero(count), count[count > 0]
+        else:
+            cells, count = np.unique(cell, return_counts=True)
         return cls._paired(cells // n_labels, cells % n_labels, count, n_labels)
 
     @classmethod

@@ -12,9 +12,9 @@ import polars as pl
 
 from cobayes.backends.backend import FEW_VOTES
 from cobayes.compute import Floats, Ints, thread_map
-from cobayes.evaluation.measures import credit
 from cobayes.model.evidence import CERTAIN
 from cobayes.model.logodds import blocks
+from cobayes.model.measures import credit
 from cobayes.model.observe.classes import ClassVotes
 from cobayes.model.observe.classes.prediction import knowing, vote_chance
 from cobayes.model.shortlist import rows_of, weighed

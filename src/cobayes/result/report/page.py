@@ -19,7 +19,7 @@ from cobayes.result.error_rate import SETTLED, span
 from cobayes.result.explanation.explanation import percent
 from cobayes.result.explanation.wording import short_name
 from cobayes.result.ratings.figures import figure
-from cobayes.result.report import assessors, content, items, leaderboard, panel, ratings, verdict
+from cobayes.result.report import assessors, content, items, panel, ratings, verdict
 from cobayes.result.report.names import apart, clip
 from cobayes.result.words import counted
 
@@ -58,7 +58,11 @@ with no data is left out."""
 def render(result: "Result", folder: str | None = None) -> str:
     """The commands on the page name the `folder` that holds the result."""
     ranked = result.summary["scale"] == COMPARISONS
-    sections = leaderboard.SECTIONS if ranked else _SECTIONS
+    sections = _SECTIONS
+    if ranked:
+        from cobayes.result.report.leaderboard import SECTIONS
+
+        sections = SECTIONS
     data = {name: gather(result) for name, _, gather in sections}
     return _template().render(
         data,
