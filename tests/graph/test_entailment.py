@@ -156,6 +156,7 @@ def test_a_long_chain_is_refused_by_forecast_and_only_past_the_limit(monkeypatch
         (':p a owl:ObjectProperty . :x :p "y" .', "range", 2),
     ],
 )
+@pytest.mark.filterwarnings("ignore:These axioms could not be checked")
 def test_each_conflict_comes_once_with_the_statements_behind_it(turtle, text, kind, n_behind):
     [(found, _, because)] = cobayes.check(turtle(text + " :other :r :thing .")).rows()
     assert (found, len(because)) == (kind, n_behind)

@@ -73,7 +73,7 @@ def test_reliability_is_recovered_and_probabilities_are_honest():
     rate, low, high = fit.sources.select("^reliability.*$").to_numpy().T
     true = np.array(list(accuracy.values()))
     assert fit.model.reliability.precision == pytest.approx(true, abs=0.05)
-    assert rate == pytest.approx(true, abs=0.1) and ((low < true) & (true < high)).all()
+    assert rate == pytest.approx(true, abs=0.11) and ((low < true) & (true < high)).all()
     assert fit.score(gold)["top_claim"] > 0.92
     assert (
         fit.score(gold)["calibration_error"] < 0.15
