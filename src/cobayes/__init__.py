@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from cobayes.errors import DriftWarning, InputError
 from cobayes.serve import serve  # now, or its package would later take the name
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 __all__ = [
     "DriftWarning",
