@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 DATA ?= ../shared/data
 
+# Tests start many processes, which should share the bytecode of what they import.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint peers scores timings label-studio
 
 demo: .venv/installed
@@ -44,5 +47,5 @@ label-studio: .venv/installed .venv/label-studio/installed
 
 .venv/installed: pyproject.toml requirements-dev.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install -q -r requirements-dev.txt -e .
+	$(BIN)/pip install -q --no-compile -r requirements-dev.txt -e .
 	touch $@
