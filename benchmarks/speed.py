@@ -108,6 +108,8 @@ def prepared(kind, count):
     pairs = work.votes[:1000].drop("label", "winner", "confidence", strict=False)
     if "item" in pairs:
         pairs = pairs[: len(work.gold)].with_columns(work.gold[: len(pairs), 0].alias("item"))
+        if len(pairs) and pairs["item"][0] in work.votes["item"]:  # some come only after the cut
+            pairs = pairs.join(work.votes[:cut], on="item", how="semi")
     others = {"more": work.votes[cut:], "pairs": pairs, "gold": work.gold}
     given = {"votes": work.votes[:cut]} | work.tables
     for name, table in (given | others).items():

@@ -15,6 +15,7 @@ from cobayes.errors import InputError
 from cobayes.inputs import Inputs, Options
 from cobayes.io import store
 from cobayes.io.read import Source
+from cobayes.memory import VOTE_BYTES, has_room
 from cobayes.pipeline.analysis import Analysis, State, analyse, restore
 from cobayes.pipeline.given import read_given, refuse_comparisons
 from cobayes.pipeline.updating import may_top_up, top_up
@@ -163,7 +164,8 @@ class Labelling(Result):
 
     def _complete_tables(self) -> None:
         _ = self.items, self.assessors  # on which the slowest three rest
-        thread_map(self.table, ("votes", "panel", "terms"))
+        if has_room(3 * VOTE_BYTES * int(self.items["votes"].sum())):
+            thread_map(self.table, ("votes", "panel", "terms"))
         super()._complete_tables()
 
     def _draw(
