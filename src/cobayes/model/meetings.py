@@ -22,6 +22,7 @@ class Meetings(NamedTuple):
     n_votes: Ints  # [assessor]
     habit: Floats  # [assessor, label] shares
     overall: Floats  # [label] shares of all votes
+    alone: Floats  # [assessor] their votes beside no other
     met: Floats  # [assessor] other votes on their items
     excess: Floats  # [assessor] how many more of those agreed than would by chance
     shared_skew: Floats  # [assessor] Σ (habit − overall)·(the shares of the others − overall)
@@ -65,11 +66,11 @@ def count_meetings(votes: Votes) -> tuple[Meetings, Suspects]:
     habit = cast / np.maximum(n_votes, 1)[:, None]
     stride = 1 + n_votes // max(_ITEMS, _ALL_ITEMS // len(cast))
     first = np.append(0, np.cumsum((n_votes + stride - 1) // stride))
-    history, company = np.empty((first[-1], 3), np.int32), np.zeros((len(cast), 4))
+    history, company = np.empty((first[-1], 3), np.int32), np.zeros((len(cast), 5))
     rows, overall = (votes.assessor, votes.label), cast.sum(axis=0) / cast.sum()
     _survey(votes.starts, *rows, habit, overall, stride, first.copy(), history, company)
-    met, agreed, by_chance, shared = company.T
-    shared = shared - n_votes * ((habit - overall) @ overall)
+    met, agreed, by_chance, shared, alone = company.T
+    shared = shared - (n_votes - alone) * ((habit - overall) @ overall)
     usual = float(1 - agreed.sum() / max(met.sum(), 1))
 
     partners, tallies = np.full((len(cast), _PARTNERS), -1), np.ones((len(cast), _PARTNERS, 5))
@@ -83,7 +84,16 @@ def count_meetings(votes: Votes) -> tuple[Meetings, Suspects]:
     bound, disagreement, share, overlap, compared = tallies[found].T
     return (
         Meetings(
-            votes, n_votes, habit, overall, met, agreed - by_chance, shared, usual, recurrence
+            votes,
+            n_votes,
+            habit,
+            overall,
+            alone,
+            met,
+            agreed - by_chance,
+            shared,
+            usual,
+            recurrence,
         ),
         Suspects(found[0], partners[found], compared, share, overlap, disagreement, bound),
     )
@@ -109,7 +119,8 @@ def _survey(
     """Fill `history` with every `stride`-th vote of each assessor: its item's rows, and its label.
 
     Adds to `company` [m] the other votes that m met, those that agreed, those that would
-    have if m had answered from habit, and the excess of that share over an `overall` voter's.
+    have if m had answered from habit, the excess of that share over an `overall` voter's, and
+    m's lone votes.
     """
     said, wait = np.zeros(habit.shape[1]), np.zeros(len(habit), np.int64)
     for j in range(len(starts) - 1):
@@ -130,8 +141,8 @@ def _survey(
             company[m, 0] += others
             company[m, 1] += said[a] - 1
             company[m, 2] += by_chance
-            alone = (others == 0) * (habit[m, a] - overall[a])
-            company[m, 3] += (by_chance - usual + overall[a]) * per_other + alone
+            company[m, 3] += (by_chance - usual + overall[a]) * per_other
+            company[m, 4] += others == 0
             if wait[m] == 0:
                 history[free[m], 0], history[free[m], 1], history[free[m], 2] = first, end, a
                 free[m] += 1

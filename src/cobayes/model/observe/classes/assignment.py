@@ -12,9 +12,12 @@ from cobayes.model.meetings import Meetings
 from cobayes.model.votes import Votes
 
 _POOLED = 5.0  # votes at the greatest skew, which pull an assessor's slope toward the crowd's
+_ONE_LABEL = 0.9, 0.97  # shares of an assessor's votes
 _STEEPEST = 0.9
 _NOISE = 3.0  # standard errors, within which an assessor's slope is the crowd's
-_EVIDENT = 0.01, 0.04  # skews from none of which counts to all; giving only one label is about 1
+# Skews from none of which counts to all; giving only one label is about 1. The more classes, the
+# more a faint skew would gain by passing for habit.
+_EVIDENT, _FAINTEST = np.array([0.2, 0.5]), (0.01, 0.04)
 
 
 def assignment(meetings: Meetings) -> Floats:
@@ -24,13 +27,17 @@ def assignment(meetings: Meetings) -> Floats:
     size = np.einsum("ma,ma->m", skew, skew)
     # Items drawn at random have a mix of their own too, which all their voters follow.
     shared = meetings.shared_skew - meetings.excess / np.maximum(meetings.met, 1)
+    # Nobody confirms a lone vote, but one who keeps to a label is taken for a rule.
+    keeps = meetings.habit.max(axis=1) - 1 / (meetings.n_votes + 1)
+    shared += meetings.alone * size * np.interp(keeps, _ONE_LABEL, (0, 1))
     # The slope of the other voters' skew on the assessor's own, at least half of it the crowd's.
     own, spread = meetings.n_votes * size, 1 - overall @ overall + 1e-9
     usual, noise = shared.sum() / (own.sum() + 1e-9), _NOISE * np.sqrt(own * spread / len(overall))
     apart = shared - usual * own
     slope = (usual + (apart - apart.clip(-noise, noise)) / (2 * own + _POOLED)).clip(0, _STEEPEST)
     confirmed = slope * np.sqrt(size / spread)
-    share = slope * np.interp(confirmed, _EVIDENT, (0, 1))
+    evident = np.maximum(_EVIDENT / max(len(overall) - 1, 1) ** 2, _FAINTEST)
+    share = slope * np.interp(confirmed, evident, (0, 1))
     factor = 1 + (share * (meetings.n_votes > 0))[:, None] * skew / (overall + 1e-9)
     return np.asarray(factor ** (1 / _team(meetings.votes, factor, skew))[:, None])
 
