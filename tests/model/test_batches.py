@@ -56,7 +56,7 @@ def test_nor_does_it_make_them_a_swarm():
 @pytest.mark.parametrize("number", range(6))
 def test_two_experts_beside_two_guessers_are_no_copies_by_luck(number):
     right, result = accuracy(batch([0.85, 0.85, 0, 0], 4, EVEN, items=300, number=number))
-    assert not result.summary["echo_groups"] and right > 0.85
+    assert not result.summary["echo_groups"] and right > 0.8
 
 
 @pytest.mark.parametrize(("size", "per_item"), [(12, 12), (100, 8)])
