@@ -12,6 +12,7 @@ import numpy as np
 
 from cobayes.compute import Bools, Floats, Ints, kernel
 from cobayes.model.company import company_of
+from cobayes.model.linking import lowest_linked
 from cobayes.model.meetings import Meetings, Suspects, surely_below
 from cobayes.model.saving import saved
 
@@ -83,7 +84,7 @@ class Echoes:
 
     def groups(self, n_assessors: int) -> Ints:
         """Each assessor's group, numbered from 1; 0 for those who echo nobody."""
-        leader = _components(self.assessor, self.partner, n_assessors)
+        leader = lowest_linked(self.assessor, self.partner, n_assessors)
         echoing = np.union1d(self.assessor, self.partner)
         group = np.zeros(n_assessors, np.int64)
         group[echoing] = 1 + np.unique(leader[echoing], return_inverse=True)[1]
@@ -137,7 +138,7 @@ def _beyond_chance(
     are outnumbered.
     """
     a, b, size = pairs.assessor, pairs.partner, len(meetings.met)
-    circle = _components(a[close], b[close], size)
+    circle = lowest_linked(a[close], b[close], size)
 
     def apart(total: Floats, of_pair: Floats) -> tuple[Floats, Floats, Floats]:
         inside = np.bincount(a, close * of_pair * pairs.overlap / pairs.share, size)
@@ -168,17 +169,6 @@ def unsigned_agreement(agreement: Floats, differing_by_chance: Floats | float) -
     """To differ from those who swap labels takes as much skill as to agree with honest voters."""
     odds = differing_by_chance / (1 - differing_by_chance + 1e-9)
     return np.asarray(np.maximum(agreement, -odds * agreement))
-
-
-def _components(ours: Ints, theirs: Ints, n_assessors: int) -> Ints:
-    """For each assessor, the first one whom they are linked to through these pairs."""
-    leader = np.arange(n_assessors)
-    while (leader[ours] != leader[theirs]).any():
-        lowest = np.minimum(leader[ours], leader[theirs])
-        np.minimum.at(leader, ours, lowest)
-        np.minimum.at(leader, theirs, lowest)
-        leader = leader[leader]
-    return leader
 
 
 @kernel

@@ -8,7 +8,8 @@ from cobayes.compute import Ints, kernel
 def lowest_linked(left: Ints, right: Ints, n_nodes: int) -> Ints:
     """[node] the lowest node that a chain of these edges links it with."""
     root = np.arange(n_nodes)
-    _unite(np.array(left, np.int64), np.array(right, np.int64), root)
+    if len(left):  # most fits have no echo, and need not load the kernel
+        _unite(np.array(left, np.int64), np.array(right, np.int64), root)
     return root
 
 
