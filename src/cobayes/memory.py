@@ -32,13 +32,18 @@ _RESERVED = 300_000_000  # bytes of addresses that later threads and libraries t
 _GROUPS, _MEMBERSHIP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 
-def has_room(size: int) -> bool:
+def has_room_now(size: int) -> bool:
     """Whether this process may take `size` bytes more."""
-    if size <= _SMALL or _needed(size) <= memory_limit():
+    return size <= _SMALL or _needed(size) <= memory_limit()
+
+
+def has_room(size: int) -> bool:
+    """The same, but before it says no, it waits for freed memory to be handed back."""
+    if has_room_now(size):
         return True
     if size < memory_limit():
         settle()
-    return _needed(size) <= memory_limit()
+    return has_room_now(size)
 
 
 def settle() -> None:

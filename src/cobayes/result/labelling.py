@@ -15,7 +15,7 @@ from cobayes.errors import InputError
 from cobayes.inputs import Inputs, Options
 from cobayes.io import store
 from cobayes.io.read import Source
-from cobayes.memory import VOTE_BYTES, has_room
+from cobayes.memory import VOTE_BYTES, has_room_now
 from cobayes.pipeline.analysis import Analysis, State, analyse, restore
 from cobayes.pipeline.given import read_given, refuse_comparisons
 from cobayes.pipeline.updating import may_top_up, top_up
@@ -164,7 +164,7 @@ class Labelling(Result):
 
     def _complete_tables(self) -> None:
         _ = self.items, self.assessors  # on which the slowest three rest
-        if has_room(3 * VOTE_BYTES * int(self.items["votes"].sum())):
+        if has_room_now(3 * VOTE_BYTES * int(self.items["votes"].sum())):
             thread_map(self.table, ("votes", "panel", "terms"))
         super()._complete_tables()
 
