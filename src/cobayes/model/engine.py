@@ -194,8 +194,9 @@ def rate(
     profile = start.profile(criterion, problem.sampled)
     stage = settle(bare, start, profile, "Weighing ratings", sweeps, progress)
     for _ in range(2):  # at first, a group's own votes hide a part of its leniency
-        if richer := stage.crowd.with_features(stage.statistics, problem.assessor_features):
-            stage = settle(bare, richer, profile, "Weighing ratings", sweeps, progress)
+        if not (richer := stage.crowd.with_features(stage.statistics, problem.assessor_features)):
+            break
+        stage = settle(bare, richer, profile, "Weighing ratings", sweeps, progress)
     evidence = Evidence(*shards.marked("evidence").T)
     shifts = item_shifts(stage.crowd, evidence, criterion, problem.item_features)
     ratings = Ratings(stage.crowd, *shifts, None, stage.sweeps)

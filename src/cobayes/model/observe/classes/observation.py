@@ -89,7 +89,9 @@ class ClassVotes:
             meetings, suspects = count_meetings(sample.votes)
             echoes, assigned = find_echoes(meetings, suspects, trusted), assignment(meetings)
             echoes = echoes.joined(find_swarm(sample.votes, echoes.voices(trusted).mean == 1))
-            know, recurrence = meetings.know() if ahead else know, meetings.recurrence
+            recurrence = meetings.recurrence
+            if ahead:
+                know = meetings.know()
             # With no habits at the start, constant spammers would outvote the rest for good.
             habits = (cast.sum(axis=1) * (1 - know))[:, None] * meetings.likings()
         table_of = own_tables(cast.sum(axis=1) * extended, n_classes)
