@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from cobayes.graph.entailment import check, closure, examine
-from cobayes.graph.identity import read_aliases
+from cobayes.graph.identity import read_aliases, unmistakable
 from cobayes.io.read.rdf import read_statements
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ __all__ = [
     "prefixes_of",
     "read_aliases",
     "read_statements",
+    "unmistakable",
     "with_knowledge",
 ]
 

@@ -17,8 +17,9 @@ from cobayes.graph.written import quantities
 from cobayes.inputs import TRIPLE, Inputs
 from cobayes.model.claims import Claims, ClaimTable
 from cobayes.model.claims.evidence import MULTI_VALUED
-from cobayes.model.claims.table import Grouping, Nesting, total
+from cobayes.model.claims.table import Grouping, Nesting
 from cobayes.model.correction import Teachers
+from cobayes.model.grouped import total
 from cobayes.model.track_record import wilson
 from cobayes.model.votes import UNKNOWN
 

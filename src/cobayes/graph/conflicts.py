@@ -9,7 +9,8 @@ from cobayes.data.text import as_numbers, as_text
 from cobayes.graph.facts import codes
 from cobayes.graph.grounding import Grounding
 from cobayes.graph.reasoner import Reasoner
-from cobayes.model.logic.program import NONE, Program, runs_of
+from cobayes.model.grouped import runs_of
+from cobayes.model.logic.program import NONE, Program
 from cobayes.model.logic.topology import depths
 from cobayes.model.votes import UNKNOWN
 

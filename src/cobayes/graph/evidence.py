@@ -5,12 +5,22 @@ from typing import NamedTuple
 from cobayes.compute import Progress, silent
 from cobayes.data.dataset import Dataset
 from cobayes.data.statements import has_triples
-from cobayes.graph.claims import build_claims, teachers
+from cobayes.graph.claims import build_claims, claim_frames, claim_shares, teachers
 from cobayes.graph.coded import Coded
 from cobayes.graph.logic import Logic, build_logic
 from cobayes.graph.plausibility import GraphEvidence, build_plausibility
 from cobayes.inputs import Inputs
 from cobayes.model.claims import Claims
+
+__all__ = [
+    "GraphEvidence",
+    "Logic",
+    "build_claims",
+    "build_evidence",
+    "build_logic",
+    "claim_frames",
+    "claim_shares",
+]
 
 
 class StatementEvidence(NamedTuple):

@@ -8,8 +8,9 @@ import polars as pl
 from cobayes.compute import Bools, Ints
 from cobayes.graph.facts import codes
 from cobayes.graph.reasoner import Derivations, Reasoner
+from cobayes.model.grouped import starts_of
 from cobayes.model.logic import Groups, Program
-from cobayes.model.logic.program import NONE, starts_of
+from cobayes.model.logic.program import NONE
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,8 @@
 import numpy as np
 
 from cobayes.compute import Floats
-from cobayes.model.claims.table import ClaimTable, Grouping, total
+from cobayes.model.claims.table import ClaimTable, Grouping
+from cobayes.model.grouped import total
 from cobayes.model.logodds import logit, sigmoid
 
 HEDGE = 0.1

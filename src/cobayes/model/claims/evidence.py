@@ -7,10 +7,11 @@ import numpy as np
 from cobayes.compute import Bools, Floats
 from cobayes.model.claims.pairs import Posterior, Terms, posterior, surplus
 from cobayes.model.claims.reliability import Reliability
-from cobayes.model.claims.table import ClaimTable, shrunk, total
+from cobayes.model.claims.table import ClaimTable
 from cobayes.model.claims.trust import Trust
 from cobayes.model.correction import Teachers
 from cobayes.model.evidence import ANSWER, CERTAIN
+from cobayes.model.grouped import shrunk, total
 from cobayes.model.logodds import logit, sigmoid
 
 FIRST_SWEEPS = 15

@@ -10,9 +10,9 @@ from dataclasses import replace
 import numpy as np
 
 from cobayes.compute import Bools, Floats, Ints
-from cobayes.model.claims.table import ClaimTable, Grouping, Nesting, total
+from cobayes.model.claims.table import ClaimTable, Grouping, Nesting
 from cobayes.model.correction import sureness
-from cobayes.model.logic.program import gather, runs_of
+from cobayes.model.grouped import gather, runs_of, total
 
 LIKELY = 0.75
 """The chance that a containment found here holds, or that a confusion is none."""

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from cobayes.compute import Floats, Ints, kernel
-from cobayes.model.claims.table import Nesting, total
+from cobayes.model.claims.table import Nesting
+from cobayes.model.grouped import total
 from cobayes.model.logodds import logit, sigmoid
 
 _SUREST = 20.0  # evidence on nested candidates is capped, since their sums are not in logarithms

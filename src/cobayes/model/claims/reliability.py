@@ -10,8 +10,9 @@ from cobayes.model.claims.copies import Comparison
 from cobayes.model.claims.nesting import answered, find_nesting
 from cobayes.model.claims.pairs import Terms
 from cobayes.model.claims.quantities import Quantities
-from cobayes.model.claims.table import ClaimTable, shrunk, total
+from cobayes.model.claims.table import ClaimTable
 from cobayes.model.evidence import CERTAIN
+from cobayes.model.grouped import shrunk, total
 from cobayes.model.logodds import logit, sigmoid
 
 PRECISION = 0.8

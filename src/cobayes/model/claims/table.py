@@ -6,18 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from cobayes.compute import Bools, Floats, Ints
-
-
-def total(group: Ints, values: Floats | Bools | None, size: int) -> Floats:
-    """The sum of `values` in each of `size` groups, or the groups' sizes."""
-    return np.bincount(group, values, size).astype(np.float64, copy=False)
-
-
-def shrunk(group: Ints, hits: Floats, trials: Floats, prior: Floats, strength: float) -> Floats:
-    """Each group's rate of hits, held to its `prior` by `strength` pseudo-trials."""
-    size = len(prior)
-    found = total(group, hits, size) + strength * prior
-    return np.asarray(found / (total(group, trials, size) + strength))
+from cobayes.model.grouped import total
 
 
 @dataclass(frozen=True)

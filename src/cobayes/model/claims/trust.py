@@ -8,9 +8,9 @@ import numpy as np
 
 from cobayes.compute import Floats, Ints
 from cobayes.model.claims.reliability import Reliability
-from cobayes.model.claims.table import ClaimTable, total
+from cobayes.model.claims.table import ClaimTable
 from cobayes.model.correction import added, doubted, learn, shortened, sureness
-from cobayes.model.logic.program import gather, runs_of
+from cobayes.model.grouped import gather, runs_of, total
 from cobayes.model.logodds import sigmoid
 from cobayes.model.regression import Effect
 from cobayes.model.tuning import TUNING

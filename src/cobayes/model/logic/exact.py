@@ -10,7 +10,8 @@ import math
 import numpy as np
 
 from cobayes.compute import Bools, Floats, Ints, kernel
-from cobayes.model.logic.program import NONE, TINY, Program, runs_of, starts_of
+from cobayes.model.grouped import runs_of, starts_of
+from cobayes.model.logic.program import NONE, TINY, Program
 from cobayes.model.logic.topology import components, strata
 
 BITS = 62

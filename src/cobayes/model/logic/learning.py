@@ -5,8 +5,9 @@ from numpy.typing import ArrayLike
 
 from cobayes.compute import Bools, Floats, Ints
 from cobayes.model.evidence import CERTAIN
+from cobayes.model.grouped import runs_of
 from cobayes.model.logic.leaks import Shifts, roles
-from cobayes.model.logic.program import NONE, Program, runs_of
+from cobayes.model.logic.program import NONE, Program
 from cobayes.model.logic.solver import Solver
 from cobayes.model.logic.topology import needed
 from cobayes.model.logodds import sigmoid

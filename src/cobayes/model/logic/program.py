@@ -6,29 +6,14 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from cobayes.compute import Bools, Floats, Ints
+from cobayes.model.grouped import gather, starts_of
+from cobayes.model.grouped import runs_of as runs_of
 
 NONE = -1
 """In an array of indices, no index."""
 
 TINY = 1e-300
 """Keeps a probability's logarithm finite."""
-
-
-def starts_of(sizes: Ints | Sequence[int]) -> Ints:
-    """The bounds of consecutive runs of these sizes."""
-    return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
-
-
-def runs_of(starts: Ints) -> Ints:
-    """For each entry, the run it lies in."""
-    return np.repeat(np.arange(len(starts) - 1), np.diff(starts))
-
-
-def gather(starts: Ints, rows: Ints) -> tuple[Ints, Ints]:
-    """The bounds of the runs `rows` laid end to end, and where their entries came from."""
-    sizes = starts[rows + 1] - starts[rows]
-    bounds = starts_of(sizes)
-    return bounds, np.arange(bounds[-1]) + np.repeat(starts[rows] - bounds[:-1], sizes)
 
 
 def _flat(rows: Sequence[Sequence[int]]) -> tuple[Ints, Ints]:

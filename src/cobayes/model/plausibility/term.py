@@ -3,8 +3,8 @@
 import numpy as np
 
 from cobayes.compute import Bools, Floats, Ints
-from cobayes.model.claims.table import shrunk, total
 from cobayes.model.correction import Teachers, added, doubted, learn, shortened, sureness
+from cobayes.model.grouped import shrunk, total
 from cobayes.model.logodds import sigmoid
 from cobayes.model.plausibility.patterns import Findings
 from cobayes.model.regression import Effect
