@@ -20,6 +20,15 @@ COMPARISONS = "comparisons"
 BATCH = "batch"
 """A column: 0 stands for the fit, and 1, 2... for the updates and audits after it."""
 
+FILE = "file"
+"""A column of votes from several files, by which an update knows a file again."""
+
+JOINT = "#"
+"""Between the parts of an id, such as an item and its question or option."""
+
+TIME = pl.Datetime("us")
+"""The type of the votes' column `time`."""
+
 
 @dataclass(frozen=True)
 class Options:

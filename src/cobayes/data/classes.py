@@ -12,9 +12,9 @@ import polars as pl
 from cobayes.compute import Floats
 from cobayes.data.text import as_numbers, as_text
 from cobayes.errors import InputError
-from cobayes.io.read.labels import OPPOSITE
-from cobayes.io.read.labels import label_key as label_key
-from cobayes.io.read.sheet import listed
+from cobayes.io.read.cells.spelling import OPPOSITE
+from cobayes.io.read.cells.spelling import label_key as label_key
+from cobayes.io.wording import listed
 
 MAX_CLASSES = 1000
 MAX_SPELLINGS = 20 * MAX_CLASSES  # more cannot be the spellings of a few classes

@@ -12,9 +12,8 @@ from cobayes.data.features import MISSING_WORDS, is_reserved, named_id
 from cobayes.data.statements import has_triples
 from cobayes.data.text import as_numbers, as_text
 from cobayes.errors import InputError
-from cobayes.inputs import TRIPLE
+from cobayes.inputs import JOINT, TRIPLE
 from cobayes.io.read import names
-from cobayes.io.read.cells import JOINT
 from cobayes.io.vectors import as_vectors, holds_vectors
 from cobayes.model.content import Origin
 

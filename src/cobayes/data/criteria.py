@@ -7,8 +7,8 @@ from typing import Any
 import polars as pl
 
 from cobayes.data.text import as_text
-from cobayes.inputs import Inputs
-from cobayes.io.read.cells import JOINT, joined
+from cobayes.inputs import JOINT, Inputs
+from cobayes.io.read.cells.ids import joined
 
 CRITERION = "criterion"
 _CRITERIA = (CRITERION, "criteria", "aspect", "dimension", "metric", "attribute")

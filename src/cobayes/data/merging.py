@@ -13,8 +13,7 @@ from cobayes.data.distinct import distinct
 from cobayes.data.statements import NAMING, has_triples, name_items
 from cobayes.data.tally import UPDATE, moments
 from cobayes.data.text import as_text, retype
-from cobayes.inputs import BATCH, Inputs
-from cobayes.io.read.layout import FILE
+from cobayes.inputs import BATCH, FILE, Inputs
 from cobayes.io.vectors import as_vectors
 
 

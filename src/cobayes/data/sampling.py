@@ -15,8 +15,8 @@ from cobayes.data.dataset import Dataset
 from cobayes.data.text import as_text
 from cobayes.data.vocabulary import Vocabulary
 from cobayes.errors import InputError
-from cobayes.inputs import BATCH, Inputs
-from cobayes.io.read.layout import FILE, stack
+from cobayes.inputs import BATCH, FILE, Inputs
+from cobayes.io.read.cells.lists import stack
 from cobayes.model.engine import Posterior
 from cobayes.model.logodds import blocks, softmax
 from cobayes.model.shortlist import rows_of

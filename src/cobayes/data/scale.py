@@ -13,7 +13,7 @@ from cobayes.data.likert import numbered_places
 from cobayes.data.strays import MOST_LEVELS, missing_codes, scale_of_numbers, scale_of_words
 from cobayes.data.text import as_numbers
 from cobayes.errors import InputError
-from cobayes.io.read.sheet import listed
+from cobayes.io.wording import listed
 from cobayes.model.agreement.counts import Counts
 from cobayes.model.agreement.order import shows_order
 from cobayes.model.saving import saved

@@ -16,9 +16,8 @@ from cobayes.data.tables import class_codes
 from cobayes.data.tally import UPDATE, with_confidence
 from cobayes.data.text import as_numbers, as_text
 from cobayes.errors import InputError
-from cobayes.inputs import CONFIDENCE, Inputs, Options
-from cobayes.io.read.layout import FILE
-from cobayes.io.read.sheet import listed
+from cobayes.inputs import CONFIDENCE, FILE, Inputs, Options
+from cobayes.io.wording import listed
 
 _FEWEST_ITEMS = 10  # with repeated votes, and half of all theirs, for a judge who is sampled
 _ROW = "row"

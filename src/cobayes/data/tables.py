@@ -11,7 +11,7 @@ from cobayes.data.distinct import distinct
 from cobayes.data.text import as_numbers, as_text
 from cobayes.errors import InputError
 from cobayes.inputs import Inputs
-from cobayes.io.read.sheet import listed
+from cobayes.io.wording import listed
 from cobayes.model.votes import UNKNOWN
 
 UNVOTED = "Nobody voted for"

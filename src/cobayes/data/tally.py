@@ -7,8 +7,7 @@ import polars as pl
 
 from cobayes.compute import Ints, kernel
 from cobayes.errors import InputError
-from cobayes.inputs import CONFIDENCE
-from cobayes.io.read.layout import FILE
+from cobayes.inputs import CONFIDENCE, FILE
 from cobayes.model.votes import Votes
 
 Codes = tuple[Ints, Ints, Ints]

@@ -15,8 +15,8 @@ from cobayes.data.dataset import Codebook
 from cobayes.data.distinct import distinct
 from cobayes.data.vocabulary import Vocabulary
 from cobayes.inputs import Inputs
-from cobayes.io.read.labels import INVISIBLE
-from cobayes.io.read.sheet import listed
+from cobayes.io.read.cells.spelling import INVISIBLE
+from cobayes.io.wording import listed
 
 _FULL_WIDTH = {chr(code + 0xFEE0): chr(code) for code in range(ord("!"), ord("~") + 1)}
 _FEWEST_CHARACTERS = 3  # shorter ids, such as a1 and A1, may well count in base 62

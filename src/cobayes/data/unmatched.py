@@ -8,7 +8,7 @@ from cobayes.data.dataset import Codebook
 from cobayes.data.tables import source
 from cobayes.errors import InputError
 from cobayes.inputs import Inputs
-from cobayes.io.read.sheet import listed
+from cobayes.io.wording import listed
 
 
 def unmatched(

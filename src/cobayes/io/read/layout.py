@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from cobayes.errors import InputError
+from cobayes.inputs import FILE
 from cobayes.io.read import names
-from cobayes.io.read.cells import JOINT, stack
-from cobayes.io.read.sheet import listed
+from cobayes.io.read.cells.lists import stack
+from cobayes.io.wording import listed
 
-__all__ = ["FILE", "JOINT", "Layout", "stack"]
+__all__ = ["FILE", "Layout", "stack"]
 
-FILE = "file"  # a column of votes from several files, by which an update knows one again
 
 FORMS = {
     "long": "a row for each vote",

@@ -8,13 +8,13 @@ from typing import Any
 
 import polars as pl
 
-from cobayes.inputs import Inputs
-from cobayes.io.read import profile
-from cobayes.io.read.cells import stack, unrefined
-from cobayes.io.read.labels import spellings
+from cobayes.inputs import TIME, Inputs
+from cobayes.io.read.cells import profile
+from cobayes.io.read.cells.ids import unrefined
+from cobayes.io.read.cells.lists import stack
+from cobayes.io.read.extract.labels import spellings
 from cobayes.io.read.layout import COMPARED, Layout
 from cobayes.io.read.sheet import Sheet
-from cobayes.io.read.times import TIME
 
 _SAVED = ("tables", "classes", "options", "ends", "nested", "accounts", "owners", "batches")
 _BALLOTS = {"item": pl.String(), "assessor": pl.String(), "time": TIME}

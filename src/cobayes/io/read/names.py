@@ -2,12 +2,14 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from itertools import chain, pairwise, takewhile
 
-from cobayes.io.read.sheet import Sheet, listed
+from cobayes.io.read.sheet import Sheet
+from cobayes.io.wording import listed
 
 _ITEM = "item task example sample instance unit document doc statement stimulus"
 _CONTENT = "text question prompt sentence tweet claim image img audio video url file filename"
@@ -19,6 +21,10 @@ _ACCOUNT = "user model llm expert"
 _GOLD = "gold golden truth groundtruth known gt"
 _MODELS = "gpt claude gemini gemma llama mistral mixtral qwen deepseek"
 _LONGEST_NAME = 5  # words
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
 
 
 def _ending(words: str, *endings: str) -> str:
@@ -85,6 +91,31 @@ _RANKS = {
     for role, ranks in ({r: (r, *usual) for r, usual in _USUAL.items()} | _OF_COMPARISONS).items()
 }
 _VAGUE_FROM = {"item": 3, "assessor": 4, "label": 2}
+
+# A column whose name ends in one of these is about the votes, and not a vote.
+_ASIDES = _set(
+    "id ids idx index text comment comments note notes remark remarks reason rationale explanation "
+    "confidence time timestamp date duration topic category batch split url email age gender "
+    "country agree agreed disagreement prior correct reference solution source tokens "
+    "latency ms elapsed flag consent"
+)
+_FACTS = _set(  # where they are the whole name
+    "match same diff conflict fold turn round phase difficulty length cost attentioncheck gain "
+    "flagged verified validated checked reviewed approved truncated duplicate valid keep done"
+)
+_SUMMARIES = _set(
+    "majority consensus agreement adjudicated aggregated aggregate final total sum mean average "
+    "avg median mode std variance entropy soft adjudication resolved resolution reconciled"
+)
+_CRITERIA = _set(
+    "fluency adequacy coherence consistency relevance accuracy helpfulness correctness clarity "
+    "naturalness informativeness quality completeness verbosity complexity valence arousal "
+    "groundedness faithfulness factuality toxicity safety grammar readability creativity "
+    "factual harmlessness conciseness"
+)
+_COUNTING = _set("n num number count counts counter freq frequency tally")
+# Names that say nothing of what a row is. The last three are a saved pandas index.
+_SERIAL = re.compile(r"u*id|idx|index|key|name|no|nr|num|column1|unnamed0|indexlevel0")
 
 
 @lru_cache(maxsize=2**18)
@@ -181,6 +212,65 @@ def suggests(name: str) -> str | None:
         return "assessor"
     numbered = len(parts) > 1 and parts[1].isdigit()
     return "item" if numbered and parts[0] in f"q {_ITEM} {_CONTENT}".split() else None
+
+
+def is_id(name: str) -> bool:
+    return words(name)[-1:] in (("id",), ("ids",))
+
+
+def is_serial(name: str) -> bool:
+    """Whether the name, such as `id` or `row_id`, leaves open what it identifies."""
+    usual = not is_vague(name, "item") or "assessor" in roles(name)
+    return bool(_SERIAL.fullmatch(key(name))) or (is_id(name) and not usual)
+
+
+def is_aside(name: str) -> bool:
+    if is_question(name) or words(name)[:1] == ("lf",):  # a labelling function
+        return False
+    parts = words(name.partition(".")[0] if "." in name and "soft" in name else name)
+    is_flag = len(parts) > 1 and parts[0] in ("is", "has") and not suggests(name)
+    is_about = bool(parts) and (parts[-1] in _ASIDES or bool(set(parts) & _SUMMARIES))
+    return is_flag or is_about or key(name) in _FACTS or is_gold(name)
+
+
+def is_summary(name: str) -> bool:
+    """Whether the name, unlike `ann_final`, says nothing but that this sums up votes."""
+    parts = {word for word in words(name) if is_vague(word, "label")}
+    return bool(parts) and parts <= _SUMMARIES
+
+
+def is_criterion(name: str) -> bool:
+    return not set(words(name)).isdisjoint(_CRITERIA)
+
+
+def are_criteria(columns: Sequence[str]) -> bool:
+    """Whether the names ask different questions, as `fluency, adequacy` do."""
+    return len({frozenset(words(name)).intersection(_CRITERIA) for name in columns}) > 1
+
+
+def is_tally(name: str) -> bool:
+    parts = () if is_question(name) else words(name)
+    return bool(set(parts) & _COUNTING) and not (parts[0] == "n" and parts[-1].isdigit())
+
+
+@lru_cache(maxsize=2**18)
+def stem(name: str) -> str:
+    """What the columns of a series share: `rater_0`, or the key that holds them in JSON."""
+    if re.fullmatch(r"column \d+", name):  # it had no name
+        return name
+    nested = re.fullmatch(r"([^.]+)\.[^. ][^.]*(\..+)?", name.casefold())
+    return f"{nested[1]}.*{nested[2] or ''}" if nested else re.sub(r"\d+", "0", name.casefold())
+
+
+def names_votes(name: str) -> bool:
+    return suggests(name) == "assessor" or mentions(name, "label")
+
+
+def column_role(columns: Sequence[str]) -> str | None:
+    """What the names of most of the columns say that they are: "assessor" or "item"."""
+    columns = columns[:: len(columns) // 200 + 1]
+    hints = Counter(filter(None, map(suggests, columns)))
+    return next(iter(hints)) if len(hints) == 1 and 3 * hints.total() >= len(columns) else None
 
 
 def best(names: Iterable[str], role: str) -> list[str]:

@@ -1,12 +1,13 @@
 """One table on its way through the reader, with a record of what was done to it."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import polars as pl
 
 from cobayes.errors import InputError
+from cobayes.io.wording import files_name as files_name
+from cobayes.io.wording import listed as listed
 
 
 @dataclass
@@ -45,15 +46,3 @@ class Sheet:
 def column(name: str) -> pl.Expr:
     """The column of exactly this name; `pl.col` would read "*" or "^a$" as a pattern."""
     return pl.col(f"^{pl.escape_regex(name)}$" if name == "*" or name[:1] == "^" else name)
-
-
-def files_name(names: Sequence[str]) -> str:
-    """What messages call some files."""
-    return names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1} more"
-
-
-def listed(values: Iterable[object], most: int = 8) -> str:
-    """A few names or values, for a message."""
-    texts = [str(value) for value in values]
-    shown = ", ".join(repr(text if len(text) <= 40 else f"{text[:40]}…") for text in texts[:most])
-    return shown if len(texts) <= most else f"{shown} and {len(texts) - most:,} more"

@@ -1,6 +1,5 @@
 """The table reader: any source in, a frame with standard column names out."""
 
-import re
 from collections.abc import Mapping, Sequence
 
 import polars as pl
@@ -8,8 +7,10 @@ import polars as pl
 from cobayes.errors import InputError
 from cobayes.inputs import TRIPLE
 from cobayes.io.read import names
+from cobayes.io.read.cells.ids import read_ids
 from cobayes.io.read.formats import Flatten, Source, load, source_name
-from cobayes.io.read.sheet import Sheet, listed
+from cobayes.io.read.sheet import Sheet
+from cobayes.io.wording import listed
 
 
 def read_table(
@@ -91,42 +92,3 @@ def standardise(sheet: Sheet, found: Mapping[str, str], required: Sequence[str] 
     sheet.frame = sheet.frame.rename(displaced | {name: role for role, name in found.items()})
     for role in found.keys() & {"item", "assessor"}:
         sheet.frame = sheet.frame.with_columns(read_ids(sheet, sheet.frame[role]))
-
-
-def read_ids(sheet: Sheet, ids: pl.Series) -> pl.Series:
-    """Undo what a trip through floats did to whole numbers, or refuse where it lost digits."""
-    if ids.dtype.is_nested():
-        raise sheet.error(f"column {ids.name!r} holds lists. Give one id in each cell.")
-    if ids.dtype.is_float():
-        if ((ids.abs() > 2**53) & ids.is_finite()).any():
-            raise _rounded(sheet, ids.name, str(ids.abs().max()))
-        return whole(ids)
-    if sheet.typed or ids.dtype != pl.String:
-        return ids
-    spread = map(ids.item, range(0, len(ids), len(ids) // 100 + 1))
-    first = set(filter(None, [*ids.head(100), *spread, *ids.tail(1)]))
-    if any(re.fullmatch(r"\d(\.\d+)?(E\+\d\d|e\+(1[6-9]|2\d))", text) for text in first):
-        raise _rounded(sheet, ids.name, max(first, key=lambda text: "+" in text))
-    long = [text for text in first if re.fullmatch(r"[1-9]\d{17,30}", text)]
-    if len(long) > 2 and all(text.endswith("000") or float(text) == int(text) for text in long):
-        raise _rounded(sheet, ids.name, min(long))
-    if first and all(re.fullmatch(r"-?\d+\.0", text) for text in first):
-        stripped = ids.str.strip_suffix(".0")
-        return ids if stripped.str.contains(".", literal=True).any() else stripped
-    return ids
-
-
-def whole(values: pl.Series) -> pl.Series:
-    """Floats as integers if all are whole: pandas turns integers beside a gap into floats."""
-    if not values.dtype.is_float():
-        return values
-    values = values.fill_nan(None)
-    integers = values.cast(pl.Int64, strict=False)
-    return integers if integers.eq_missing(values).all() else values
-
-
-def _rounded(sheet: Sheet, name: str, example: str) -> Exception:
-    return sheet.error(
-        f"the ids in column {name!r}, such as {example}, were stored as numbers and lost their "
-        "last digits. Export them again, with the column formatted as text."
-    )

@@ -12,9 +12,9 @@ import polars as pl
 from cobayes.io.read.comparisons import orders, pairs, rankings, sides
 from cobayes.io.read.comparisons.context import LIST, ROW, SIDES, Columns, beside
 from cobayes.io.read.doubt import Doubt
+from cobayes.io.read.extract.rows import counts_in, repeated
 from cobayes.io.read.layout import COMPARED, FORMS, Layout
-from cobayes.io.read.sheet import listed
-from cobayes.io.read.take import counts_in, repeated
+from cobayes.io.wording import listed
 
 __all__ = [
     "LIST",

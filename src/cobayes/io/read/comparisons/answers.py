@@ -5,8 +5,9 @@ from contextlib import contextmanager
 
 import polars as pl
 
-from cobayes.io.read import comparisons, exports, profile
-from cobayes.io.read.cells import spread_records
+from cobayes.io.read import comparisons, exports
+from cobayes.io.read.cells import profile
+from cobayes.io.read.cells.nested import spread_records
 from cobayes.io.read.comparisons import LIST, SIDES, Columns
 from cobayes.io.read.doubt import Doubt
 from cobayes.io.read.formats import Source

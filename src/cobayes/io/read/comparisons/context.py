@@ -5,17 +5,20 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from cobayes.inputs import BATCH, CONFIDENCE, TRIPLE
-from cobayes.io.read import limits, names, profile
-from cobayes.io.read.cells import joined, read_choices
+from cobayes.inputs import BATCH, CONFIDENCE, FILE, TRIPLE
+from cobayes.io.read import limits, names
+from cobayes.io.read.cells import profile
+from cobayes.io.read.cells.ids import joined, read_ids
+from cobayes.io.read.cells.lists import read_choices
+from cobayes.io.read.cells.numbers import parse_numbers, whole
 from cobayes.io.read.comparisons import sides
 from cobayes.io.read.doubt import Doubt
 from cobayes.io.read.exports.export import Export
-from cobayes.io.read.layout import FILE, Layout
-from cobayes.io.read.numbers import parse_numbers
-from cobayes.io.read.sheet import Sheet, listed
-from cobayes.io.read.table import locate_triple, read_ids, whole
-from cobayes.io.read.take import times_of
+from cobayes.io.read.extract.rows import times_of
+from cobayes.io.read.layout import Layout
+from cobayes.io.read.sheet import Sheet
+from cobayes.io.read.table import locate_triple
+from cobayes.io.wording import listed
 
 ROW = " row"  # of the sheet that a comparison comes from
 LIST = "list"

@@ -5,16 +5,18 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from cobayes.io.read import limits, names, profile
-from cobayes.io.read.cells import as_list_column, read_choices
+from cobayes.io.read import limits, names
+from cobayes.io.read.cells import profile
+from cobayes.io.read.cells.lists import as_list_column, read_choices
+from cobayes.io.read.cells.numbers import read_numbers
 from cobayes.io.read.comparisons import sides
 from cobayes.io.read.comparisons.context import ROW, Columns, list_ids
 from cobayes.io.read.comparisons.winners import BY_ITEM, BY_SIDE, LEFT, TIE, as_names
 from cobayes.io.read.doubt import Doubt
 from cobayes.io.read.formats import records
 from cobayes.io.read.layout import Layout
-from cobayes.io.read.numbers import read_numbers
-from cobayes.io.read.sheet import Sheet, listed
+from cobayes.io.read.sheet import Sheet
+from cobayes.io.wording import listed
 
 BY_RANK = ("rank",)  # a `Layout.winner`: numbers are places, and not the names of items
 RANKS = names.words("rank ranks position positions place places")

@@ -5,18 +5,20 @@ from dataclasses import replace
 
 import polars as pl
 
-from cobayes.io.read import names, profile, wide
-from cobayes.io.read.cells import stack
+from cobayes.io.read import names
+from cobayes.io.read.cells import profile
+from cobayes.io.read.cells.ids import read_ids
+from cobayes.io.read.cells.lists import stack
+from cobayes.io.read.cells.numbers import parse_numbers, read_numbers
 from cobayes.io.read.comparisons import sides, swaps, winners
 from cobayes.io.read.comparisons.context import ROW, Columns, list_ids, mirrored
 from cobayes.io.read.comparisons.sides import Sides
 from cobayes.io.read.comparisons.winners import LEFT, RIGHT, TIE, Winners
 from cobayes.io.read.doubt import Doubt
+from cobayes.io.read.extract.rows import counts_in, repeated, short_names
 from cobayes.io.read.layout import Layout
-from cobayes.io.read.numbers import parse_numbers, read_numbers
-from cobayes.io.read.sheet import Sheet, listed
-from cobayes.io.read.table import read_ids
-from cobayes.io.read.take import counts_in, repeated, short_names
+from cobayes.io.read.sheet import Sheet
+from cobayes.io.wording import listed
 
 _GAMES = ("g1winner", "g2winner")  # FastChat's: the second shows the answers the other way round
 _BETTER = {"score": 1, "rating": 1, "points": 1, "goals": 1, "rank": -1}  # the higher, or lower
@@ -86,10 +88,10 @@ def _winner_columns(columns: Columns, two: Sides, stated: Layout) -> tuple[str, 
         and (name in usual or not names.roles(name) & {"assessor", "item"})
         and Winners(frame, name, two, stated.abstain or ()).share_understood() > 0.5
     ]
-    votes = [name for name in telling if not wide.is_aside(name)]
+    votes = [name for name in telling if not names.is_aside(name)]
     if len(votes) == 2 and sum(map(swaps.is_swapped, votes)) == 1:
         return tuple(sorted(votes, key=swaps.is_swapped))
-    if not set(votes) & set(usual) and wide.are_criteria(votes):
+    if not set(votes) & set(usual) and names.are_criteria(votes):
         raise Doubt(
             f"the columns {listed(votes)} look like questions, and not judges",
             [Layout(label=(name,)) for name in votes],

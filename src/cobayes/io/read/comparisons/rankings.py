@@ -7,7 +7,9 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from cobayes.io.read import names, profile
+from cobayes.io.read import names
+from cobayes.io.read.cells import profile
+from cobayes.io.read.cells.numbers import parse_numbers
 from cobayes.io.read.comparisons import sides
 from cobayes.io.read.comparisons.context import Columns
 from cobayes.io.read.comparisons.orders import (
@@ -25,7 +27,6 @@ from cobayes.io.read.comparisons.winners import as_names
 from cobayes.io.read.exports.export import closed_questions
 from cobayes.io.read.formats import records
 from cobayes.io.read.layout import Layout
-from cobayes.io.read.numbers import parse_numbers
 
 _ORDERS = (*RANKS, *names.words("ranking rankings ranked order ordering preferences"))
 _RANKED = (*sides.RIVALS, *names.words("option response alternative document doc"))

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from cobayes.io.read import names, profile
+from cobayes.io.read import names
+from cobayes.io.read.cells import profile
 
 MARKS = {  # of the left and the right column -> of those that would make the two part of a series
     ("left", "right"): ("middle", "center", "centre"),

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from cobayes.io.read import names, profile
-from cobayes.io.read.cells import stack
+from cobayes.io.read import names
+from cobayes.io.read.cells import profile
+from cobayes.io.read.cells.lists import stack
 from cobayes.io.read.comparisons.context import SIDES, mirrored
 from cobayes.io.read.doubt import Doubt
 from cobayes.io.read.layout import Layout
-from cobayes.io.read.sheet import Sheet, listed
+from cobayes.io.read.sheet import Sheet
+from cobayes.io.wording import listed
 
 _SWAPPED = names.words("swap swapped flip flipped reverse reversed rev ba")
 _SURE = 2.5  # standard errors

@@ -6,13 +6,14 @@ from functools import cached_property
 
 import polars as pl
 
-from cobayes.io.read import names, profile
+from cobayes.io.read import names
+from cobayes.io.read.cells import profile
+from cobayes.io.read.cells.numbers import GAPS
+from cobayes.io.read.cells.spelling import label_key
 from cobayes.io.read.comparisons.sides import MARKS, OPPONENT, RIVALS, Sides
 from cobayes.io.read.doubt import Doubt
-from cobayes.io.read.labels import label_key
 from cobayes.io.read.layout import Layout
-from cobayes.io.read.numbers import GAPS
-from cobayes.io.read.sheet import listed
+from cobayes.io.wording import listed
 
 LEFT, RIGHT, TIE, NEITHER = VERDICTS = ("left", "right", "tie", "neither")
 BY_ITEM, BY_SIDE = ("item",), ("side",)  # what `Layout.winner` may be, if it lists no codes

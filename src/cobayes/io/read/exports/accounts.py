@@ -2,13 +2,15 @@
 
 import polars as pl
 
+from cobayes.inputs import TIME
 from cobayes.io.read import names
+from cobayes.io.read.cells.times import read_times
 from cobayes.io.read.doubt import Doubt
 from cobayes.io.read.exports.export import ASKED_ASSESSOR, ASSESSOR, ITEM
 from cobayes.io.read.layout import Layout
 from cobayes.io.read.memory import Memory
-from cobayes.io.read.sheet import Sheet, listed
-from cobayes.io.read.times import TIME, read_times
+from cobayes.io.read.sheet import Sheet
+from cobayes.io.wording import listed
 
 _FIRST = "1"  # whoever runs a copy of their own
 

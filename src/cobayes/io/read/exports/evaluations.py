@@ -7,13 +7,14 @@ from typing import Any
 
 import polars as pl
 
-from cobayes.io.read import profile
-from cobayes.io.read.cells import JOINT
+from cobayes.inputs import JOINT
+from cobayes.io.read.cells import profile
 from cobayes.io.read.doubt import Doubt
 from cobayes.io.read.exports.export import ASSESSOR, ITEM, Export, long, prefixed
 from cobayes.io.read.formats import records
 from cobayes.io.read.layout import Layout
-from cobayes.io.read.sheet import Sheet, listed
+from cobayes.io.read.sheet import Sheet
+from cobayes.io.wording import listed
 
 _SHOWN = ("input", "output", "model", "task")
 _SAMPLES = re.compile(r"samples_(.+)_\d{4}-\d\d-\d\dT[\d.-]+\.jsonl")

@@ -7,13 +7,15 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from cobayes.io.read import names, profile
-from cobayes.io.read.cells import read_choices
+from cobayes.io.read import names
+from cobayes.io.read.cells import profile
+from cobayes.io.read.cells.lists import read_choices
 from cobayes.io.read.doubt import Doubt
 from cobayes.io.read.formats import records
 from cobayes.io.read.layout import Layout
 from cobayes.io.read.memory import Memory
-from cobayes.io.read.sheet import Sheet, column, listed
+from cobayes.io.read.sheet import Sheet, column
+from cobayes.io.wording import listed
 
 ASKED_ITEM, ASKED_ASSESSOR = "cobayes_item", "cobayes_assessor"
 """In a task that `cobayes next` wrote, whom it asks about what; the tool's own ids are new."""

@@ -2,7 +2,8 @@
 
 import polars as pl
 
-from cobayes.io.read import names, profile
+from cobayes.io.read import names
+from cobayes.io.read.cells import profile
 from cobayes.io.read.exports.export import ASSESSOR, Export
 from cobayes.io.read.exports.questions import items_among
 from cobayes.io.read.layout import Layout

@@ -5,16 +5,18 @@ from itertools import count
 
 import polars as pl
 
-from cobayes.inputs import TRIPLE
-from cobayes.io.read import names, profile
-from cobayes.io.read.cells import JOINT, joined, refined, stack, unrefined
+from cobayes.inputs import JOINT, TRIPLE
+from cobayes.io.read import names
+from cobayes.io.read.cells import profile
+from cobayes.io.read.cells.ids import joined, refined, unrefined
+from cobayes.io.read.cells.lists import stack
 from cobayes.io.read.exports.export import ASKED_ITEM, ITEM, Export
 from cobayes.io.read.exports.label_studio import UPLOAD
+from cobayes.io.read.extract.rows import short_names, take_votes
 from cobayes.io.read.formats import records
 from cobayes.io.read.layout import Layout
 from cobayes.io.read.memory import Memory
 from cobayes.io.read.sheet import Sheet
-from cobayes.io.read.take import short_names, take_votes
 from cobayes.io.vectors import holds_vectors
 
 

@@ -7,7 +7,9 @@ from unicodedata import normalize
 
 import polars as pl
 
-from cobayes.io.read import names, profile
+from cobayes.io.read import names
+from cobayes.io.read.cells import profile
+from cobayes.io.read.cells.ids import read_ids
 from cobayes.io.read.doubt import Doubt
 from cobayes.io.read.exports.export import (
     ASKED_ASSESSOR,
@@ -21,8 +23,8 @@ from cobayes.io.read.exports.export import (
     says,
 )
 from cobayes.io.read.formats import records
-from cobayes.io.read.sheet import Sheet, column, listed
-from cobayes.io.read.table import read_ids
+from cobayes.io.read.sheet import Sheet, column
+from cobayes.io.wording import listed
 
 UPLOAD = (
     r"^(?:https?://[^/]+)?/(?:data/upload|storage-data/uploaded/\?filepath=upload)/\d+/[0-9a-f]{8}-"

@@ -7,7 +7,9 @@ from typing import Any
 
 import polars as pl
 
-from cobayes.io.read import names, profile
+from cobayes.io.read import names
+from cobayes.io.read.cells import profile
+from cobayes.io.read.cells.ids import read_ids
 from cobayes.io.read.exports.export import (
     ASKED_ASSESSOR,
     ASKED_ITEM,
@@ -23,7 +25,6 @@ from cobayes.io.read.exports.export import (
 from cobayes.io.read.formats import records
 from cobayes.io.read.layout import Layout
 from cobayes.io.read.sheet import Sheet, column
-from cobayes.io.read.table import read_ids
 
 
 def _starting(sheet: Sheet, word: str) -> list[str]:

@@ -5,7 +5,8 @@ from collections import defaultdict
 
 from cobayes.io.read.doubt import Doubt
 from cobayes.io.read.layout import Layout
-from cobayes.io.read.sheet import Sheet, listed
+from cobayes.io.read.sheet import Sheet
+from cobayes.io.wording import listed
 
 
 def items_among(

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import polars as pl
 
-from cobayes.io.read import profile
+from cobayes.io.read.cells import profile
 from cobayes.io.read.doubt import Doubt
 from cobayes.io.read.exports.export import ITEM, Export, gather_boxes, long, own_columns, says
 from cobayes.io.read.layout import Layout

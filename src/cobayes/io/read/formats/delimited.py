@@ -8,7 +8,8 @@ from itertools import zip_longest
 import polars as pl
 
 from cobayes.io.read import limits, names
-from cobayes.io.read.sheet import Sheet, listed
+from cobayes.io.read.sheet import Sheet
+from cobayes.io.wording import listed
 from cobayes.memory import require_memory
 
 _SEPARATORS = "\t;,|"  # in a tie, a comma is the likelier to be part of a cell

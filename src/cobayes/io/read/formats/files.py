@@ -11,7 +11,8 @@ from pathlib import Path
 
 from cobayes.errors import InputError
 from cobayes.io.read import limits
-from cobayes.io.read.sheet import Sheet, listed
+from cobayes.io.read.sheet import Sheet
+from cobayes.io.wording import listed
 from cobayes.memory import require_memory
 
 # What Windows and Excel save. More candidates only make a short file's guess worse.

@@ -11,7 +11,8 @@ from typing import TypeAlias
 import polars as pl
 
 from cobayes.io.read import names
-from cobayes.io.read.sheet import Sheet, column, listed
+from cobayes.io.read.sheet import Sheet, column
+from cobayes.io.wording import listed
 
 Positional: TypeAlias = Sequence[str]
 """The names of the columns of a file that may have no header."""

@@ -7,7 +7,8 @@ import polars as pl
 
 from cobayes.io.read import names
 from cobayes.io.read.formats import Source, check_cells, frames, is_path, source_name
-from cobayes.io.read.sheet import Sheet, files_name
+from cobayes.io.read.sheet import Sheet
+from cobayes.io.wording import files_name
 from cobayes.memory import require_room_for_votes
 
 ROWS = 20_000_000  # below this, memory matters less than the time that a dictionary takes

@@ -6,25 +6,14 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from cobayes.io.read import names, profile, wide
-from cobayes.io.read.cells import read_choices
+from cobayes.io.read import names
+from cobayes.io.read.cells import profile
+from cobayes.io.read.cells.lists import read_choices
 from cobayes.io.read.doubt import Doubt
 from cobayes.io.read.layout import Layout
-from cobayes.io.read.sheet import Sheet, listed
+from cobayes.io.read.sheet import Sheet
 from cobayes.io.read.table import locate_triple
-
-# Names that say nothing of what a row is. The last three are a saved pandas index.
-_SERIAL = re.compile(r"u*id|idx|index|key|name|no|nr|num|column1|unnamed0|indexlevel0")
-
-
-def is_id(name: str) -> bool:
-    return names.words(name)[-1:] in (("id",), ("ids",))
-
-
-def is_serial(name: str) -> bool:
-    """Whether the name, such as `id` or `row_id`, leaves open what it identifies."""
-    usual = not names.is_vague(name, "item") or "assessor" in names.roles(name)
-    return bool(_SERIAL.fullmatch(names.key(name))) or (is_id(name) and not usual)
+from cobayes.io.wording import listed
 
 
 class Roles:
@@ -57,7 +46,7 @@ class Roles:
         """A list also goes by a plural or by its last name: `annotators`, `votes.label`."""
         if (rank := names.rank(name, role)) is not None or name[-1:].isdigit():
             return rank
-        if role == "assessor" and is_id(name) and len(last := names.words(name)[-3:]) > 2:
+        if role == "assessor" and names.is_id(name) and len(last := names.words(name)[-3:]) > 2:
             is_theirs = names.rank(last[1], role) not in (None, names.rank("source", role))
             if is_theirs and not self.is_lists(name):  # `amt_worker_id`
                 return names.rank("user", role)
@@ -77,7 +66,7 @@ class Roles:
 
     def lists_votes(self, name: str) -> bool:
         """Whether the column's lists repeat labels, as the options of one answer never do."""
-        if not self.is_lists(name) or wide.is_aside(name):
+        if not self.is_lists(name) or names.is_aside(name):
             return False
         lists = read_choices(self.frame[name].head(profile.ROWS))
         repeating = bool((lists.list.n_unique() < lists.list.len()).any())
@@ -101,7 +90,7 @@ class Roles:
         if self.triple:
             return self._take_best("item", [n for n in usual if not names.is_vague(n, "item")])
         people = self.named("assessor")
-        ids = [name for name in self.free() if is_id(name) and name not in (*usual, *people)]
+        ids = [name for name in self.free() if names.is_id(name) and name not in (*usual, *people)]
         ids = [name for name in ids if not names.mentions(name, "assessor")]
         assessor = (self.stated.assessor or people)[:1]
         is_single = assessor and not (self.rank(assessor[0], "assessor") or 0) % 1
@@ -122,7 +111,7 @@ class Roles:
         if values == 1:
             return cells.n_unique() > 1 or not profile.repeats(first, assessor)
         is_long = bool(self.stated.label or self.named("label"))
-        if is_long and is_serial(name) and values == first.height:
+        if is_long and names.is_serial(name) and values == first.height:
             return cells.n_unique() < len(cells) or profile.distinct(first, assessor) == 1
         return True
 

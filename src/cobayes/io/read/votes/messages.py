@@ -1,6 +1,7 @@
 """Saying how a table was read, and refusing one with the options that were tried and work."""
 
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from itertools import islice, takewhile
 
@@ -8,14 +9,17 @@ import polars as pl
 
 from cobayes.errors import InputError
 from cobayes.inputs import TRIPLE
-from cobayes.io.read import profile, wide
+from cobayes.io.read import names
+from cobayes.io.read.cells import profile
+from cobayes.io.read.cells.spelling import label_key
+from cobayes.io.read.checks import Reading
+from cobayes.io.read.detect.by_values import by_values
 from cobayes.io.read.doubt import Doubt
+from cobayes.io.read.extract.labels import spellings
 from cobayes.io.read.formats import records
-from cobayes.io.read.labels import label_key, spellings
 from cobayes.io.read.layout import FORMS, TOOLS, Layout
-from cobayes.io.read.proposals import by_values
-from cobayes.io.read.sense import Reading
-from cobayes.io.read.sheet import Sheet, listed
+from cobayes.io.read.sheet import Sheet
+from cobayes.io.wording import listed
 
 _TRIALS = 24
 _SHOWN = 3
@@ -29,7 +33,7 @@ def described(layout: Layout) -> str:
     if layout.tool:
         return f"read as an export of {TOOLS[layout.tool]}, with the answers in {listed(label, 3)}"
     if layout.form in ("wide", "survey"):
-        shown = listed(wide.oddest_first(label), 20 if layout.form == "wide" else 4)
+        shown = listed(_oddest_first(label), 20 if layout.form == "wide" else 4)
         kind = "an assessor" if layout.form == "wide" else "an item"
         tally = f", {listed(layout.count)} as the items in each row" if layout.count else ""
         blank = f", and an empty cell as {layout.blank!r}" if layout.blank else ""
@@ -147,3 +151,9 @@ def _outcome(reading: Reading) -> str:
     people = votes["assessor"].n_unique() if "assessor" in votes else 0
     by = f" by {people:,} assessor{'s' * (people > 1)}" if people else " without names"
     return f"{votes.height:,} votes{by} on {items:,} items, labelled {listed(labels, 4)}"
+
+
+def _oddest_first(columns: Sequence[str]) -> list[str]:
+    """The columns, led by those whose names belong to no series."""
+    stems = Counter(map(names.stem, columns))
+    return sorted(columns, key=lambda name: stems[names.stem(name)])

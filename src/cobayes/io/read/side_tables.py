@@ -6,15 +6,19 @@ from typing import Any
 import polars as pl
 
 from cobayes.inputs import TRIPLE
-from cobayes.io.read import choices, markup, names
-from cobayes.io.read.cells import joined, read_choices, refined
+from cobayes.io.read import names
+from cobayes.io.read.cells import markup
+from cobayes.io.read.cells.ids import joined, refined
+from cobayes.io.read.cells.lists import read_choices
+from cobayes.io.read.cells.numbers import parse_numbers, read_numbers, whole
 from cobayes.io.read.comparisons import answers
+from cobayes.io.read.extract import choices
 from cobayes.io.read.formats import Source, source_name
 from cobayes.io.read.layout import Columns, Layout
-from cobayes.io.read.numbers import parse_numbers, read_numbers
-from cobayes.io.read.sheet import Sheet, column, listed
-from cobayes.io.read.table import locate, locate_triple, open_sheet, standardise, whole
+from cobayes.io.read.sheet import Sheet, column
+from cobayes.io.read.table import locate, locate_triple, open_sheet, standardise
 from cobayes.io.vectors import as_vectors, holds_vectors
+from cobayes.io.wording import listed
 from cobayes.io.write.spreadsheet import unguarded
 
 _IDS = ("item", "assessor", *TRIPLE)

@@ -5,13 +5,13 @@ from itertools import combinations
 import polars as pl
 
 from cobayes.inputs import TRIPLE
-from cobayes.io.read import names, profile, wide
-from cobayes.io.read.cells import joined
+from cobayes.io.read import names
+from cobayes.io.read.cells import profile
+from cobayes.io.read.cells.ids import joined
+from cobayes.io.read.checks.reading import ENOUGH, Reading
 from cobayes.io.read.doubt import Doubt
 from cobayes.io.read.layout import Layout
-from cobayes.io.read.roles import is_serial
-from cobayes.io.read.sense.reading import ENOUGH, Reading
-from cobayes.io.read.sheet import listed
+from cobayes.io.wording import listed
 
 _FEWEST_SAMPLED, _FEWEST_SPLIT = 10, 5  # items
 _OF_JUDGES = ("model", "system", "prompt", "variant")
@@ -27,7 +27,7 @@ def no_column_has_names(reading: Reading) -> Doubt | None:
         if item
         and not profile.determines(rows, item, name)
         and profile.distinct(rows, [*item, name]) >= 0.95 * rows.height
-        and (profile.repeats(rows, [name]) or not (is_serial(name) or wide.is_aside(name)))
+        and (profile.repeats(rows, [name]) or not (names.is_serial(name) or names.is_aside(name)))
     ]
     if not keys:
         return None
@@ -64,7 +64,7 @@ def labels_are_no_facts(reading: Reading) -> Doubt | None:
         other
         for other in reading.others
         if profile.could_be_labels(values := profile.vocabulary(rows[other]))
-        and not wide.is_aside(other)
+        and not names.is_aside(other)
         and not profile.determines(rows, item, other)
         and (values.keys() <= own.keys() or profile.agreement(groups, rows[other]) > 0.1)
     ]
@@ -216,7 +216,7 @@ def some_item_has_two_votes(reading: Reading) -> Doubt | None:
     layout, votes = reading.layout, reading.votes
     if not reading.is_sole or layout.tool or "item" not in votes:
         return None
-    if not layout.is_unnamed and not (len(reading.item) == 1 and is_serial(reading.item[0])):
+    if not layout.is_unnamed and not (len(reading.item) == 1 and names.is_serial(reading.item[0])):
         return None
     if (
         votes["item"].head(profile.ROWS).is_duplicated().any()

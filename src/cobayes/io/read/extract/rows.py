@@ -1,4 +1,4 @@
-"""Taking the votes out of a table whose layout is known."""
+"""A table of any form as a row for each vote."""
 
 import re
 from collections.abc import Sequence
@@ -6,16 +6,19 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from cobayes.inputs import CONFIDENCE
-from cobayes.io.read import limits, names, profile
-from cobayes.io.read.cells import JOINT, as_lists, joined, read_choices, refined, stack, unrefined
-from cobayes.io.read.confidence import read_confidence
+from cobayes.inputs import CONFIDENCE, JOINT
+from cobayes.io.read import limits, names
+from cobayes.io.read.cells import profile
+from cobayes.io.read.cells.ids import joined, read_ids, refined, unrefined
+from cobayes.io.read.cells.lists import as_lists, read_choices, stack
+from cobayes.io.read.cells.numbers import parse_numbers
+from cobayes.io.read.cells.times import read_times
 from cobayes.io.read.doubt import Doubt
+from cobayes.io.read.extract.confidence import read_confidence
 from cobayes.io.read.layout import Layout
-from cobayes.io.read.numbers import parse_numbers
-from cobayes.io.read.sheet import Sheet, listed
-from cobayes.io.read.table import locate_triple, read_ids
-from cobayes.io.read.times import read_times
+from cobayes.io.read.sheet import Sheet
+from cobayes.io.read.table import locate_triple
+from cobayes.io.wording import listed
 from cobayes.memory import require_room_for_votes
 
 _PREFIX = re.compile(r"(?i)output:(?=.)|[^.]*[^\W\d]\.(?=.)(?!\d+$)")

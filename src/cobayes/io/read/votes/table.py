@@ -8,19 +8,22 @@ from itertools import chain
 
 import polars as pl
 
-from cobayes.io.read import comparisons, exports, labels, names, sense, wide
-from cobayes.io.read.cells import spread_records
+from cobayes.inputs import FILE
+from cobayes.io.read import checks, comparisons, exports, names
+from cobayes.io.read.cells.nested import spread_records
+from cobayes.io.read.checks import Reading, earlier
+from cobayes.io.read.detect import guess
 from cobayes.io.read.doubt import Doubt
 from cobayes.io.read.exports import accounts, items
 from cobayes.io.read.exports.export import ASKED_ITEM, ASSESSOR, Export, choose
+from cobayes.io.read.extract import labels
+from cobayes.io.read.extract.rows import take_votes
 from cobayes.io.read.formats.header import without_header
-from cobayes.io.read.guess import guess
-from cobayes.io.read.hints import refusal
-from cobayes.io.read.layout import COLUMNS, FILE, Layout
+from cobayes.io.read.layout import COLUMNS, Layout
 from cobayes.io.read.memory import Memory
-from cobayes.io.read.sense import Reading, earlier
-from cobayes.io.read.sheet import Sheet, listed
-from cobayes.io.read.take import take_votes
+from cobayes.io.read.sheet import Sheet
+from cobayes.io.read.votes.messages import refusal
+from cobayes.io.wording import listed
 
 _SHAPE = ("tool", "form", "header", "count", "blank", "winner")  # of one kind of table
 
@@ -47,7 +50,7 @@ class Table:
             self.is_understood = bool(self.export or doubt.proposals or doubt.overrules)
             if self.export:
                 stated |= Layout(self.export.layout.tool)
-            elif stated.header is None and sense.looks_headerless(self.sheet):
+            elif stated.header is None and checks.looks_headerless(self.sheet):
                 doubt = Doubt(
                     "its first row looks like votes",
                     [Layout(header="no")],
@@ -83,7 +86,7 @@ class Table:
             stated = stated.without("header", "count", "blank", *["form"] * (not is_kind))
         else:
             stated = stated.without("tool")
-            if stated.header is None and sense.looks_headerless(self.sheet, surely=True):
+            if stated.header is None and checks.looks_headerless(self.sheet, surely=True):
                 stated |= Layout(header="no")
         columns = self._sheet(stated).frame.columns
         if is_own:
@@ -144,7 +147,7 @@ class Table:
             if len(set(used := layout.columns())) < len(used):
                 raise Doubt("the options give one column two roles", advice="Name one for each.")
             reading = Reading(sheet, layout, take_votes(sheet, layout, self.rater), is_sole)
-            for doubt in chain(filter(None, [self._misfit(layout)]), sense.doubts(reading)):
+            for doubt in chain(filter(None, [self._misfit(layout)]), checks.doubts(reading)):
                 is_meant = not more or doubt.overrules in (more, Layout(form=more.form))
                 if not (doubt.is_overruled(stated) and is_meant and (final or not doubt.needs_all)):
                     raise doubt
@@ -232,7 +235,7 @@ class Table:
             )
         if layout.form != "files" or layout.tool:
             return None
-        if names.is_gold(self.rater) or wide.is_summary(self.rater):
+        if names.is_gold(self.rater) or names.is_summary(self.rater):
             return Doubt(
                 "its name says that it holds true answers, not an assessor's votes",
                 advice="Give it with --known, or rename it.",

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from cobayes.io.read.checks import answers, assessors, matrices, rows
+from cobayes.io.read.checks.matrices import looks_headerless
+from cobayes.io.read.checks.reading import Reading
 from cobayes.io.read.doubt import Doubt
-from cobayes.io.read.sense import answers, assessors, matrices, rows
-from cobayes.io.read.sense.matrices import looks_headerless
-from cobayes.io.read.sense.reading import Reading
 
 __all__ = ["Reading", "doubts", "looks_headerless"]
 

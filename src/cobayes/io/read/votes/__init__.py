@@ -8,18 +8,20 @@ from pathlib import Path
 import polars as pl
 
 from cobayes.errors import InputError
-from cobayes.inputs import CONFIDENCE, TRIPLE
-from cobayes.io.read import exports, hints
-from cobayes.io.read.cells import JOINT, unrefined
+from cobayes.inputs import CONFIDENCE, FILE, JOINT, TRIPLE
+from cobayes.io.read import exports
+from cobayes.io.read.cells.ids import unrefined
+from cobayes.io.read.checks import Reading, earlier
 from cobayes.io.read.comparisons import NOBODY
 from cobayes.io.read.exports import items
 from cobayes.io.read.formats import Source, is_path, load
 from cobayes.io.read.formats.large import load_large
-from cobayes.io.read.layout import FILE, Layout
+from cobayes.io.read.layout import Layout
 from cobayes.io.read.memory import Memory
-from cobayes.io.read.sense import Reading, earlier
-from cobayes.io.read.settle import Table, check_columns
-from cobayes.io.read.sheet import Sheet, listed
+from cobayes.io.read.sheet import Sheet
+from cobayes.io.read.votes import messages
+from cobayes.io.read.votes.table import Table, check_columns
+from cobayes.io.wording import listed
 from cobayes.io.write.spreadsheet import unguarded
 
 _MOST_CLASSES = 1000  # to remember
@@ -154,7 +156,7 @@ def _describe(reading: Reading) -> None:
     sheet, layout = reading.sheet, reading.layout
     if layout.header == "no":
         sheet.note("read its first row as votes")
-    if remark := hints.described(layout):
+    if remark := messages.described(layout):
         sheet.note(remark)
     if layout.form in ("wide", "survey") and reading.others:
         sheet.note(f"left out {listed(reading.others)}, as not votes")

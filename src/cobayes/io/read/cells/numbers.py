@@ -76,3 +76,12 @@ def _spelled_numbers(text: pl.Series, name: str) -> pl.Series:
     return (
         numbers / text.str.ends_with("%").replace_strict({True: 100.0, False: 1.0}, default=1.0)
     ).alias(text.name)
+
+
+def whole(values: pl.Series) -> pl.Series:
+    """Floats as integers if all are whole: pandas turns integers beside a gap into floats."""
+    if not values.dtype.is_float():
+        return values
+    values = values.fill_nan(None)
+    integers = values.cast(pl.Int64, strict=False)
+    return integers if integers.eq_missing(values).all() else values

@@ -2,12 +2,14 @@
 
 import polars as pl
 
-from cobayes.io.read import names, profile, wide
-from cobayes.io.read.cells import joined
+from cobayes.inputs import FILE
+from cobayes.io.read import names
+from cobayes.io.read.cells import profile
+from cobayes.io.read.cells.ids import joined
+from cobayes.io.read.checks.reading import ENOUGH, Reading
 from cobayes.io.read.doubt import Doubt
-from cobayes.io.read.layout import FILE, Layout
-from cobayes.io.read.sense.reading import ENOUGH, Reading
-from cobayes.io.read.sheet import listed
+from cobayes.io.read.layout import Layout
+from cobayes.io.wording import listed
 
 _KEYS = ["item", "assessor"]
 _TABLES, _VOTES = 20, 300  # the last earlier tables that are compared, and how much of each
@@ -32,7 +34,7 @@ def votes_replace_few(
     theirs = tuple(name for name in reading.label if name in changers) or layout.label
     if not all(map(names.may_be_rated, assessor)):
         proposals.append(Layout(assessor=(*assessor, FILE)))
-    elif not wide.column_role(reading.label):
+    elif not names.column_role(reading.label):
         proposals.insert(0, Layout(form="files", item=(*layout.item, *assessor), label=theirs))
     return Doubt(
         f"it would replace the earlier votes of {listed(dict.fromkeys(changers), 3)} on the same "

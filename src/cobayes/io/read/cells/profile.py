@@ -9,8 +9,8 @@ from operator import or_
 import numpy as np
 import polars as pl
 
-from cobayes.io.read.cells import read_choices
-from cobayes.io.read.numbers import GAPS
+from cobayes.io.read.cells.lists import read_choices
+from cobayes.io.read.cells.numbers import GAPS
 
 ROWS = 2000
 _FEWEST_PAIRS = 10

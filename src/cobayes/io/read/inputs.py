@@ -10,15 +10,18 @@ import polars as pl
 
 from cobayes.errors import InputError
 from cobayes.inputs import TRIPLE, Inputs
-from cobayes.io.read import beside, choices, labels, markup, multi
-from cobayes.io.read.cells import stack
+from cobayes.io.read import side_tables
+from cobayes.io.read.cells import markup
+from cobayes.io.read.cells.lists import stack
+from cobayes.io.read.cells.numbers import GAPS
+from cobayes.io.read.extract import choices, labels
 from cobayes.io.read.formats import Source, Sources, is_path, source_list, source_name
 from cobayes.io.read.layout import Layout
 from cobayes.io.read.memory import Memory
-from cobayes.io.read.multi import ANSWERS, Tables
-from cobayes.io.read.numbers import GAPS
-from cobayes.io.read.sheet import Sheet, files_name
-from cobayes.io.read.votes import Ballots, Pieces, read_votes
+from cobayes.io.read.sheet import Sheet
+from cobayes.io.read.votes import Ballots, Pieces, multi_select, read_votes
+from cobayes.io.read.votes.multi_select import ANSWERS, Tables
+from cobayes.io.wording import files_name
 
 
 def read_inputs(
@@ -50,17 +53,17 @@ def read_inputs(
     had_votes, stated = memory.has_votes, memory.stated | given
 
     def read_answers(source: Source, *, may_be_empty: bool) -> Sheet:
-        return beside.read_known(
+        return side_tables.read_known(
             source, stated, may_be_empty=may_be_empty, compares=memory.compares
         )
 
     readers: dict[str, Callable[[Source], Sheet]] = {
-        "items": lambda source: beside.read_items(source, stated),
-        "assessors": lambda source: beside.read_assessors(source, stated),
+        "items": lambda source: side_tables.read_items(source, stated),
+        "assessors": lambda source: side_tables.read_assessors(source, stated),
         "known": lambda source: read_answers(source, may_be_empty=bool(earlier)),
         "sample": lambda source: read_answers(source, may_be_empty=True),
-        "prior": beside.read_prior,
-        "claims": beside.read_claims,
+        "prior": side_tables.read_prior,
+        "claims": side_tables.read_claims,
     }
     roles = {role: each for role, each in zip(readers, others, strict=True) if each}
     sheets = {"items": list(map(readers["items"], roles.get("items", ())))}
@@ -95,9 +98,9 @@ def read_inputs(
     answers = tables["votes"] or ([] if had_votes else tables.get("known", []))
     is_multiple = is_declared or memory.options or any(map(choices.is_multiple, answers))
     if is_multiple and not memory.compares:
-        notes += multi.per_option(tables, ballots, memory, earlier, name)
+        notes += multi_select.per_option(tables, ballots, memory, earlier, name)
     else:
-        multi.single(tables)
+        multi_select.single(tables)
 
     settled = Layout(labels=given.labels, abstain=given.abstain)
     memory.stated = memory.stated | settled if had_votes else memory.stated | given

@@ -5,12 +5,15 @@ from dataclasses import replace
 
 import polars as pl
 
-from cobayes.io.read import names, profile, wide
+from cobayes.io.read import names
+from cobayes.io.read.cells import profile
+from cobayes.io.read.cells.spelling import OPPOSITE
+from cobayes.io.read.detect.counts import count_columns
+from cobayes.io.read.detect.vote_columns import vote_columns
 from cobayes.io.read.doubt import Doubt
-from cobayes.io.read.labels import OPPOSITE
 from cobayes.io.read.layout import Layout
-from cobayes.io.read.roles import is_serial
-from cobayes.io.read.sheet import Sheet, listed
+from cobayes.io.read.sheet import Sheet
+from cobayes.io.wording import listed
 
 _TICKS = {"x", "✓", "✔", "✔️", "☑", "✅", "×"}
 
@@ -26,7 +29,7 @@ def guess(sheet: Sheet, stated: Layout, found: Layout, triple: list[str]) -> Lay
         stated.assessor or (assessor and not sure_item and (sure_assessor or not item))
     )
     by_assessor = stated.form == "survey" if stated.form else by_assessor
-    serial = (first,) if is_serial(first) and not profile.repeats(frame, [first]) else ()
+    serial = (first,) if names.is_serial(first) and not profile.repeats(frame, [first]) else ()
     ids = {
         *item,
         *triple,
@@ -41,27 +44,27 @@ def guess(sheet: Sheet, stated: Layout, found: Layout, triple: list[str]) -> Lay
     keys = [*assessor] if by_assessor and assessor else [*item, *triple] or [first]
     # A long table whose columns have unusual names repeats its ids.
     is_long = (
-        not stated.form and not wide.column_role(label or free) and profile.repeats(frame, keys)
+        not stated.form and not names.column_role(label or free) and profile.repeats(frame, keys)
     )
     if is_long and (item or triple or (by_assessor and assessor)) and frame[keys[0]].count():
         return None
     label = [name for name in label if name not in ids] or label
     may_count = not by_assessor and stated.form != "wide"
-    counted = wide.count_columns(frame, label or free) if may_count else []
+    counted = count_columns(frame, label or free) if may_count else []
     are_counts = stated.form == "counts" or bool(counted and label in ([], counted))
     if are_counts:
         numeric = (name for name in free if profile.numbers(frame, [name]) is not None)
-        label = label or counted or [name for name in numeric if not wide.is_aside(name)]
+        label = label or counted or [name for name in numeric if not names.is_aside(name)]
     else:
-        label = label or wide.vote_columns(frame, free, are_items=by_assessor, split=stated.split)
+        label = label or vote_columns(frame, free, are_items=by_assessor, split=stated.split)
     if not label or (not stated.form and sure_item and sure_assessor and assessor[0] not in label):
         return None
 
     is_unused = (
-        first not in label and frame[first].count() and not triple and not wide.is_tally(first)
+        first not in label and frame[first].count() and not triple and not names.is_tally(first)
     )
-    is_plain = stated.label or are_counts or wide.column_role(label)
-    if is_long and is_unused and not (is_plain or all(map(wide.names_votes, label))):
+    is_plain = stated.label or are_counts or names.column_role(label)
+    if is_long and is_unused and not (is_plain or all(map(names.names_votes, label))):
         return None
     row = item or serial or ((first,) if is_unused else ())
     if (
@@ -72,10 +75,10 @@ def guess(sheet: Sheet, stated: Layout, found: Layout, triple: list[str]) -> Lay
         row = ()
 
     form = "counts" if are_counts else stated.form
-    if form is None and not by_assessor and wide.are_criteria(label):
+    if form is None and not by_assessor and names.are_criteria(label):
         form = "wide"  # which the tests of sense refuse, with the better options
     if form is None:
-        is_survey = by_assessor and (stated.assessor or wide.column_role(label) != "assessor")
+        is_survey = by_assessor and (stated.assessor or names.column_role(label) != "assessor")
         form = "survey" if is_survey else "wide" if sure_item else _lie(frame, label, row)
     found = replace(found, form=form, label=tuple(label))
     if form == "survey":
@@ -92,8 +95,10 @@ def _is_plain(columns: Sequence[str], role: str) -> bool:
 
 def _lie(frame: pl.DataFrame, label: list[str], row: Sequence[str]) -> str:
     """Whether the columns are assessors or items, where no id's name says so."""
-    role = wide.column_role(label)
-    is_content = bool(row) and names.rank(row[0], "item") is not None and not is_serial(row[0])
+    role = names.column_role(label)
+    is_content = (
+        bool(row) and names.rank(row[0], "item") is not None and not names.is_serial(row[0])
+    )
     if role or is_content:
         return "survey" if role == "item" else "wide"
     # Votes on one item agree more than one person's votes do.
@@ -117,7 +122,7 @@ def with_tally(frame: pl.DataFrame, found: Layout) -> Layout:
         name
         for name in frame.columns
         if name not in found.columns()
-        and (wide.is_tally(name) or names.key(name) == "votes")
+        and (names.is_tally(name) or names.key(name) == "votes")
         and not names.suggests(name)
         and profile.numbers(frame, [name]) is not None
     ]

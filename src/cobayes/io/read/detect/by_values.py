@@ -7,10 +7,11 @@ from itertools import combinations, product
 
 import polars as pl
 
-from cobayes.io.read import names, profile, wide
-from cobayes.io.read.cells import joined, read_choices
+from cobayes.io.read import names
+from cobayes.io.read.cells import profile
+from cobayes.io.read.cells.ids import joined
+from cobayes.io.read.cells.lists import read_choices
 from cobayes.io.read.layout import Layout
-from cobayes.io.read.roles import is_id
 
 _COLUMNS = 40
 _IDS = 10
@@ -29,14 +30,14 @@ def by_values(frame: pl.DataFrame, stated: Layout, known: Layout) -> Iterator[La
         yield single[0] | Layout(label=tuple(name for name in frame.columns if name in asked))
     yield from single
     if not (known.item or stated.item):  # the texts may make one, as two sentences do
-        free = (n for n in frame.columns if not wide.is_aside(n) and n not in known.columns())
+        free = (n for n in frame.columns if not names.is_aside(n) and n not in known.columns())
         texts = tuple(n for n in free if profile.is_prose(profile.vocabulary(frame[n].unique())))
         yield from [Layout(item=texts)] * (0 < len(texts) < 4)
     labels = _labels(frame)
     if not stated.label:
         series = defaultdict(list)
         for name in labels:
-            series[wide.stem(name)].append(name)
+            series[names.stem(name)].append(name)
         lists = (name for name in labels if read_choices(frame[name].head(50)).dtype == pl.List)
         yield from (Layout(label=(name,)) for name in lists)
         yield from (Layout(label=tuple(each)) for each in series.values() if len(each) > 1)
@@ -54,7 +55,7 @@ def rows_of_votes(frame: pl.DataFrame, stated: Layout, known: Layout) -> list[La
         and frame[name].null_count() < frame.height / 10
         and 1 < profile.distinct(frame, [name]) <= 0.8 * frame.height
     ]
-    ids = sorted(ids, key=lambda each: not is_id(each[0]))[:_IDS]
+    ids = sorted(ids, key=lambda each: not names.is_id(each[0]))[:_IDS]
     pairs = [a + b for a, b in combinations(ids, 2)]
     named_people = known.assessor and (
         stated.assessor or not names.is_vague(known.assessor[0], "assessor")
@@ -92,7 +93,7 @@ def _labels(frame: pl.DataFrame) -> list[str]:
         for name in frame.columns
         if len(values[name]) > 1
         and profile.could_be_labels(values[name])
-        and not wide.is_aside(name)
+        and not names.is_aside(name)
     ]
 
 
@@ -116,11 +117,11 @@ def _score(
     if len(item) > 1 and not profile.repeats(frame, item):
         return None
     said = profile.vocabulary(frame[label]).keys()
-    unnamed = (n for n in (*item, *assessor) if not (is_id(n) or names.roles(n)))
+    unnamed = (n for n in (*item, *assessor) if not (names.is_id(n) or names.roles(n)))
     if frame.width > 3 and any(profile.vocabulary(frame[n]).keys() <= said for n in unnamed):
         return None  # another column of votes
     are_ids = not any(
-        (wide.is_aside(n) and not is_id(n)) or (n == names.unnamed(1) and frame.width > 3)
+        (names.is_aside(n) and not names.is_id(n)) or (n == names.unnamed(1) and frame.width > 3)
         for n in item
     )
     fitting = is_named + are_ids + any(names.mentions(name, "assessor") for name in assessor)

@@ -5,12 +5,15 @@ from collections import Counter
 import numpy as np
 import polars as pl
 
-from cobayes.io.read import names, profile, wide
+from cobayes.io.read import names
+from cobayes.io.read.cells import profile
+from cobayes.io.read.cells.numbers import GAPS
+from cobayes.io.read.checks.reading import ENOUGH, Reading
+from cobayes.io.read.detect.counts import competes
 from cobayes.io.read.doubt import Doubt
 from cobayes.io.read.layout import Layout
-from cobayes.io.read.numbers import GAPS
-from cobayes.io.read.sense.reading import ENOUGH, Reading
-from cobayes.io.read.sheet import Sheet, listed
+from cobayes.io.read.sheet import Sheet
+from cobayes.io.wording import listed
 
 _GOOD = 0.7  # the squared skill of an assessor who is right on 92% of yes/no items
 
@@ -79,17 +82,17 @@ def rows_are_not_the_columns(reading: Reading) -> Doubt | None:
 
 def columns_are_assessors(reading: Reading) -> Doubt | None:
     label, where = reading.label, listed(reading.label, 3)
-    numbers = None if wide.column_role(label) == "assessor" else _numbers(reading)
-    if numbers is not None and (all(map(wide.is_tally, label)) or wide.competes(numbers)):
+    numbers = None if names.column_role(label) == "assessor" else _numbers(reading)
+    if numbers is not None and (all(map(names.is_tally, label)) or competes(numbers)):
         return Doubt(
             f"the columns {where} look like counts or shares of each class",
             [Layout(form="counts", label=tuple(label))],
             overrules=reading.in_full,
         )
-    if wide.are_criteria(label) and not reading.layout.tool:
+    if names.are_criteria(label) and not reading.layout.tool:
         return Doubt(
             f"the columns {where} look like questions, and not assessors",
-            [Layout(form="files", label=(*label, *filter(wide.is_criterion, reading.others)))],
+            [Layout(form="files", label=(*label, *filter(names.is_criterion, reading.others)))],
             overrules=reading.in_full,
             advice="Give a file for each assessor.",
         )
@@ -115,8 +118,8 @@ def no_column_is_a_summary(reading: Reading) -> Doubt | None:
     label = reading.label
     if not 3 <= len(label) <= 200 or reading.rows.height < ENOUGH:
         return None
-    stems = list(map(wide.stem, label))
-    odd = [n for n in label if stems.count(wide.stem(n)) == 1 and not names.suggests(n)][:30]
+    stems = list(map(names.stem, label))
+    odd = [n for n in label if stems.count(names.stem(n)) == 1 and not names.suggests(n)][:30]
     text = pl.DataFrame([profile.as_text(reading.rows[name].head(500)) for name in label if odd])
     numbers = profile.numbers(text, label) if odd else None
     for name in odd:
@@ -146,7 +149,7 @@ def _is_majority(text: pl.DataFrame, name: str) -> bool:
     modes = lists.list.eval(pl.element().mode())
     split = (modes.list.len() == 1) & (lists.list.n_unique() > 1)
     sides = modes.list.first().eq_missing(text[name]).filter(split)
-    return len(sides) >= (3 if wide.is_aside(name) else 4 * ENOUGH) and bool(sides.all())
+    return len(sides) >= (3 if names.is_aside(name) else 4 * ENOUGH) and bool(sides.all())
 
 
 def _never_errs(text: pl.DataFrame) -> bool:
@@ -182,7 +185,7 @@ def _never_errs(text: pl.DataFrame) -> bool:
 def table_is_upright(reading: Reading) -> Doubt | None:
     layout = reading.layout
     is_wide = layout.form == "wide"
-    if wide.column_role(reading.label) == ("assessor" if is_wide else "item") or layout.tool:
+    if names.column_role(reading.label) == ("assessor" if is_wide else "item") or layout.tool:
         return None
     along, down = profile.agreements(reading.rows, reading.label)
     same_item, same_assessor = (along, down) if is_wide else (down, along)

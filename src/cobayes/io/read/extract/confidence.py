@@ -3,7 +3,7 @@
 import polars as pl
 
 from cobayes.io.read import names
-from cobayes.io.read.labels import label_key
+from cobayes.io.read.cells.spelling import label_key
 from cobayes.io.read.sheet import Sheet
 
 _WORDS = {"low": 0.5, "medium": 0.75, "high": 0.95}

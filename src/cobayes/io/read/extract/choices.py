@@ -5,10 +5,13 @@ from collections.abc import Sequence
 import polars as pl
 
 from cobayes.errors import InputError
+from cobayes.inputs import JOINT
 from cobayes.io.read import limits
-from cobayes.io.read.cells import JOINT, as_lists, refined
-from cobayes.io.read.labels import OPPOSITE, label_key, spellings
-from cobayes.io.read.sheet import listed
+from cobayes.io.read.cells.ids import refined
+from cobayes.io.read.cells.lists import as_lists
+from cobayes.io.read.cells.spelling import OPPOSITE, label_key
+from cobayes.io.read.extract.labels import spellings
+from cobayes.io.wording import listed
 
 
 def tidy(table: pl.DataFrame) -> pl.DataFrame:

@@ -3,9 +3,10 @@
 import polars as pl
 
 from cobayes.errors import InputError
-from cobayes.inputs import Inputs
-from cobayes.io.read import choices
-from cobayes.io.read.cells import JOINT, as_lists, unrefined
+from cobayes.inputs import JOINT, Inputs
+from cobayes.io.read.cells.ids import unrefined
+from cobayes.io.read.cells.lists import as_lists
+from cobayes.io.read.extract import choices
 from cobayes.io.read.memory import Memory
 from cobayes.io.read.votes import Ballots
 from cobayes.memory import require_room_for_votes

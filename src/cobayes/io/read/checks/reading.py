@@ -5,7 +5,7 @@ from functools import cached_property
 
 import polars as pl
 
-from cobayes.io.read import profile
+from cobayes.io.read.cells import profile
 from cobayes.io.read.layout import Layout
 from cobayes.io.read.sheet import Sheet
 from cobayes.io.read.table import locate_triple

@@ -2,14 +2,16 @@
 
 import polars as pl
 
-from cobayes.io.read import names, profile, wide
-from cobayes.io.read.cells import joined, read_choices
+from cobayes.io.read import names
+from cobayes.io.read.cells import profile
+from cobayes.io.read.cells.ids import joined
+from cobayes.io.read.cells.lists import read_choices
+from cobayes.io.read.cells.numbers import parse_numbers
+from cobayes.io.read.checks.reading import Reading
 from cobayes.io.read.comparisons import swaps
 from cobayes.io.read.doubt import Doubt
 from cobayes.io.read.layout import Layout
-from cobayes.io.read.numbers import parse_numbers
-from cobayes.io.read.sense.reading import Reading
-from cobayes.io.read.sheet import listed
+from cobayes.io.wording import listed
 
 
 def labels_are_no_prose(reading: Reading) -> Doubt | None:
@@ -70,7 +72,7 @@ def lists_are_votes(reading: Reading) -> Doubt | None:
     numbers = lists.cast(pl.List(pl.Float64), strict=False)
     is_even = lists.list.len().n_unique() == 1 and not numbers.explode().has_nulls()
     adds_up = numbers.list.sum().round(1).n_unique() == 1 < lists.n_unique()
-    if is_even and (wide.is_tally(name) or adds_up):
+    if is_even and (names.is_tally(name) or adds_up):
         return Doubt(
             f"the lists in {name!r} look like counts or shares of each class",
             [Layout(form="counts", label=layout.label)],

@@ -2,13 +2,17 @@
 
 from dataclasses import replace
 
-from cobayes.io.read import matrix, names, profile, proposals, wide
-from cobayes.io.read.cells import read_choices
+from cobayes.io.read import names
+from cobayes.io.read.cells import profile
+from cobayes.io.read.cells.lists import read_choices
+from cobayes.io.read.detect import by_values, matrix
+from cobayes.io.read.detect.counts import one_hot_columns
+from cobayes.io.read.detect.roles import Roles
 from cobayes.io.read.doubt import Doubt
 from cobayes.io.read.formats import records
 from cobayes.io.read.layout import Layout
-from cobayes.io.read.roles import Roles, is_id
-from cobayes.io.read.sheet import Sheet, listed
+from cobayes.io.read.sheet import Sheet
+from cobayes.io.wording import listed
 
 
 def guess(sheet: Sheet, stated: Layout, *, one_of_several: bool) -> Layout:
@@ -32,7 +36,7 @@ def guess(sheet: Sheet, stated: Layout, *, one_of_several: bool) -> Layout:
     if may_be("lists") and (lists := _lists(found, roles, one_of_several)):
         return lists
     if may_be("one-hot") and assessor and has_item and not label:
-        classes = wide.one_hot_columns(sheet.frame, roles.free())
+        classes = one_hot_columns(sheet.frame, roles.free())
         if classes:
             return replace(found, form="one-hot", label=tuple(classes))
     is_one_column = form is None and len(stated.label or ()) == 1
@@ -47,7 +51,7 @@ def guess(sheet: Sheet, stated: Layout, *, one_of_several: bool) -> Layout:
         return found if found.form == "files" else matrix.with_tally(sheet.frame, found)
     if form is None and assessor and (label or found.item) and len(label) < 2:
         # Two roles have their names, and only one column has the values for the third.
-        fitting = proposals.rows_of_votes(sheet.frame.head(10 * profile.ROWS), stated, found)
+        fitting = by_values.rows_of_votes(sheet.frame.head(10 * profile.ROWS), stated, found)
         is_plain = len(fitting) == 1 and len(fitting[0].columns()) == 1
         if is_plain and sheet.frame.height >= 8 and (found | fitting[0]).assessor:
             return _named(found | fitting[0], roles)
@@ -61,11 +65,11 @@ def _named(found: Layout, roles: Roles) -> Layout:
         return replace(found, form="lists", split=mark)
     if found.form:
         return found
-    are_slots = len(label) == len(assessor) > 1 and len(set(map(wide.stem, assessor))) == 1
+    are_slots = len(label) == len(assessor) > 1 and len(set(map(names.stem, assessor))) == 1
     ids = (*(found.item or ()), *assessor)
     if are_slots or (roles.is_lists(label[0]) and any(map(roles.is_lists, ids))):
         return replace(found, form="lists")
-    if len(label) > 1 and wide.one_hot_columns(roles.frame, label) == list(label):
+    if len(label) > 1 and one_hot_columns(roles.frame, label) == list(label):
         return replace(found, form="one-hot")
     # The `source` or `model` of an item that has a list of votes is no assessor.
     is_vague = names.may_be_rated(assessor[0]) and not roles.stated.assessor
@@ -122,7 +126,7 @@ def _parallel_names(label: str, roles: Roles) -> tuple[str, ...]:
 
     for name in roles.frame.columns if roles.is_lists(label) else ():
         is_usual = roles.rank(name, "assessor") is not None
-        is_usual |= is_id(name) and names.mentions(name, "assessor")
+        is_usual |= names.is_id(name) and names.mentions(name, "assessor")
         if name != label and is_usual and roles.is_lists(name) and lengths(name) == lengths(label):
             return (name,)
     return ()

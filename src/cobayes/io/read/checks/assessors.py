@@ -2,13 +2,15 @@
 
 import polars as pl
 
-from cobayes.io.read import names, profile
+from cobayes.io.read import names
+from cobayes.io.read.cells import profile
+from cobayes.io.read.cells.markup import plain_forms
+from cobayes.io.read.cells.spelling import OPPOSITE, label_key
+from cobayes.io.read.checks.reading import ENOUGH, Reading
 from cobayes.io.read.doubt import Doubt
-from cobayes.io.read.labels import OPPOSITE, label_key, spellings
+from cobayes.io.read.extract.labels import spellings
 from cobayes.io.read.layout import Layout
-from cobayes.io.read.markup import plain_forms
-from cobayes.io.read.sense.reading import ENOUGH, Reading
-from cobayes.io.read.sheet import listed
+from cobayes.io.wording import listed
 
 _SCORES = ("score", "rating", "grade", "result")
 _MOST_WORDS, _PANEL = 30, 20  # in a larger crowd, one assessor's scale weighs little

@@ -1,0 +1,1 @@
+"""Taking the votes out of a table whose layout is known."""
