@@ -4,7 +4,7 @@ import pytest
 
 from cobayes import InputError
 from cobayes.data import encode
-from cobayes.graph.claims import build_claims, claim_frames, claim_shares
+from cobayes.graph.evidence import build_claims, claim_frames, claim_shares
 from cobayes.inputs import Inputs
 
 
