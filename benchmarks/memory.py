@@ -108,9 +108,9 @@ def measure(case, folder, lean, steps):
     charges, peaks, asked = [], [], []
 
     def has_room(size):
-        """Fails wherever a failure only leads to a closer look, or to leaving out the table."""
+        """Fails only where that leaves out the table of votes."""
         caller = sys._getframe(1).f_code.co_name
-        if caller == "_require_room" or (lean and caller == "with_room"):
+        if lean and caller == "with_room":
             return False
         if size > 20_000_000:
             peaks.append(peak())
@@ -121,6 +121,7 @@ def measure(case, folder, lean, steps):
         return True
 
     memory.has_room = has_room
+    memory.has_room_now = lambda size: sys._getframe(1).f_code.co_name != "require_room_to_encode"
     import cobayes
 
     given = {path.stem: path for path in folder.iterdir()}

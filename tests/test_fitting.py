@@ -194,6 +194,6 @@ def test_an_item_without_votes_has_its_prior():
 
 
 def test_too_many_items_times_classes_are_refused(monkeypatch):
-    monkeypatch.setattr("cobayes.pipeline.room._MOST_CELLS", 299)
+    monkeypatch.setattr("cobayes.backends.room._MOST_CELLS", 299)
     with pytest.raises(cobayes.InputError, match="100 items or assessors times 3 classes"):
         cobayes.fit(cobayes.simulate(100, 10, classes=3).votes)

@@ -57,3 +57,11 @@ def test_there_is_no_circle():
 
 def test_files_know_nothing_of_the_model():
     assert not [(a, b) for a in GRAPH for b in GRAPH[a] if a[:3] == "io." and b[:5] == "model"]
+
+
+def test_no_two_saved_classes_share_a_name():
+    nodes = (node for path in FILES.values() for node in ast.parse(path.read_text("utf-8")).body)
+    classes = (node for node in nodes if isinstance(node, ast.ClassDef))
+    names = [each.name for each in classes if "saved" in map(ast.unparse, each.decorator_list)]
+    assert "Fit" in names
+    assert len(set(names)) == len(names)

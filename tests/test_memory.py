@@ -8,8 +8,8 @@ import pytest
 
 import cobayes
 from cobayes import InputError, cli, memory
+from cobayes.backends import room
 from cobayes.inputs import Inputs
-from cobayes.pipeline import room
 
 
 @pytest.fixture

@@ -191,7 +191,7 @@ def test_no_process_holds_all_votes_and_lineage_is_bounded(client, spread, monke
     votes = cobayes.simulate(4000, 30, 5).votes
     for bound in ("_DEPENDENCE_VOTES", "_MEETING_VOTES"):
         monkeypatch.setattr(f"cobayes.model.observe.classes.observation.{bound}", 1000)
-    monkeypatch.setattr(engine, "_COLUMN_VOTES", 1000)
+    monkeypatch.setattr(engine.classes, "_COLUMN_VOTES", 1000)
     monkeypatch.setattr("cobayes.result.explanation.grounds.FEW_VOTES", 1000)
     monkeypatch.setattr("cobayes.backends.dask.backend._MOST_FETCHED", 1000)
     monkeypatch.setattr("cobayes.result.agreement._MOST_VOTES", 1000)

@@ -77,7 +77,7 @@ def test_work_handed_out_in_sheets_of_one_class_is_not_taken_for_habit():
 
 @pytest.mark.parametrize("large", [0, 10**9])
 def test_stray_votes_for_a_rare_class_do_not_make_it_common(monkeypatch, large):
-    monkeypatch.setattr(engine, "_LARGE", large)
+    monkeypatch.setattr(engine.sweeps, "_LARGE_VOTES", large)
     right, result = accuracy(batch(np.linspace(0.7, 0.98, 20), 5, [0.99, 0.01], items=8000))
     assert right > 0.99 and result.analysis.fit.crowd.prior[1] < 0.02
 
@@ -102,7 +102,7 @@ def test_many_assessors_with_few_votes_keep_their_differences():
 def test_a_large_fit_starts_ahead_and_ends_where_a_small_one_does(monkeypatch, shares):
     votes = batch(np.linspace(0.3, 0.98, 40), 5, shares, items=3000)
     patient = accuracy(votes)[1]
-    monkeypatch.setattr(engine, "_LARGE", 0)
+    monkeypatch.setattr(engine.sweeps, "_LARGE_VOTES", 0)
     hurried = accuracy(votes)[1]
     assert hurried.analysis.fit.sweeps <= patient.analysis.fit.sweeps
     assert (hurried.items["p_1"] - patient.items["p_1"]).abs().mean() < 0.02

@@ -19,6 +19,9 @@ class Feature:
     levels: tuple[str, ...]
     codes: Ints  # int32, contiguous and writable
 
+    def on(self, rows: Ints | slice) -> "Feature":
+        return replace(self, codes=self.codes[rows])
+
     def among(self, levels: tuple[str, ...]) -> Ints:
         """Each row's place in other `levels`: by name, or with the rare ones, or else -1."""
         place = {level: code for code, level in enumerate(levels)}
@@ -50,4 +53,4 @@ def profiles(features: list[Feature], n_items: int) -> tuple[Ints, list[Feature]
         size = int(profile.max()) + 1
     example = np.empty(size, np.int64)
     example[profile] = np.arange(n_items)
-    return profile.astype(np.int32), [replace(f, codes=f.codes[example]) for f in features]
+    return profile.astype(np.int32), [feature.on(example) for feature in features]

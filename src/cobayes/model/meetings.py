@@ -29,9 +29,9 @@ class Meetings(NamedTuple):
     usual: float  # disagreement between two votes on an item
     recurrence: float  # of a voter's other items, the share on which a fellow voter is there again
 
-    def know(self) -> Floats:
+    def know(self, likings: Floats) -> Floats:
         """[assessor] a first estimate: two agree beyond chance as often as both know."""
-        guesses = self.n_votes @ self.likings() / self.n_votes.sum()
+        guesses = self.n_votes @ likings / self.n_votes.sum()
         usual = np.sqrt(np.clip(1 - self.usual / (1 - guesses @ guesses + 1e-9), 0.01, 0.9))
         standing = self.excess / (self.met + 1e-9) * self.met.sum() / max(self.excess.sum(), 1)
         own = np.clip(usual * standing, 0.03, 0.95)

@@ -14,7 +14,10 @@ _KINDS: dict[str, type] = {}
 
 
 def saved(kind: Kind) -> Kind:
-    """Let a dataclass or named tuple be saved. Its name and its fields' are part of the format."""
+    """Let a dataclass or named tuple be saved. Its name and its fields' are part of the format.
+
+    A subclass is saved as this class.
+    """
     _KINDS[kind.__name__] = kind
     return kind
 
@@ -26,9 +29,10 @@ def pack(value: Any, arrays: Arrays, path: str) -> Any:
         return {"array": path}
     if isinstance(value, Mapping):
         return {"named": {k: pack(part, arrays, f"{path}.{k}") for k, part in value.items()}}
-    if (kind := type(value).__name__) in _KINDS:
-        names = [f.name for f in fields(value)] if is_dataclass(value) else value._asdict()
-        return pack({name: getattr(value, name) for name in names}, arrays, path) | {"kind": kind}
+    if kind := next((k for k in type(value).__mro__ if _KINDS.get(k.__name__) is k), None):
+        names = [f.name for f in fields(kind)] if is_dataclass(kind) else value._asdict()
+        named = {name: getattr(value, name) for name in names}
+        return pack(named, arrays, path) | {"kind": kind.__name__}
     if isinstance(value, list):
         return {"list": [pack(part, arrays, f"{path}.{n}") for n, part in enumerate(value)]}
     if isinstance(value, tuple):

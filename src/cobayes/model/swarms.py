@@ -81,17 +81,19 @@ def _likeness(votes: Votes, band: Ints, groups: Bools) -> tuple[Floats, Floats]:
     differing, agreeing = tallies + tallies.transpose(0, 2, 1)
     cast = np.bincount(of_vote * votes.n_classes + label, minlength=size * votes.n_classes)
 
-    def kappa(ours: Bools, theirs: Bools, errors: float) -> Floats:
+    def kappa(ours: Bools, *, across: bool) -> Floats:
+        """Within each group less two standard errors, or `across` to its rest plus two."""
+        theirs = ~ours if across else ours
         differed, agreed = (((ours @ x) * theirs).sum(axis=1) for x in (differing, agreeing))
         a, b = (side @ cast.reshape(size, -1) + 1e-9 for side in (ours, theirs))
         by_chance = 1 - (a * b).sum(axis=1) / a.sum(axis=1) / b.sum(axis=1) + 1e-9
         met = differed + agreed + 1e-9
-        seen = 1 - differed / met / by_chance
-        seen = seen if ours is theirs else unsigned_agreement(seen, by_chance)
-        return np.asarray((seen + errors / np.sqrt(met) / by_chance).clip(0, 1))
+        seen, margin = 1 - differed / met / by_chance, 2 / np.sqrt(met) / by_chance
+        seen = unsigned_agreement(seen, by_chance) + margin if across else seen - margin
+        return np.asarray(seen.clip(0, 1))
 
-    within, rest = (kappa(side, side, -2) for side in (groups, ~groups))
-    foretold = kappa(groups, ~groups, 2) ** 2 / np.maximum(rest - LURE, 1e-9)
+    within, rest = kappa(groups, across=False), kappa(~groups, across=False)
+    foretold = kappa(groups, across=True) ** 2 / np.maximum(rest - LURE, 1e-9)
     leads = groups @ cast.reshape(size, -1).sum(axis=1) > len(label) / 2
     is_closer = np.where(leads & (rest > CLOSE), 1 - within < (1 - rest) / 2, within > rest)
     return within, np.where((rest > LURE) & is_closer, foretold, 1)

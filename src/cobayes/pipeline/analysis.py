@@ -1,6 +1,5 @@
 """From inputs to a fitted model: encode, gather the terms, infer."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
@@ -9,7 +8,8 @@ import numpy as np
 import polars as pl
 
 from cobayes.backends import Backend
-from cobayes.compute import Bools, Floats, Ints, Progress, silent
+from cobayes.backends.room import with_room
+from cobayes.compute import Floats, Ints, Progress, silent
 from cobayes.data import Dataset
 from cobayes.data.content import origins_of, without_wide
 from cobayes.data.features import encode_features, trusted
@@ -18,29 +18,27 @@ from cobayes.data.scale import Scale
 from cobayes.data.schema import LABEL_TYPES, Schema
 from cobayes.data.statements import has_triples
 from cobayes.data.tables import source
-from cobayes.data.text import as_numbers, as_text
+from cobayes.data.text import as_text
 from cobayes.errors import InputError
 from cobayes.inputs import Inputs, Options
-from cobayes.model.content import CONTENT, Reader, Scores
+from cobayes.model.content import CONTENT, Origin, Reader, Scores
 from cobayes.model.engine import Fit, Posterior, Problem, infer, rate, value, with_levels
 from cobayes.model.evidence import Evidence
 from cobayes.model.settings import settings_named
 from cobayes.model.shard import Shard, Shards
-from cobayes.model.terms import Learned, Term
-from cobayes.model.terms.classifier import Classifier
-from cobayes.model.terms.context import Context
+from cobayes.model.terms import Term
 from cobayes.model.terms.statements import Statements
-from cobayes.model.terms.trusted import Trusted
-from cobayes.model.tuning import TUNING, Tuning
+from cobayes.model.tuning import TUNING
 from cobayes.model.values import Ratings, Values
 from cobayes.model.votes import UNKNOWN
-from cobayes.pipeline.room import with_room
+from cobayes.pipeline.context import context_of
 from cobayes.pipeline.scaling import change_of, criteria_of, on_levels, on_scale, scale_of
 
 if TYPE_CHECKING:
     from cobayes.graph import Logic
     from cobayes.graph.plausibility import GraphEvidence
     from cobayes.model.claims import Claims
+    from cobayes.model.content.reading import Material
 
 Part = TypeVar("Part")
 
@@ -132,43 +130,20 @@ def analyse(
     dataset, shards, scale, off, answers = on_scale(inputs, dataset, shards, scale)
     dataset = replace(dataset, notes=dataset.notes + change_of(was, scale))
     sample = sample_of(inputs, dataset)
-    is_numeric = scale.kind == "numeric"
     dataset, at_hand = with_room(inputs, dataset, at_hand, scale.kind)
-    claims = graph = logic = None
-    linked = has_triples(dataset.items) and not is_numeric
-    if linked or inputs.graph is not None or inputs.rules is not None:
-        from cobayes.graph import build_evidence
-
-        dataset = replace(dataset, sampled=sample.answered)
-        claims, graph, logic = build_evidence(
-            inputs, dataset, derive=options.derive, progress=progress
-        )
-    heard = claims, graph, logic if logic and (logic.matters or options.derive) else None
-    evidence: list[Evidence] = [each for each in heard if each]
-    if dataset.true_class is None and (evidence or "prior" in dataset.items):
-        raise InputError(
-            f"{source(inputs, 'votes')}: claims and the column 'prior' need a label that means "
-            f"true, but the labels are {', '.join(map(str, dataset.labels[:10]))}; "
-            "name it with --true"
-        )
+    dataset = replace(dataset, sampled=sample.answered)
+    claims, graph, logic = _links(inputs, dataset, scale, options.derive, progress)
+    terms = _statement_terms(inputs, dataset, claims, graph, logic, options.derive)
 
     settings, described = settings_named(options.model), dataset.items
     if settings.columns == "all":  # as in the paper, a statement's entities are no features
         described = described.drop("subject", "object", strict=False)
-    reads = options.content and settings.extended
-    origins = origins_of(dataset.items, inputs.layout) if reads else []
-    if options.embeddings and not any(origin.kind == "text" for origin in origins):
-        raise InputError("--embeddings needs texts; give them in a column of --items")
-    if origins:
-        from cobayes.model.terms.content import Content
-        from cobayes.pipeline.content import gather, rate_with
-
-        progress("Reading the content", 0, 1)
-        inputs, material = gather(inputs, options, dataset.items, origins, progress)
-        described = without_wide(described, origins)
+    origins = origins_of(dataset.items, inputs.layout)
+    origins = origins if options.content and settings.extended else []
+    inputs, material = _material(inputs, options, dataset.items, origins, progress)
     of_assessors, of_items = (
-        encode_features(table) if shards.per_item.any() else {}
-        for table in (dataset.assessors, described)
+        encode_features(table).values() if shards.per_item.any() else ()
+        for table in (dataset.assessors, without_wide(described, origins))
     )
     rated = dataset.items if scale.places is not None else dataset.items[:0, :1]
     criteria, criterion = criteria_of(inputs.layout, rated)
@@ -178,52 +153,125 @@ def analyse(
         true_class=dataset.true_class,
         abstain=options.abstain + off,
         assessors=(*as_text(dataset.assessors["assessor"]).fill_null(""),),
-        item_columns=tuple(column for column, _ in of_items.values()),
-        assessor_columns=tuple(column for column, _ in of_assessors.values()),
+        item_columns=tuple(column for column, _ in of_items),
+        assessor_columns=tuple(column for column, _ in of_assessors),
         scale=scale,
         criteria=criteria,
         samplers=dataset.samplers,
     )
     anchors = trusted(dataset.assessors, source(inputs, "assessors"))
     context = context_of(schema, dataset.items, shards, dataset.known, dataset.prior, anchors)
-    content = Content(material, shards.cast, TUNING) if origins and not is_numeric else None
-    context.terms = [
-        *context.terms,
-        *([content] if content else []),
-        *(
-            Statements(evidence, place, dataset.true_class or 0, each is not logic or logic.matters)
-            for place, each in enumerate(evidence)
-        ),
-    ]
-    who, what = ([feature for _, feature in side.values()] for side in (of_assessors, of_items))
+    who, what = ([feature for _, feature in side] for side in (of_assessors, of_items))
     problem = Problem(shards, context, settings, who, what, sample.answered, anchors, TUNING)
-    fit = posterior = ratings = values = None
-    names = []
-    if scale.places is not None:
-        ratings, guess = rate(
-            problem, scale.places, criterion, sweeps=options.sweeps, progress=progress
-        )
-        if origins and is_numeric:
-            ratings, guess = rate_with(material, ratings, guess, criterion, what)
-        names += [shift.name for shift in ratings.shifts]
-        problem = problem if is_numeric else with_levels(problem, ratings, guess, criterion)
-    if not is_numeric:
-        fit, posterior = infer(problem, sweeps=options.sweeps, progress=progress)
-        if content and content.yardstick is not None:
-            context.values.clear()
-            fit, posterior = infer(problem, sweeps=options.sweeps, progress=progress)
-        refuse_picked(sample, posterior, source(inputs, "sample"))
-        names += [column.name for column in fit.crowd.what.columns]
-        names += [offsets.name for offsets in fit.correction.by_level] if fit.correction else []
-    if ratings:
-        ratings, values = value(problem, ratings, guess, criterion, posterior, answers)
-
-    used = tuple(column for column in schema.item_columns if column.name in names)
-    unseen = np.zeros(len(anchors), np.int64)
-    state = State(replace(schema, item_columns=used), fit, ratings, posterior, values, unseen)
+    state = _learn(schema, problem, material, terms, criterion, answers, options.sweeps, progress)
+    if state.posterior:
+        refuse_picked(sample, state.posterior, source(inputs, "sample"))
+    if state.fit and (inputs.graph is not None or inputs.rules is not None):
+        # Rules that are idle so far may bear on the next batch, so the model must know of them.
+        state = replace(state, fit=replace(state.fit, terms={"rules": {}} | state.fit.terms))
     if not at_hand and isinstance(shards, Shard):
         shards.marks = None  # a seventh of the memory of a very large fit
     return Analysis(inputs, dataset, shards, at_hand, options, backend, state, logic, claims, graph)
+
+
+def _links(
+    inputs: Inputs, dataset: Dataset, scale: Scale, derive: bool, progress: Progress
+) -> "tuple[Claims | None, GraphEvidence | None, Logic | None]":
+    """The evidence by which statements bear on each other."""
+    linked = has_triples(dataset.items) and scale.kind != "numeric"
+    if not linked and inputs.graph is None and inputs.rules is None:
+        return None, None, None
+    from cobayes.graph import build_evidence
+
+    return build_evidence(inputs, dataset, derive=derive, progress=progress)
+
+
+def _statement_terms(
+    inputs: Inputs,
+    dataset: Dataset,
+    claims: "Claims | None",
+    graph: "GraphEvidence | None",
+    logic: "Logic | None",
+    derive: bool,
+) -> list[Term]:
+    heard = claims, graph, logic if logic and (logic.matters or derive) else None
+    evidence: list[Evidence] = [each for each in heard if each]
+    if dataset.true_class is None and (evidence or "prior" in dataset.items):
+        raise InputError(
+            f"{source(inputs, 'votes')}: claims and the column 'prior' need a label that means "
+            f"true, but the labels are {', '.join(map(str, dataset.labels[:10]))}; "
+            "name it with --true"
+        )
+    return [
+        Statements(evidence, place, dataset.true_class or 0, each is not logic or logic.matters)
+        for place, each in enumerate(evidence)
+    ]
+
+
+def _material(
+    inputs: Inputs, options: Options, items: pl.DataFrame, origins: list[Origin], progress: Progress
+) -> "tuple[Inputs, Material]":
+    if options.embeddings and not any(origin.kind == "text" for origin in origins):
+        raise InputError("--embeddings needs texts; give them in a column of --items")
+    if not origins:
+        return inputs, {}
+    from cobayes.pipeline.content import gather
+
+    progress("Reading the content", 0, 1)
+    return gather(inputs, options, items, origins, progress)
+
+
+def _learn(
+    schema: Schema,
+    problem: Problem,
+    material: "Material",
+    statements: list[Term],
+    criterion: Ints,
+    answers: Floats | None,
+    sweeps: int | None,
+    progress: Progress,
+) -> State:
+    """The model of ratings, that of classes, or on an ordinal scale both. See `judge_batch`."""
+    places, is_numeric = schema.scale.places, schema.scale.kind == "numeric"
+    fit = posterior = ratings = values = None
+    used = []
+    if places is not None:
+        ratings, guess = rate(problem, places, criterion, sweeps=sweeps, progress=progress)
+        if material and is_numeric:
+            from cobayes.pipeline.content import rate_with
+
+            ratings, guess = rate_with(material, ratings, guess, criterion, problem.item_features)
+        used += [shift.name for shift in ratings.shifts]
+        problem = problem if is_numeric else with_levels(problem, ratings, guess, criterion)
+    if not is_numeric:
+        fit, posterior = _infer(problem, material, statements, sweeps, progress)
+        used += [column.name for column in fit.crowd.what.columns]
+        used += [offsets.name for offsets in fit.correction.by_level] if fit.correction else []
+    if ratings:
+        ratings, values = value(problem, ratings, guess, criterion, posterior, answers)
+    schema = replace(schema, item_columns=tuple(c for c in schema.item_columns if c.name in used))
+    return State(schema, fit, ratings, posterior, values, np.zeros(len(schema.assessors), np.int64))
+
+
+def _infer(
+    problem: Problem,
+    material: "Material",
+    statements: list[Term],
+    sweeps: int | None,
+    progress: Progress,
+) -> tuple[Fit, Posterior]:
+    """With a second fit, if content turns out to be all that assessors can be checked against."""
+    context, content = problem.context, None
+    if material:
+        from cobayes.model.terms.content import Content
+
+        content = Content(material, problem.shards.cast, problem.tuning)
+    context.terms = [*context.terms, *([content] if content else []), *statements]
+    found = infer(problem, sweeps=sweeps, progress=progress)
+    if content is None or content.yardstick is None:
+        return found
+    context.values.clear()
+    return infer(problem, sweeps=sweeps, progress=progress)
 
 
 def restore(inputs: Inputs, options: Options, backend: Backend, state: State) -> Analysis:
@@ -252,38 +300,6 @@ def scores_of(
     return scores_for(reader, items, (shard.per_item > 0) | (shard.known != UNKNOWN), embeddings)
 
 
-def context_of(
-    schema: Schema,
-    items: pl.DataFrame,
-    shards: Shards,
-    known: Ints,
-    class_prior: Floats | None,
-    anchors: Bools,
-    learned: Mapping[str, Learned] | None = None,
-    tuning: Tuning | None = None,
-    scores: Scores | None = None,
-) -> Context:
-    """With the terms that judge each item on its own; frozen, if given what they `learned`."""
-    if schema.scale.kind == "numeric":
-        return Context(known)
-    terms: list[Term] = []
-    if learned is None or Classifier.name in learned:
-        stated = _stated(items, [f"p_{name}" for name in schema.classes])
-        if stated is not None:
-            terms.append(
-                Classifier(stated, tuning or TUNING, learned[Classifier.name] if learned else None)
-            )
-    if anchors.any():
-        frozen = learned[Trusted.name] if learned else None
-        terms.append(Trusted(shards.weigh(anchors.astype(np.float64)), frozen))
-    if learned and scores:
-        from cobayes.model.terms.content import Content
-
-        terms.append(Content((learned[CONTENT], scores), shards.cast, tuning or TUNING))
-    item_prior = as_numbers(items["prior"]).to_numpy() if "prior" in items else None
-    return Context(known, class_prior, item_prior, schema.true_class, terms)
-
-
 def _of_classes(part: Part | None) -> Part:
     if part is None:
         raise InputError(
@@ -291,18 +307,6 @@ def _of_classes(part: Part | None) -> Part:
             "fit again with --scale ordinal if they have only a few levels"
         )
     return part
-
-
-def _stated(items: pl.DataFrame, columns: list[str]) -> Floats | None:
-    """[item, class] from the `p_<label>` columns. Classes without one share what the rest leave."""
-    given = [name in items for name in columns]
-    if not any(given):
-        return None
-    stated = np.column_stack([as_numbers(items[n]).to_numpy() for n in columns if n in items])
-    probabilities = np.empty((len(stated), len(given)))
-    probabilities[:] = (1 - stated.sum(axis=1, keepdims=True)) / max(given.count(False), 1)
-    probabilities[:, given] = stated
-    return None if np.isnan(stated).any(axis=1).all() else probabilities
 
 
 def _label_type(dtype: pl.DataType) -> str:

@@ -19,7 +19,7 @@ from cobayes.errors import InputError
 from cobayes.inputs import CONFIDENCE, Inputs
 from cobayes.io.journal import Mark
 from cobayes.io.read.times import TIME
-from cobayes.pipeline.given import read_given
+from cobayes.pipeline.given import read_given, refuse_mixing
 
 ARRIVAL = "arrival"
 """A column of the votes: of each that came through the server, a hash of who was asked what."""
@@ -127,8 +127,8 @@ def _standing(
     inputs: Inputs, arrivals: pl.DataFrame, *, are_comparisons: bool
 ) -> tuple[Inputs, pl.DataFrame]:
     """`inputs` without the served votes that `arrivals` replace, and those that say something."""
-    if (inputs.votes is not None or inputs.parts) and inputs.are_comparisons != are_comparisons:
-        raise InputError("comparisons and votes on single items cannot be in one result")
+    if inputs.votes is not None or inputs.parts:
+        refuse_mixing(inputs, are_comparisons)
     asked = arrivals.select(pl.concat_str("assessor", "subject", separator="\0")).to_series()
     hashes = b"".join(blake2b(each.encode(), digest_size=8).digest() for each in asked)
     keys = pl.Series(ARRIVAL, np.frombuffer(hashes, "<i8"))

@@ -38,6 +38,14 @@ def read_given(
     return with_sample_known(described_by_part(replace(inputs, files=files), earlier), batch)
 
 
+def refuse_mixing(inputs: Inputs, are_comparisons: bool) -> None:
+    """Of the votes in `inputs` with new ones."""
+    if inputs.are_comparisons != are_comparisons:
+        raise InputError(
+            "comparisons and votes on single items cannot be in one result; fit them apart"
+        )
+
+
 def refuse_comparisons(inputs: Inputs, why: str) -> None:
     if inputs.are_comparisons:
         raise InputError(f"{why}, and these votes are comparisons; `cobayes fit` ranks them")

@@ -4,6 +4,7 @@ As a rule everything is fitted again. A large result that gains only a few votes
 the frozen model judges the items that they touch, as `apply` would.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -11,20 +12,22 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from cobayes.compute import Bools
+from cobayes.compute import Bools, Ints
 from cobayes.data import extend
 from cobayes.data.sampling import with_batch
+from cobayes.data.schema import Batch
 from cobayes.data.statements import name_items
 from cobayes.data.text import as_text
 from cobayes.errors import InputError
 from cobayes.inputs import CONFIDENCE, Inputs
 from cobayes.model.content import CONTENT
-from cobayes.model.engine import Posterior, Problem, judge
+from cobayes.model.engine import Posterior
 from cobayes.model.features import profiles
 from cobayes.model.shard import Shard
 from cobayes.model.shortlist import Shortlist
 from cobayes.model.votes import UNKNOWN
-from cobayes.pipeline.analysis import Analysis, State, context_of, reader_of, scores_of
+from cobayes.pipeline.analysis import Analysis, State, reader_of, scores_of
+from cobayes.pipeline.judging import judge_batch
 
 _FEWEST_VOTES = 100_000  # below that a fresh fit is quick
 _MOST_NEWS = 0.06  # the share of all votes that the model may not have seen
@@ -67,7 +70,7 @@ def top_up(old: Analysis, merged: Inputs, batch: int) -> Analysis | None:
     assert merged.votes is not None
     if old.state.ratings or old.dataset.samplers or CONFIDENCE in merged.votes:
         return None
-    schema, fit, before = old.state.schema, old.fit, old.posterior
+    schema, fit = old.state.schema, old.fit
     others = fit.terms.keys() - {CONTENT}
     if not (old.at_hand and fit.trust) or others or "prior" in old.dataset.items:
         return None
@@ -100,31 +103,35 @@ def top_up(old: Analysis, merged: Inputs, batch: int) -> Analysis | None:
     if len(touched) > 5 * _MOST_NEWS * n_items:
         return None
 
-    shard, items = Shard(dataset.votes, dataset.known), dataset.items[touched]
+    items = dataset.items[touched]
     part = Shard(dataset.votes.take(touched), dataset.known[touched])
-    context = context_of(
-        schema, items, part, part.known, fit.class_prior, rows < -1,
-        fit.terms, fit.tuning, scores_of(reader_of(fit, None), items, part, merged.embeddings),
-    )  # fmt: skip
-    problem = Problem(
-        part,
-        context,
-        assessor_features=schema.features(schema.assessor_columns, dataset.assessors),
-        item_features=schema.features(schema.item_columns, items),
-    )
-    laid_out, judged = judge(problem, fit, rows)
+    scores = scores_of(reader_of(fit, None), items, part, merged.embeddings)
+    asked = Batch(items, dataset.assessors, rows, part.votes, Counter(), None)
+    found = judge_batch(schema, fit, None, merged.layout, asked, part, scores)
+    state = _spliced(old.state, found, recoding.items, touched, dataset.known)
+    if state is None:
+        return None
+    schema = replace(schema, assessors=(*as_text(dataset.assessors["assessor"]),))
+    state, shard = replace(state, schema=schema, unseen=unseen), Shard(dataset.votes, dataset.known)
+    return replace(old, inputs=merged, dataset=dataset, shards=shard, state=state)
+
+
+def _spliced(old: State, new: State, moved: Ints, touched: Ints, known: Ints) -> State | None:
+    """The beliefs of `old`, whose items have `moved`, with those of `new` on the `touched` ones."""
+    assert old.fit and old.posterior and new.fit and new.posterior
+    before, judged = old.posterior, new.posterior
 
     def spliced(ours: Any, theirs: Any) -> Any:
         if isinstance(ours, Shortlist) and isinstance(theirs, Shortlist):
             return replace(ours, short=spliced(ours.short, theirs.short))
-        whole = np.empty((n_items, *ours.shape[1:]), ours.dtype)
+        whole = np.empty((len(known), *ours.shape[1:]), ours.dtype)
         for column, old_column in zip(np.atleast_2d(whole.T), np.atleast_2d(ours.T), strict=True):
-            column[recoding.items] = old_column  # NumPy scatters columns faster than short rows
+            column[moved] = old_column  # NumPy scatters columns faster than short rows
         whole[touched] = theirs
         return whole
 
     # Old and new profiles are numbered together, by their levels.
-    sides = fit.crowd.what, laid_out.crowd.what
+    sides = old.fit.crowd.what, new.fit.crowd.what
     mixes = [
         replace(ours.feature, codes=np.append(ours.codes, theirs.codes) % (len(ours.levels) + 1))
         for ours, theirs in zip(sides[0].columns, sides[1].columns, strict=True)
@@ -135,21 +142,15 @@ def top_up(old: Analysis, merged: Inputs, batch: int) -> Analysis | None:
     profile = number[spliced(before.profile, judged.profile + len(sides[0].vectors.mean))]
     what = sides[0].described(mixes, np.full(number.max() + 1, -1))
 
-    known, blind = np.flatnonzero(dataset.known != UNKNOWN), before.blind.copy()
-    blind[np.isin(known, touched)] = judged.blind
+    blind = before.blind.copy()
+    blind[np.isin(np.flatnonzero(known != UNKNOWN), touched)] = judged.blind
     terms = {
         name: term if len(term) == 1 else spliced(term, judged.terms[name])
         for name, term in before.terms.items()
     }
-    state = State(
-        replace(schema, assessors=(*as_text(dataset.assessors["assessor"]),)),
-        replace(laid_out, crowd=replace(laid_out.crowd, what=what)),
-        None,
-        Posterior(terms, dataset.known, blind, profile, spliced(before.surplus, judged.surplus)),
-        None,
-        unseen,
-    )
-    return replace(old, inputs=merged, dataset=dataset, shards=shard, state=state)
+    posterior = Posterior(terms, known, blind, profile, spliced(before.surplus, judged.surplus))
+    fit = replace(new.fit, crowd=replace(new.fit.crowd, what=what))
+    return replace(new, fit=fit, posterior=posterior)
 
 
 def _differ(old: pl.DataFrame, new: pl.DataFrame) -> Bools:

@@ -7,9 +7,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from cobayes.backends import Backend, choose
-from cobayes.backends.sources import Sources
 from cobayes.compute import Progress, silent, thread_map
-from cobayes.data.statements import name_items
 from cobayes.data.text import as_text
 from cobayes.errors import InputError
 from cobayes.inputs import Inputs, Options
@@ -17,12 +15,12 @@ from cobayes.io import store
 from cobayes.io.read import Source
 from cobayes.memory import VOTE_BYTES, has_room_now
 from cobayes.pipeline.analysis import Analysis, State, analyse, restore
-from cobayes.pipeline.given import read_given, refuse_comparisons
 from cobayes.pipeline.updating import may_top_up, top_up
 from cobayes.result.audit import Audit, draw
 from cobayes.result.explanation import Explanation, explain
 from cobayes.result.explanation.explanation import find_item
 from cobayes.result.explanation.grounds import GROUNDS, grounds
+from cobayes.result.linked import linked
 from cobayes.result.model import Model
 from cobayes.result.ratings.explanation import explain_value
 from cobayes.result.result import Result
@@ -71,14 +69,14 @@ class Labelling(Result):
     @classmethod
     def restored(cls, saved: store.SavedState, folder: store.Folder) -> Result:
         result = super().restored(saved, folder)
-        if "model" in vars(result) and isinstance(result, Labelling):
-            result._lend(result.model)
+        if "model" in vars(result):
+            result.model = linked(result.model, result)
         return result
 
     @cached_property
     def model(self) -> Model:
         """The fitted model, which can `apply` to new items."""
-        return self._lend(Model.of(self.analysis))
+        return linked(Model.of(self.analysis), self)
 
     @cached_property
     def analysis(self) -> Analysis:
@@ -133,25 +131,6 @@ class Labelling(Result):
             self.analysis, self.table("stakes"), n,
             assessor=assessor, pairs=pairs, capacity=capacity, expert=expert, worth=worth,
         )  # fmt: skip
-
-    def _lend(self, model: Model) -> Model:
-        return model.within(self._refit) if model.links else model
-
-    def _refit(
-        self, votes: Sources, items: Sources, assessors: Sources
-    ) -> tuple[Inputs, pl.DataFrame]:
-        """A `Refit`. Statements bear on each other, so none can be judged apart from the rest."""
-        backend, given = choose(saved=self.inputs), {"items": items, "assessors": assessors}
-        new = read_given(backend, votes, given, self.inputs, len(self.history))
-        refuse_comparisons(new, "the model is of statements")
-        merged = backend.merge(self.inputs, new)
-        whole = self.fitted(merged, self.options, backend, silent, self.history, self).items
-        tables = {"votes": new.votes, "items": new.items, "whole": whole}
-        named = name_items({role: t for role, t in tables.items() if t is not None}).items
-        whole = whole.with_columns(id=as_text(named.pop("whole")))
-        ids = pl.concat([as_text(named[role]) for role in tables if role in named]).to_frame("id")
-        rows = ids.unique(maintain_order=True).join(whole, "id", maintain_order="left")
-        return new, rows.drop("id")
 
     def _table(self, name: str) -> pl.DataFrame | None:
         if name in GROUNDS:

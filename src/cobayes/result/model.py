@@ -1,8 +1,8 @@
 """The fitted model as a value, which judges new items and learns nothing from them."""
 
 import warnings
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any
 
@@ -18,15 +18,14 @@ from cobayes.inputs import Inputs
 from cobayes.io import journal, store
 from cobayes.io.store import Folder
 from cobayes.model.content import Scores
-from cobayes.model.engine import Fit, Problem, judge, rerate, value, with_levels
+from cobayes.model.engine import Fit
 from cobayes.model.saving import saved, unpack
 from cobayes.model.shard import Shard
-from cobayes.model.terms.context import Context
 from cobayes.model.values import Ratings
 from cobayes.model.votes import UNKNOWN
-from cobayes.pipeline.analysis import Analysis, State, context_of, reader_of, scores_of
+from cobayes.pipeline.analysis import Analysis, State, reader_of, scores_of
 from cobayes.pipeline.given import read_given, refuse_comparisons
-from cobayes.pipeline.scaling import criteria_of
+from cobayes.pipeline.judging import judge_batch
 from cobayes.result.applied import Applied, Saveable
 from cobayes.result.drift import FEWEST_ITEMS, Habits, drift
 from cobayes.result.items import judged_table
@@ -34,9 +33,6 @@ from cobayes.result.ratings.drift import beyond, value_drift
 
 _TIDY = ["assessor", "item", "label"]
 _LINKS = "claims", "graph", "rules"
-
-Refit = Callable[[Sources, Sources, Sources], tuple[Inputs, pl.DataFrame]]
-"""From votes, items and assessors to what was read, and its rows of `items` in a fit with them."""
 
 
 @saved
@@ -57,20 +53,17 @@ class Model(Saveable):
     def of(cls, analysis: Analysis) -> "Model":
         state, posterior = analysis.state, analysis.state.posterior
         habits = Habits.of(analysis.shards, posterior.probabilities) if posterior else None
-        fit, inputs = state.fit, analysis.inputs
-        if fit and (inputs.graph is not None or inputs.rules is not None):  # even if idle so far
-            fit = replace(fit, terms={"rules": {}} | fit.terms)
-        return cls(state.schema, fit, state.ratings, habits, inputs.layout)
+        return cls(state.schema, state.fit, state.ratings, habits, analysis.inputs.layout)
 
     @property
     def links(self) -> list[str]:
         """The fit's evidence by which statements bear on each other. Only its result holds that."""
         return [name for name in _LINKS if self.fit and name in self.fit.terms]
 
-    def within(self, refit: Refit) -> "Model":
-        """Give this model its result's way to judge statements, which is not saved with it."""
-        vars(self)["_refit"] = refit
-        return self
+    @property
+    def reads(self) -> bool:
+        """Whether it has learned from the items' content."""
+        return reader_of(self.fit, self.ratings) is not None
 
     def apply(
         self, votes: Sources = None, *, items: Sources = None, assessors: Sources = None
@@ -86,41 +79,36 @@ class Model(Saveable):
         New assessors start from their features in `assessors`. If the batch no longer looks like
         the votes of the fit, `drift` says how, and so does a `DriftWarning`.
         """
-        if (refit := vars(self).get("_refit")) and (listed(votes) or listed(items)):
-            inputs, table = refit(votes, items, assessors)
-            assert self.fit
-            if inputs.votes is None or not self.fit.crowd.cast.any():
-                return Applied.of(table, drift=(), dropped=inputs.dropped)
-            return self.judged(inputs, table)
-        reads = reader_of(self.fit, self.ratings) is not None
-        if not listed(votes) and not (reads and listed(items)):
-            remedy = ", or --items" if reads else ", as the model has learned nothing from content"
-            raise InputError(f"nothing to judge; give a table of votes{remedy}")
+        if not listed(votes) and not (self.reads and listed(items)):
+            more = "or --items" if self.reads else "as the model has learned nothing from content"
+            raise InputError(f"nothing to judge; give a table of votes, {more}")
         if self.fit and listed(votes) and not self.fit.crowd.cast.any():
             raise InputError("the model was fitted to no votes; add to its result with `update`")
         try:
             inputs = self.read(votes, items, assessors)
         except InputError as error:
-            if reads and not listed(items):
+            if self.reads and not listed(items):
                 raise InputError(f"{error.args[0]} Give items without votes with --items") from None
             raise
         return self.judged(inputs)
 
-    def judged(self, inputs: Inputs, refitted: pl.DataFrame | None = None) -> Applied:
-        """`apply`, once the tables are read. A `refitted` batch is only checked for drift."""
-        batch = self.schema.encode(inputs, unvoted=reader_of(self.fit, self.ratings) is not None)
-        if self.links and refitted is None:
+    def judged(self, inputs: Inputs) -> Applied:
+        """`apply`, once the tables are read."""
+        batch = self.schema.encode(inputs, unvoted=self.reads)
+        if self.links:
             raise InputError(
                 f"the fit judged statements by its {' and '.join(self.links)}, which a model that "
                 "is saved alone does not hold; apply the folder of the whole result instead"
             )
+        return self._applied(batch)
+
+    def _applied(self, batch: Batch) -> Applied:
         shard = Shard(batch.votes, np.full(len(batch.items), UNKNOWN, np.int32))
         state = self.judge(batch, shard)
         table = judged_table(batch.items, state, shard.per_item, shard.known)
         remarks = [*self._lacking(batch), *self._drift(batch, shard, state)]
         if remarks:
-            warnings.warn(" ".join(remarks), DriftWarning, stacklevel=3)
-        table = table if refitted is None else refitted
+            warnings.warn(" ".join(remarks), DriftWarning, stacklevel=4)
         return Applied.of(table, drift=tuple(remarks), dropped=dict(batch.dropped))
 
     @classmethod
@@ -146,37 +134,8 @@ class Model(Saveable):
 
     def judge(self, batch: Batch, shard: Shard, scores: Scores | None = None) -> State:
         """What is believed of the batch. Give the `scores` of its content, if they are at hand."""
-        schema, fit, ratings, posterior, values = self.schema, self.fit, self.ratings, None, None
-        scores = scores or scores_of(reader_of(fit, ratings), batch.items, shard)
-        context = Context(shard.known)
-        if fit:
-            anchors = fit.crowd.trusted[batch.rows] & (batch.rows >= 0)
-            context = context_of(
-                schema, batch.items, shard, shard.known, fit.class_prior, anchors,
-                fit.terms, fit.tuning, scores,
-            )  # fmt: skip
-        problem = Problem(
-            shard,
-            context,
-            assessor_features=schema.features(schema.assessor_columns, batch.assessors),
-            item_features=schema.features(schema.item_columns, batch.items),
-        )
-        if ratings:
-            assert batch.places is not None
-            crowd = ratings.crowd.for_assessors(batch.rows, problem.assessor_features)
-            ratings = replace(ratings, crowd=replace(crowd, places=batch.places))
-            _, criterion = criteria_of(self.layout, batch.items, schema.criteria)
-            guess = rerate(problem, ratings, criterion)
-            if ratings.content and scores:
-                from cobayes.pipeline.content import rerate_with
-
-                guess = rerate_with(scores, ratings, guess, criterion, problem.item_features)
-            problem = with_levels(problem, ratings, guess, criterion) if fit else problem
-        if fit:
-            fit, posterior = judge(problem, fit, batch.rows)
-        if ratings:
-            ratings, values = value(problem, ratings, guess, criterion, posterior)
-        return State(schema, fit, ratings, posterior, values, batch.rows[:0])
+        scores = scores or scores_of(reader_of(self.fit, self.ratings), batch.items, shard)
+        return judge_batch(self.schema, self.fit, self.ratings, self.layout, batch, shard, scores)
 
     def _drift(self, batch: Batch, shard: Shard, state: State) -> Iterator[str]:
         telling = len(batch.items) >= FEWEST_ITEMS and len(batch.votes.label)

@@ -27,7 +27,7 @@ from cobayes.io.write import atomic
 from cobayes.model.saving import Arrays, pack, unpack
 from cobayes.pipeline.analysis import Analysis
 from cobayes.pipeline.arrivals import check_kept, take_in
-from cobayes.pipeline.given import read_given
+from cobayes.pipeline.given import read_given, refuse_mixing
 from cobayes.pipeline.updating import withdrawn
 from cobayes.result.audit import Audit
 from cobayes.result.explanation import Explanation
@@ -315,11 +315,8 @@ class Result(ABC):
         new = read_given(backend, votes, given, self.inputs, batch)
         many = isinstance(withdraw, Iterable) and not isinstance(withdraw, str)
         gone = list(withdraw) if many else [withdraw]  # type: ignore[call-overload]
-        has_votes = new.parts or new.votes is not None
-        if has_votes and new.are_comparisons != self.inputs.are_comparisons:
-            raise InputError(
-                "comparisons and votes on single items cannot be in one result; fit them apart"
-            )
+        if new.parts or new.votes is not None:
+            refuse_mixing(self.inputs, new.are_comparisons)
         if self._beliefs is not None and not (gone or new.parts or new.tables):
             raise InputError("nothing to add; give votes, items, assessors, answers or claims")
         merged = self._merged(new, gone, backend)

@@ -89,11 +89,11 @@ class ClassVotes:
             meetings, suspects = count_meetings(sample.votes)
             echoes, assigned = find_echoes(meetings, suspects, trusted), assignment(meetings)
             echoes = echoes.joined(find_swarm(sample.votes, echoes.voices(trusted).mean == 1))
-            recurrence = meetings.recurrence
+            recurrence, likings = meetings.recurrence, meetings.likings()
             if ahead:
-                know = meetings.know()
+                know = meetings.know(likings)
             # With no habits at the start, constant spammers would outvote the rest for good.
-            habits = (cast.sum(axis=1) * (1 - know))[:, None] * meetings.likings()
+            habits = (cast.sum(axis=1) * (1 - know))[:, None] * likings
         table_of = own_tables(cast.sum(axis=1) * extended, n_classes)
         tables = no_counts(n_assessors, 1 + table_of.max(initial=0), n_classes).tables
         guessing = learn_guessing(habits, tables, table_of, know)

@@ -2,21 +2,44 @@
 
 from dataclasses import replace
 
+import polars as pl
+
 from cobayes.data import Dataset
-from cobayes.data.statements import has_triples
+from cobayes.data.statements import NAMING, has_triples
 from cobayes.data.tables import source
 from cobayes.errors import InputError
-from cobayes.inputs import Inputs
-from cobayes.memory import BY_SUBJECT, IN_PARTS, NO_TABLE, has_room, require_memory
+from cobayes.inputs import CONFIDENCE, Inputs
+from cobayes.memory import BY_SUBJECT, IN_PARTS, NO_TABLE, has_room, has_room_now, require_memory
 from cobayes.model.shortlist import is_wide
 
 _MOST_CELLS = 1_000_000_000  # items times classes
+_FEW_ROWS = 100_000
 
-# Bytes that a fit adds to its encoded input.
+# Bytes. First those that encoding takes, and then those that a fit adds.
 _START = 100_000_000  # compiled code and buffers
+_ROW, _CONFIDENCE, _STATEMENT, _NAME_COPIES = 10, 155, 390, 5
 _VOTE, _RATING, _ITEM, _CLAIM = 10, 45, 110, 400
 _CELL, _SHORTLISTED_CELL, _ASSESSOR_CELL = 45, 13, 150  # of an item or an assessor, in a class
 _TABLE_ROW = 90  # of the table of votes
+
+
+def require_room_to_encode(inputs: Inputs) -> None:
+    """Encoding goes by the rows, and by the distinct items and their names."""
+    role = max(("votes", "claims", "items"), key=lambda role: len(inputs.tables.get(role, ())))
+    if len(rows := inputs.tables.get(role, pl.DataFrame())) < _FEW_ROWS:
+        return
+    names = rows.select(name for name in NAMING if name in rows)
+    each = _ROW + _CONFIDENCE * (CONFIDENCE in rows and role == "votes")
+    of_item = _ITEM + _NAME_COPIES * int(names.head(1000).estimated_size()) // 1000
+    of_item += _STATEMENT * has_triples(rows)
+    if not has_room_now(len(rows) * (each + of_item)):  # as a rule, the items need no counting
+        items = names.select(pl.struct(pl.all()).hash().approx_n_unique()).item()
+        work = f"{source(inputs, role)}: encoding {len(rows):,} {role}"
+        require_memory(
+            len(rows) * each + items * of_item + _START,
+            work,
+            BY_SUBJECT if has_triples(rows) else IN_PARTS,
+        )
 
 
 def with_room(inputs: Inputs, dataset: Dataset, at_hand: bool, scale: str) -> tuple[Dataset, bool]:
