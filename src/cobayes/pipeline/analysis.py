@@ -35,8 +35,7 @@ from cobayes.pipeline.context import context_of
 from cobayes.pipeline.scaling import change_of, criteria_of, on_levels, on_scale, scale_of
 
 if TYPE_CHECKING:
-    from cobayes.graph import Logic
-    from cobayes.graph.plausibility import GraphEvidence
+    from cobayes.graph.evidence import GraphEvidence, Logic
     from cobayes.model.claims import Claims
     from cobayes.model.content.reading import Material
 
@@ -181,7 +180,7 @@ def _links(
     linked = has_triples(dataset.items) and scale.kind != "numeric"
     if not linked and inputs.graph is None and inputs.rules is None:
         return None, None, None
-    from cobayes.graph import build_evidence
+    from cobayes.graph.evidence import build_evidence
 
     return build_evidence(inputs, dataset, derive=derive, progress=progress)
 

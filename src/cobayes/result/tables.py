@@ -15,7 +15,7 @@ def _from_claims(name: str) -> Table:
     def table(analysis: Analysis) -> pl.DataFrame | None:
         if not analysis.claims:
             return None
-        from cobayes.graph.claims import claim_frames
+        from cobayes.graph.evidence import claim_frames
 
         true = analysis.posterior.probabilities[:, analysis.dataset.true_class]
         return claim_frames(analysis.claims, analysis.inputs, analysis.dataset, true)[name]
