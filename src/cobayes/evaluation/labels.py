@@ -9,7 +9,7 @@ from cobayes.data.tables import class_codes, known_answers
 from cobayes.data.twins import twins_across
 from cobayes.data.vocabulary import Vocabulary
 from cobayes.errors import InputError
-from cobayes.graph.identity import unmistakable
+from cobayes.graph import unmistakable
 from cobayes.io.read import read_numbers
 from cobayes.io.read.sheet import listed
 from cobayes.model.measures import average_precision, measure

@@ -14,7 +14,7 @@ from cobayes.compute import Bools, Floats, Ints
 from cobayes.result.ask.information import entropy
 
 if TYPE_CHECKING:
-    from cobayes.graph import Logic
+    from cobayes.graph.evidence import Logic
     from cobayes.model.logic import Program
 
 _CERTAIN = 1e-9  # bits
@@ -71,7 +71,7 @@ def _hanging(logic: "Logic", variance: Floats, own: Floats) -> Floats:
 
 def _pools(program: "Program", belief: Floats) -> Ints:
     """[node] its component, once settled premises and the derivations they rule out are gone."""
-    from cobayes.model.logic.program import runs_of
+    from cobayes.model.grouped import runs_of
     from cobayes.model.logic.topology import components
 
     false = belief[program.premises] < -_SETTLED

@@ -167,7 +167,7 @@ def _reasons(analysis: Analysis, side: Floats) -> pl.DataFrame:
     """Claims and rules speak of the true class; `side` [item] turns that toward the label."""
     parts = {}
     if analysis.claims:
-        from cobayes.graph.claims import claim_shares
+        from cobayes.graph.evidence import claim_shares
 
         parts["claims"] = claim_shares(analysis.claims)
     if analysis.graph:
