@@ -22,7 +22,8 @@ import polars as pl
 
 import cobayes
 from cobayes.data import encode
-from cobayes.graph import build_logic, with_knowledge
+from cobayes.graph import with_knowledge
+from cobayes.graph.evidence import build_logic
 from cobayes.inputs import TRIPLE, Inputs
 from cobayes.model.logic import Program, exact, infer
 from cobayes.model.logodds import sigmoid
@@ -263,8 +264,9 @@ def scale(data):
         logic = logic_of(items)
         built = time.process_time()
         logic.update(np.zeros(len(items)), others)
+        derivations = len(logic.model.program.head) - len(logic.model.leak)
         print(
-            f"{len(items):9,} statements, {logic.n_derivations:10,} derivations: grounding "
+            f"{len(items):9,} statements, {derivations:10,} derivations: grounding "
             f"{built - start:5.1f} s, a sweep {time.process_time() - built:5.2f} s of CPU, peak "
             f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.1f} GB"
         )

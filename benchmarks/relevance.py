@@ -23,7 +23,7 @@ import numpy as np
 import polars as pl
 
 from cobayes.compute import silent, thread_count
-from cobayes.relevance.default import DefaultModel, bundled, regression
+from cobayes.relevance.default import DefaultScorer, bundled, regression
 from cobayes.relevance.default.gather import Gathered
 from cobayes.relevance.measures import measure
 from cobayes.relevance.tables import read_pairs
@@ -48,7 +48,7 @@ def bundle(data: Path) -> None:
             aliases=data / "nationality.aliases",
             progress=silent,
         )
-        runs[name] = task.train, DefaultModel(task.candidates, task.corpus, None)
+        runs[name] = task.train, DefaultScorer(task.candidates, task.corpus, None)
 
     def fit(relations: list[str]) -> tuple[dict, list[str]]:
         parts = [(t.filter(pl.col("relation").is_in(relations)), m) for t, m in runs.values()]

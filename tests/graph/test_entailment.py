@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 import cobayes
 from cobayes import InputError
-from cobayes.graph import examine, joins, reasoner
+from cobayes.graph import examine
+from cobayes.graph.reasoning import joins, reasoner
 from cobayes.inputs import TRIPLE
 from cobayes.io.read.rdf import read_graph
 

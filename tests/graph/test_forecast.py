@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 import cobayes
 from cobayes import InputError
-from cobayes.graph import reasoner
-from cobayes.graph.forecast import forecast
+from cobayes.graph.reasoning import reasoner
+from cobayes.graph.reasoning.forecast import forecast
 from cobayes.inputs import TRIPLE
 
 RULES = [

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import cobayes
 from cobayes.evaluation.claims import evaluate_claims
 from cobayes.graph import read_aliases
-from cobayes.graph.values import values
+from cobayes.graph.terms.literals import values
 from cobayes.inputs import TRIPLE
 from cobayes.rdf import XSD
 

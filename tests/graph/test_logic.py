@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from cobayes import InputError
 from cobayes.data import encode, merge
-from cobayes.graph import build_logic, in_full, with_knowledge
+from cobayes.graph import in_full, with_knowledge
+from cobayes.graph.evidence import build_logic
 from cobayes.inputs import TRIPLE, Inputs
 from cobayes.model.logodds import sigmoid
 

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 import cobayes
 from cobayes.data import encode
-from cobayes.graph import build_evidence, with_knowledge
+from cobayes.graph import with_knowledge
+from cobayes.graph.evidence import build_evidence
 from cobayes.inputs import TRIPLE, Inputs
 from cobayes.model.measures import average_precision
 from cobayes.model.plausibility.neighbours import Graph, surroundings

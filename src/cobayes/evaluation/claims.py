@@ -8,8 +8,8 @@ from cobayes.data.tables import class_codes
 from cobayes.data.text import as_numbers, as_text
 from cobayes.errors import InputError
 from cobayes.evaluation.labels import probability_columns
-from cobayes.graph.identity import folded, unmistakable
-from cobayes.graph.values import by_value
+from cobayes.graph.terms.identity import folded, unmistakable
+from cobayes.graph.terms.literals import by_value
 from cobayes.inputs import TRIPLE
 from cobayes.model.measures import TIE, average_precision, calibration_error, log_loss
 

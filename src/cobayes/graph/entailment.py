@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from cobayes.errors import InputError
-from cobayes.graph.faults import Faults, ignored
-from cobayes.graph.identity import versions_quoted
-from cobayes.graph.reasoner import Reasoner
-from cobayes.graph.rules import background
-from cobayes.graph.spelling import refuse_undeclared
-from cobayes.graph.terms import Terms
+from cobayes.graph.reasoning.faults import Faults
+from cobayes.graph.reasoning.reasoner import Reasoner
+from cobayes.graph.reasoning.unchecked import ignored
+from cobayes.graph.terms.coding import Terms
+from cobayes.graph.terms.identity import versions_quoted
+from cobayes.graph.terms.spelling import background, refuse_undeclared
 from cobayes.inputs import TRIPLE
 from cobayes.io.read import Source
 from cobayes.io.read.rdf import Graph, read_graph

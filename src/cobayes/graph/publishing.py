@@ -6,14 +6,13 @@ import numpy as np
 import polars as pl
 
 from cobayes.compute import Bools
-from cobayes.graph.facts import codes
-from cobayes.graph.faults import Faults, datatype_ranges
 from cobayes.graph.knowledge import graph_of, readings
-from cobayes.graph.reasoner import Reasoner
-from cobayes.graph.rules import background
-from cobayes.graph.terms import Terms
-from cobayes.graph.values import ANY_LITERAL, is_valid, is_within, text_of
-from cobayes.graph.written import standard
+from cobayes.graph.reasoning.faults import Faults, datatype_ranges
+from cobayes.graph.reasoning.reasoner import Reasoner
+from cobayes.graph.terms.coding import Terms, codes
+from cobayes.graph.terms.literals import ANY_LITERAL, is_valid, is_within, text_of
+from cobayes.graph.terms.notations import standard
+from cobayes.graph.terms.spelling import background
 from cobayes.inputs import TRIPLE, Inputs
 from cobayes.rdf import RDF, RDFS, SKOS, XSD, escaped, table_literal
 

@@ -10,7 +10,7 @@ from cobayes.inputs import Inputs
 from cobayes.io import store
 from cobayes.io.store.manifest import read_manifest
 from cobayes.relevance.candidates import KnowledgeBase
-from cobayes.relevance.model import Arrays, Tables
+from cobayes.relevance.scorer import Arrays, Tables
 
 Folder = str | os.PathLike[str]
 

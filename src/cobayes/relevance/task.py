@@ -11,10 +11,11 @@ import polars as pl
 from cobayes.compute import Progress
 from cobayes.errors import InputError
 from cobayes.io.read import Source, source_name
+from cobayes.io.read.formats import is_path, source_list
 from cobayes.relevance import tables
 from cobayes.relevance.candidates import FACT, Candidates, KnowledgeBase
-from cobayes.relevance.default import DefaultModel
-from cobayes.relevance.model import Model, Tables, require
+from cobayes.relevance.default import DefaultScorer
+from cobayes.relevance.scorer import Scorer, Tables, require
 from cobayes.relevance.text.corpus import Corpus
 
 Sources = Source
@@ -41,22 +42,22 @@ class Task:
         saved: KnowledgeBase | None = None,
         progress: Progress,
     ) -> None:
-        if pairs is None and not _listed(train):
+        if pairs is None and not source_list(train):
             raise InputError("no training scores. Give --train.")
         if sentences is not None and not Path(sentences).exists():
             raise InputError(f"{sentences}: no such file. Check the path.")
         progress("Reading tables", 0, 1)
-        self._kb_given = saved is not None or bool(_listed(kb))
+        self._kb_given = saved is not None or bool(source_list(kb))
         self.kb = saved or KnowledgeBase.empty()
-        for source in _listed(kb):
+        for source in source_list(kb):
             self._add(tables.read_pairs(source), source, may_join=saved is not None)
         scored = [
             self._add(tables.read_training(source, true), source, may_join=True)
-            for source in _listed(train)
+            for source in source_list(train)
         ]
         if pairs is not None and self.kb.facts.is_empty():
             self._add(tables.read_pairs(pairs), pairs, may_join=False)
-        named = (tables.read_aliases(source) for source in _listed(aliases))
+        named = (tables.read_aliases(source) for source in source_list(aliases))
         self.kb = replace(self.kb, aliases=pl.concat([self.kb.aliases, *named]).unique())
 
         self.train = pl.concat(scored, how="diagonal_relaxed") if scored else pl.DataFrame()
@@ -70,7 +71,7 @@ class Task:
             for table in (self.train, self.pairs)
         )
 
-        texts = [tables.read_descriptions(source) for source in _listed(descriptions)]
+        texts = [tables.read_descriptions(source) for source in source_list(descriptions)]
         self.text_given = sentences is not None or bool(texts)
         self.corpus = Corpus(
             self.candidates.subjects,
@@ -79,26 +80,23 @@ class Task:
             progress,
         )
 
-    def not_found(self, model: Model, *, text_expected: bool = False) -> dict[str, list[str]]:
+    def not_found(self, scorer: Scorer, *, text_expected: bool = False) -> dict[str, list[str]]:
         """The names, as spelled, that the knowledge base or the text lacks."""
-        silent = self.candidates.subjects.filter(
-            ~model.has_text & (self.text_given or text_expected)
-        )
-        missing = {}
-        for kind, table, column, known in (
-            ("subjects not in the kb", self.pairs, "subject", self.kb.facts["subject_key"]),
-            ("objects not in the kb", self.pairs, "object", self.kb.types["object_key"]),
-        ):
-            if table.width:
-                missing[kind] = table.filter(~pl.col(f"{column}_key").is_in(known.implode()))[
-                    column
-                ]
-        for kind, table in (("subjects", self.pairs), ("training subjects", self.train)):
-            if table.width:
-                rows = table.filter(pl.col("subject_key").is_in(silent.implode()))
-                missing[f"{kind} without text"] = rows["subject"]
-        if not self._kb_given:  # then new subjects are no surprise
-            missing.pop("subjects not in the kb", None)
+
+        def lacking(table: pl.DataFrame, column: str, known: pl.Series) -> pl.Series:
+            return table.filter(~pl.col(f"{column}_key").is_in(known.implode()))[column]
+
+        missing, pairs = {}, self.pairs
+        if pairs.width and self._kb_given:  # without one, new subjects are no surprise
+            missing["subjects not in the kb"] = lacking(
+                pairs, "subject", self.kb.facts["subject_key"]
+            )
+        if pairs.width:
+            missing["objects not in the kb"] = lacking(pairs, "object", self.kb.types["object_key"])
+        described = self.candidates.subjects.filter(scorer.has_text)
+        for kind, table in ("subjects", pairs), ("training subjects", self.train):
+            if table.width and (self.text_given or text_expected):
+                missing[f"{kind} without text"] = lacking(table, "subject", described)
         unused = self.kb.aliases.join(self.candidates.types, on="object_key", how="anti")
         missing["aliased objects not in the kb"] = unused["object_key"].sort()
         return {
@@ -114,7 +112,7 @@ class Task:
             table = self.kb.place(table)
         elif "relation" not in table:
             taken = set(self.kb.types["relation"])
-            name = Path(source).name.split(".")[0] if isinstance(source, str | os.PathLike) else ""
+            name = Path(source).name.split(".")[0] if is_path(source) else ""
             if not name or name in taken:
                 name = f"relation {len(taken) + 1}"
             table = table.with_columns(relation=pl.lit(name))
@@ -128,21 +126,15 @@ class Task:
         return placed.with_columns(named=table.get_column("relation", default=placed["relation"]))
 
 
-def model_named(name: str) -> Callable[[Candidates, Corpus, Tables | None], Model]:
+def model_named(name: str) -> Callable[[Candidates, Corpus, Tables | None], Scorer]:
     if name not in MODELS:
         raise InputError(f"no model {name!r}. Choose from {', '.join(MODELS)}.")
     if name == "default":
-        return DefaultModel
+        return DefaultScorer
     require("sklearn", "relevance", f"the model {name}")
     from cobayes.relevance.fiddlehead import Fiddlehead
 
     return partial(Fiddlehead, crowdsourcing=name == "fiddlehead")
-
-
-def _listed(sources: Sources | None) -> list[Source]:
-    if isinstance(sources, list | tuple):
-        return list(sources)
-    return [] if sources is None else [sources]
 
 
 def _refuse_empty(table: pl.DataFrame, source: Source) -> None:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import cobayes
 from cobayes.data import encode
 from cobayes.evaluation.claims import evaluate_claims, labelled
-from cobayes.graph.claims import build_claims, claim_frames, claim_shares
+from cobayes.graph.evidence.claims import build_claims, claim_frames, claim_shares
 from cobayes.inputs import TRIPLE, Inputs
 from cobayes.model.claims import Claims
 from cobayes.model.correction import Teachers

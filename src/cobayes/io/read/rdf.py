@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from hashlib import sha256
 from itertools import accumulate
 from pathlib import Path
 from typing import Literal
@@ -21,10 +22,10 @@ from pyoxigraph import RdfFormat
 from cobayes.errors import InputError
 from cobayes.inputs import TRIPLE
 from cobayes.io.read import Source, read_table, source_name
-from cobayes.io.read.formats import files
+from cobayes.io.read.formats import files, is_path, source_list
 from cobayes.io.read.sheet import Sheet
 from cobayes.memory import BY_SUBJECT, require_memory
-from cobayes.rdf import FORMATS, PREFIXES, PROV, SCHEMES, rdf_suffix, with_type_for_a
+from cobayes.rdf import FORMATS, OWL, PREFIXES, PROV, SCHEMES, rdf_suffix, with_type_for_a
 
 _XML_START = (b"<?xml", b"<!", b"<rdf:RDF")
 
@@ -45,14 +46,10 @@ class Graph:
     skipped: int  # statements about statements (RDF 1.2 triple terms), which no rule can use
 
 
-def several(sources: Source | Sequence[Source]) -> list[Source]:
-    return list(sources) if isinstance(sources, list | tuple) else [sources]
-
-
 def read_graph(sources: Source | Sequence[Source]) -> Graph:
     """The union of RDF files and triple tables. The first file to declare a prefix defines it."""
     frames, prefixes, skipped = [], dict[str, str](), 0
-    for number, source in enumerate(several(sources)):
+    for number, source in enumerate(source_list(sources)):
         if rdf_suffix(source):
             quads, declared, left_out = _read_rdf(Path(source), f"g{number + 1}")
             frames.append(quads.select(*TRIPLE, from_table=False))
@@ -64,19 +61,24 @@ def read_graph(sources: Source | Sequence[Source]) -> Graph:
 
 
 def read_statements(
-    source: Source | None, role: Literal["items", "known", "claims"] = "items"
+    source: Source | None,
+    role: Literal["items", "known", "claims"] = "items",
+    among: Sequence[Source] = (),
 ) -> Source | None:
     """An RDF file as the table for `role`; any other source as it is.
 
-    Known statements are true. A claim's source is its named graph, or else the file.
+    Known statements are true. A claim's source is its named graph, or else the file's name, or its
+    path if another of the files that it is `among` has that name.
     """
     if not rdf_suffix(source):
         return source
     path = Path(source)  # type: ignore[arg-type]
-    quads = _read_rdf(path, role)[0]
+    quads = _read_rdf(path)[0]
     if role == "claims":
         claims = _without_provenance(quads)
-        claims = claims.select(pl.col("graph").fill_null(path.name).alias("source"), *TRIPLE)
+        namesakes = {Path(p).resolve() for p in among if is_path(p) and Path(p).name == path.name}
+        name = path.name if len(namesakes) < 2 else path.as_posix()
+        claims = claims.select(pl.col("graph").fill_null(name).alias("source"), *TRIPLE)
         return claims.unique(maintain_order=True)
     triples = quads.select(TRIPLE).unique(maintain_order=True)
     return triples.with_columns(label=pl.lit("true")) if role == "known" else triples
@@ -103,9 +105,28 @@ def read_prefixes(source: Source | None) -> dict[str, str]:
         return dict(parser.prefixes)
 
 
+def read_aliases(sources: Source | Sequence[Source]) -> pl.DataFrame:
+    """Tables of `name, alias` as `owl:sameAs` statements, whose subject is the name to keep."""
+    tables = []
+    for source in source_list(sources):
+        table = _read_terms(source, ["name", "alias"])
+        if len(orphans := table.filter(pl.col("name").is_null()).drop_nulls("alias")):
+            raise InputError(
+                f"{source_name(source)}: the alias {orphans['alias'][0]!r} lacks a name; "
+                "give rows of name, alias"
+            )
+        tables.append(table.drop_nulls())
+    same = pl.lit(OWL + "sameAs")
+    return pl.concat(tables).select(subject="name", relation=same, object="alias")
+
+
+def _read_terms(source: Source, columns: Sequence[str]) -> pl.DataFrame:
+    table = read_table(source, columns, headerless=True)
+    return table.select(pl.col(columns).cast(pl.String).str.strip_chars().replace("", None))
+
+
 def _read_triples(source: Source) -> pl.DataFrame:
-    table = read_table(source, TRIPLE, headerless=True).select(TRIPLE)
-    table = table.select(pl.all().cast(pl.String).str.strip_chars().replace("", None))
+    table = _read_terms(source, TRIPLE)
     if len(gaps := table.filter(pl.any_horizontal(pl.all().is_null()))):
         shown = " ".join(term or "?" for term in gaps.row(0))
         raise InputError(
@@ -178,8 +199,12 @@ def read_text(path: Source) -> bytes:
     return files.to_utf8(files.read_bytes(os.fspath(path), name), Sheet(name, pl.DataFrame()))
 
 
-def _read_rdf(path: Path, scope: str) -> tuple[pl.DataFrame, dict[str, str], int]:
-    """The quads, the prefixes and the number of statements left out."""
+def _read_rdf(path: Path, scope: str = "") -> tuple[pl.DataFrame, dict[str, str], int]:
+    """The quads, the prefixes and the number of statements left out.
+
+    Blank nodes are named after the `scope`, or else after the file's content, so that those of
+    different files stay apart, in later updates too.
+    """
     with _parsing(path) as parser:
         # One regular syntax that Polars can split is quicker than a Python object for each term.
         text = pyoxigraph.serialize(parser, format=RdfFormat.N_QUADS)
@@ -207,5 +232,8 @@ def _number_blank_nodes(quads: pl.DataFrame, scope: str) -> pl.DataFrame:
     blank = terms.filter(terms.str.starts_with("_:")).unique(maintain_order=True)
     if not len(blank):
         return quads
-    labels = f"_:{scope}b" + pl.int_range(1, len(blank) + 1, eager=True).cast(pl.String)
-    return quads.select(pl.all().replace(blank, labels))
+    labels = "_:b" + pl.int_range(1, len(blank) + 1, eager=True).cast(pl.String)
+    if not scope:
+        content = quads.select(pl.all().replace(blank, labels)).write_csv()
+        scope = sha256(content.encode()).hexdigest()[:10]
+    return quads.select(pl.all().replace(blank, labels.str.replace("_:", f"_:{scope}")))

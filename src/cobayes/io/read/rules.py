@@ -1,6 +1,5 @@
 """Horn rules with a confidence: typed one a line, in a table, or as AMIE prints them."""
 
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,8 +8,10 @@ from pathlib import Path
 import polars as pl
 
 from cobayes.errors import InputError
+from cobayes.inputs import TRIPLE
 from cobayes.io.read import Source, names, read_numbers, read_table, source_name
-from cobayes.io.read.rdf import read_text, several
+from cobayes.io.read.formats import is_path, source_list
+from cobayes.io.read.rdf import read_text
 
 MAX_ATOMS = 16
 """The most conditions of one rule."""
@@ -85,6 +86,15 @@ def parse_rule(text: str) -> HornRule:
     return HornRule(body, heads[0], unequal)
 
 
+def rule_terms(rules: pl.DataFrame | None) -> pl.DataFrame:
+    """The atoms of what `read_rules` gave as a table of statements, with null for each variable."""
+    parsed = [parse_rule(text) for text in ([] if rules is None else rules["rule"])]
+    atoms = [atom for rule in parsed for atom in (rule.head, *rule.body)]
+    atoms += [(left, "?", right) for rule in parsed for left, right in rule.unequal]
+    rows = [[None if is_variable(term) else term for term in atom] for atom in atoms]
+    return pl.DataFrame(rows, dict.fromkeys(TRIPLE, pl.String), orient="row")
+
+
 def _as_triple(found: re.Match[str]) -> str:
     if found["subject"]:
         return found.expand(r" \g<subject> \g<relation> \g<object> ")
@@ -120,7 +130,7 @@ def read_rules(sources: Source | Sequence[Source]) -> tuple[pl.DataFrame, dict[s
     """A frame of `rule, confidence`, and the prefixes declared. A source may be a rule's text."""
     rows: dict[HornRule, tuple[str, float]] = {}
     prefixes: dict[str, str] = {}
-    for source in several(sources):
+    for source in source_list(sources):
         typed = isinstance(source, str) and re.search(_ARROW, source) and "?" in source
         name = "rules" if typed else source_name(source)
         table = _listed(_lines(source, name), prefixes) if typed else _table(source, prefixes)
@@ -153,7 +163,7 @@ def _lines(text: str, name: str) -> list[str]:
 def _table(source: Source, prefixes: dict[str, str]) -> pl.DataFrame:
     """`rule` and `confidence`, the latter as it is written."""
     name, table = source_name(source), None
-    if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() not in _TABLES:
+    if is_path(source) and Path(source).suffix.lower() not in _TABLES:
         lines = _lines(read_text(source).decode(), name)
         before = next((i for i, line in enumerate(lines) if re.search(_ARROW, line)), len(lines))
         headers = [line for line in lines[:before] if _HEADER.search(line) and line[0] != "#"]

@@ -59,9 +59,8 @@ class Claims:
         self.table, self._teachers = table, teachers
         self.reliability = Reliability(table)
         self.trust = Trust(table, self.reliability)
-        self._exclusive = (table.functional[table.relation] & (np.diff(table.starts) > 1))[
-            table.pair
-        ]
+        is_exclusive = table.functional[table.relation] & (np.diff(table.starts) > 1)
+        self._exclusive = is_exclusive[table.pair]
         self._given = np.zeros(table.n_candidates, np.bool_)
         if given_prior is not None:
             self._given = given_prior[table.item]

@@ -37,8 +37,7 @@ def find_nesting(table: ClaimTable) -> Nesting:
     named = table.claimed & np.isnan(table.number) & is_open[table.pair]
     disputed = named & (size > 1)[table.pair]
     disputes = np.bincount(table.value, disputed)
-    agreed = total(table.candidate, None, table.n_candidates) > 1
-    stands_alone = np.bincount(table.value, named & ~disputed & agreed) > 0
+    stands_alone = np.bincount(table.value, named & ~disputed & (table.n_claims > 1)) > 0
 
     specific, general = _rivals(table, np.flatnonzero(disputed))
     rarer = disputes[table.value[specific]] < disputes[table.value[general]]

@@ -62,7 +62,7 @@ class Reliability:
         self._quantities = Quantities(table, self._support)
         self._lift = self._find_lift()
         self.nesting = self._guessed = find_nesting(table)
-        repeated = total(table.candidate, None, table.n_candidates) > 1
+        repeated = table.n_claims > 1
         # Sources that never repeat each other's lists cannot check each other by their silence.
         relation, met = table.candidate_relation, self._heard > 0
         overlap = shrunk(relation, repeated * 1.0, met * 1.0, np.zeros(table.n_relations), 1e-9)
@@ -101,9 +101,8 @@ class Reliability:
         held = (belief * (1 - several[table.pair]))[nesting.general]
         np.maximum.at(credit, nesting.specific, nesting.chance * held)
         right = total(table.reports.of, credit[table.candidate], len(checked))
-        noise = NOISE + BLOC_NOISE * (
-            self._comparison.blocs(belief) if table.n_relations > 1 else 0
-        )
+        blocs = self._comparison.blocs(belief) if table.n_relations > 1 else 0
+        noise = NOISE + BLOC_NOISE * blocs
         precision = self._learn_precision(right - confidences.excess, checked, noise)
         overall = self._by_relation(belief * self._heard, self._heard, PRECISION)
         chance = logit(overall * (1 - DOUBT)) - self._lift
@@ -199,7 +198,7 @@ class Reliability:
         Half of it counts, since those beliefs already hold the effect.
         """
         table, n = self._table, self._table.n_candidates
-        weight = checked[table.reports.of] / total(table.candidate, None, n)[table.candidate]
+        weight = checked[table.reports.of] / table.n_claims[table.candidate]
         weight[self.confidences.claims] = 0
         expected = precision[table.record]
         excess = total(table.candidate, weight * (belief[table.candidate] - expected), n)

@@ -87,9 +87,14 @@ class ClaimTable:
         return self.relation[self.pair]
 
     @cached_property
+    def n_claims(self) -> Floats:
+        """Of each candidate."""
+        return total(self.candidate, None, self.n_candidates)
+
+    @cached_property
     def claimed(self) -> Bools:
         """Whether any source claims each candidate."""
-        return total(self.candidate, None, self.n_candidates) > 0
+        return self.n_claims > 0
 
     @cached_property
     def reports(self) -> Grouping:

@@ -31,11 +31,8 @@ class Trust:
     """`weights` has an array for each effect, with sources and relations by their code."""
 
     def __init__(self, table: ClaimTable, reliability: Reliability) -> None:
-        confidences, self._voices = (
-            reliability.confidences,
-            np.maximum(reliability.voices, 1)[table.pair],
-        )
-        self._table, self._confidences = table, confidences
+        self._table, self._confidences = table, reliability.confidences
+        self._voices = np.maximum(reliability.voices, 1)[table.pair]
         self._means = (
             TUNING.claims_level,
             TUNING.claims_scale,
@@ -44,13 +41,11 @@ class Trust:
         )
         self._spreads = TUNING.claims_level_doubt, TUNING.claims_scale_doubt
         n, reports = table.n_candidates, table.reports
-        self._count = np.maximum(total(table.candidate, None, n), 1)
-        self._rated = total(table.candidate[confidences.claims], None, n) > 0
+        self._rated = total(table.candidate[self._confidences.claims], None, n) > 0
         self._plain = table.claimed & ~self._rated
         self._sources = np.bincount(reports.first)[table.pair]
-        self._length = (
-            total(table.candidate, np.bincount(reports.of)[reports.of] * 1.0, n) / self._count
-        )
+        lengths = total(table.candidate, np.bincount(reports.of)[reports.of] * 1.0, n)
+        self._length = lengths / np.maximum(table.n_claims, 1)
         self.weights: list[Floats] = []
         self.answers: Floats = np.zeros(n)  # how much of an answer each candidate's evidence is
         self._variances = np.square(self._spreads)
@@ -61,9 +56,8 @@ class Trust:
         """
         table = self._table
         rivals = np.maximum(np.diff(table.starts) - 1, 1)
-        even = (
-            -((1 - several) * np.log(rivals))[table.pair] * self._plain
-        )  # only matches its rivals
+        # The log-odds at which a candidate is level with its rivals.
+        even = -((1 - several) * np.log(rivals))[table.pair] * self._plain
         lead = shortened(log_odds - even)
         # Confidences have a trust of their own, but a high one that nothing checks is doubted.
         lead = np.where(self._rated & ((self._sources > 1) | (log_odds < 0)), log_odds, lead)
@@ -74,14 +68,14 @@ class Trust:
     def learn(self, log_odds: Floats, several: Floats, evidence: Floats) -> None:
         """Update the prior by each candidate's log likelihood ratio from a sample or votes."""
         self.answers = sureness(evidence) * self._table.claimed
-        self.weights = []
+        self.weights, information = [], np.zeros(2)
         if self.answers.any():
             expected, rows = self._expected(log_odds, several)
             effects = self._effects(rows, log_odds, several)
             self.weights = learn(expected, evidence * self._table.claimed, effects)
             chance = sigmoid(expected + added(effects, self.weights, len(expected)))
             information = (self.answers * chance * (1 - chance) * rows[:2] ** 2).sum(axis=1)
-        self._variances = 1 / (np.power(self._spreads, -2.0) + (information if self.weights else 0))
+        self._variances = 1 / (np.power(self._spreads, -2.0) + information)
 
     def apply(self, log_odds: Floats, several: Floats, *, taught: bool = True) -> Floats:
         """The log-odds to report; by the prior alone, unless `taught`."""

@@ -75,7 +75,8 @@ def _without_repeats(program: Program) -> Program:
 def _cut_cycles(program: Program, rank: Ints, owner: Ints) -> tuple[Program, Ints]:
     """Keep the proofs that enter a cycle and then move away from where they entered.
 
-    A premise that is no nearer to an entry than its head counts only through its own entries.
+    A node's depth is its steps from a proof outside the cycle. Of a premise that is as deep as
+    its head, or deeper, a derivation may use only the support from outside the cycle.
     Every proof kept is sound, so what is lost can only understate a node's support.
     """
     derivation = runs_of(program.starts)

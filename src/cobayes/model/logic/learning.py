@@ -31,8 +31,6 @@ class LogicModel:
     to another listed statement or to a group. Those of them that `teach` move it.
     """
 
-    name = "rules"
-
     def __init__(
         self,
         program: Program,
@@ -49,19 +47,17 @@ class LogicModel:
         self._shifts = Shifts(roles(program, len(leak)), kind)
 
         self.program = program.extended(listed, None, 0.5, NONE)
-        groups = program.groups
-        wanted = np.concatenate([listed, groups.members, groups.guard[groups.guard != NONE]])
+        wanted = np.concatenate([listed, program.groups.nodes])
         self.nodes = np.flatnonzero(needed(self.program, wanted))
         self.core = core = self.program.part(self.nodes)  # numbered by place in `nodes`
         self._leaks = core.node_starts[listed + 1] - 1
         linked = np.diff(core.node_starts) > 1
-        linked[core.premises] = linked[core.groups.members] = True
-        linked[core.groups.guard[core.groups.guard != NONE]] = True
+        linked[core.premises] = linked[core.groups.nodes] = True
         self.is_involved = linked[listed]
         self._shifted = self._learned & np.isin(kind, kind[self.is_involved]) & shifted
         self._teaches = self._shifted & teach
-        self._solver = Solver(core)
-        self._blank = self._solver.twin() if len(groups.guard) and self._teaches.any() else None
+        self._solver, has_groups = Solver(core), len(core.groups.guard) > 0
+        self._blank = self._solver.fresh() if has_groups and self._teaches.any() else None
 
         self.leak = np.zeros(len(leak))  # log-odds
         self.evidence: Floats = np.zeros(program.n_nodes)
@@ -109,7 +105,7 @@ class LogicModel:
     def nudged(self, nudge: Floats, sweeps: int) -> Floats:
         """The log-odds of `nodes`, solved afresh with `nudge` added to their evidence."""
         evidence = self.evidence[self.nodes] + nudge
-        return self._solver.twin().solve(self.core.chance, evidence, sweeps)[0]
+        return self._solver.fresh().solve(self.core.chance, evidence, sweeps)[0]
 
     def _solve(self, prior: Floats, others: Floats, sweeps: int) -> Floats:
         leak = np.where(self._learned, prior + self._shifts.values * self._shifted, self._given)

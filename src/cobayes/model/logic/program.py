@@ -6,8 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from cobayes.compute import Bools, Floats, Ints
-from cobayes.model.grouped import gather, starts_of
-from cobayes.model.grouped import runs_of as runs_of
+from cobayes.model.grouped import gather, runs_of, starts_of
 
 NONE = -1
 """In an array of indices, no index."""
@@ -36,6 +35,11 @@ class Groups:
         """Groups that always bind."""
         size = len(groups)
         return cls(*_flat(groups), np.full(size, NONE), np.zeros(size, np.bool_), np.arange(size))
+
+    @property
+    def nodes(self) -> Ints:
+        """The members and the guards."""
+        return np.concatenate([self.members, self.guard[self.guard != NONE]])
 
     def take(self, rows: Ints) -> "Groups":
         starts, entries = gather(self.starts, rows)

@@ -38,11 +38,8 @@ class Propagation:
 
     def solve(self, chance: Floats, evidence: Floats, sweeps: int) -> tuple[Floats, Floats]:
         """The log-odds of the original nodes, and the surprise of this program's derivations."""
-        program, groups, place = (
-            self.network.program,
-            self.network.program.groups,
-            self.network.place,
-        )
+        program, place = self.network.program, self.network.place
+        groups = program.groups
         chance = np.where(program.origin == NONE, 1.0, chance[program.origin])
         evidence = np.bincount(place, evidence, program.n_nodes).astype(np.float64)
         likelihood = evidence + self._received

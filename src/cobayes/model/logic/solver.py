@@ -25,7 +25,7 @@ class Solver:
         self.n_exact = len(self._worlds.nodes)
         self.work = self._worlds.work // 10 + self._propagation.work  # in messages a sweep
 
-    def twin(self) -> "Solver":
+    def fresh(self) -> "Solver":
         """A solver for the same program, with messages of its own."""
         other = copy(self)
         other._propagation = Propagation(self._propagation.network)

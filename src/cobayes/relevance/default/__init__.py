@@ -9,14 +9,14 @@ from cobayes.relevance.default import bundled, decision, profiles, regression
 from cobayes.relevance.default.features import features
 from cobayes.relevance.default.gather import Gathered
 from cobayes.relevance.default.regression import Points
-from cobayes.relevance.model import Arrays, Tables
+from cobayes.relevance.scorer import Arrays, Tables
 from cobayes.relevance.text.corpus import Corpus
 
 _BATCH = 4096  # rows
 
 
-class DefaultModel:
-    """See `Model`."""
+class DefaultScorer:
+    """See `Scorer`."""
 
     def __init__(self, candidates: Candidates, corpus: Corpus, learned: Tables | None) -> None:
         text = Gathered(candidates, corpus)

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from cobayes.compute import Floats
-from cobayes.relevance.model import Arrays
+from cobayes.relevance.scorer import Arrays
 
 FILE = files(__package__) / "bundled.json"
 """As `python benchmarks/relevance.py bundle DATA` writes it."""

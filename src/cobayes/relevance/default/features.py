@@ -39,8 +39,8 @@ def features(
         for zone, earliest in text.earliest.items():
             strengths[f"{match} early in {zone}"] = 1 / (1 + earliest[:, i] / 20)
     for view in profiles.VIEWS:
-        shelf, idf = getattr(text, view), learned["idf"]
-        cosine, lift = profiles.similarity(candidates, shelf, idf, learned[view]).T
+        kept, idf = getattr(text, view), learned["idf"]
+        cosine, lift = profiles.similarity(candidates, kept, idf, learned[view]).T
         strengths[f"similar {view}"], habits[f"lift in {view}"] = cosine, lift
 
     table = pl.DataFrame(context | habits | counts | strengths).cast(pl.Float32)

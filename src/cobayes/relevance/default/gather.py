@@ -17,7 +17,7 @@ _LEAD, _SAMPLE = 48, 384  # words kept of each subject's defining sentence, and 
 _DEFINES, _DEFINES_WITH_DATES, _DESCRIBES = 1, 2, 3  # a lead of higher rank replaces a lower
 
 
-class Shelf:
+class FirstWords:
     """The first words about each subject."""
 
     def __init__(self, subjects: int, width: int) -> None:
@@ -38,8 +38,11 @@ class Gathered:
         self.earliest = {zone: np.full(shape, np.inf) for zone in ZONES[:2]}
         self.sentences = np.zeros(subjects, np.int64)
         self.description_words = np.zeros(subjects, np.int64)
-        self.sample, self.lead = Shelf(subjects, _SAMPLE), Shelf(subjects, _LEAD)
-        self._lead_stems, self._lead_rank = Shelf(subjects, _LEAD), np.zeros(subjects, np.int64)
+        self.sample, self.lead = FirstWords(subjects, _SAMPLE), FirstWords(subjects, _LEAD)
+        self._lead_stems, self._lead_rank = (
+            FirstWords(subjects, _LEAD),
+            np.zeros(subjects, np.int64),
+        )
         self._candidates = candidates
         self._phrases, self._type, self._match = _type_phrases(candidates)
         self._verbs = scan_lines(pl.Series(["is was are were"])).term
@@ -105,9 +108,9 @@ class Gathered:
         subject, first = np.unique(passages.subject[better], return_index=True)
         self._lead_rank[subject] = rank[better[first]]
         leads = passages.take(better[first])
-        for shelf, values in ((self.lead, leads.words.term), (self._lead_stems, leads.words.stem)):
-            shelf.words[subject] = shelf.filled[subject] = 0
-            shelf.add(leads, values, OPENING)
+        for kept, values in ((self.lead, leads.words.term), (self._lead_stems, leads.words.stem)):
+            kept.words[subject] = kept.filled[subject] = 0
+            kept.add(leads, values, OPENING)
 
     def _leads(self) -> Passages:
         subject, none = np.arange(len(self.lead.filled)), np.empty(0, np.int64)
@@ -133,14 +136,14 @@ def _type_phrases(candidates: Candidates) -> tuple[Phrases, Ints, Ints]:
 
 @kernel
 def _append(
-    subject: Ints, spans: Ints, values: Ints, flags: Ints, needed: int, shelf: Ints, filled: Ints
+    subject: Ints, spans: Ints, values: Ints, flags: Ints, needed: int, kept: Ints, filled: Ints
 ) -> None:
-    """Add to `shelf` and `filled` the values of the words that fit, less the subject's name."""
+    """Add to `kept` and `filled` the values of the words that fit, less the subject's name."""
     for passage in range(len(subject)):
         row = subject[passage]
         for i in range(spans[passage, 0], spans[passage, 3]):
-            if filled[row] == shelf.shape[1]:
+            if filled[row] == kept.shape[1]:
                 break
             if flags[i] & needed == needed and not spans[passage, 1] <= i < spans[passage, 2]:
-                shelf[row, filled[row]] = values[i]
+                kept[row, filled[row]] = values[i]
                 filled[row] += 1

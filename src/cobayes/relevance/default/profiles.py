@@ -7,7 +7,7 @@ import polars as pl
 
 from cobayes.compute import Floats, Ints
 from cobayes.relevance.candidates import Candidates
-from cobayes.relevance.default.gather import Gathered, Shelf
+from cobayes.relevance.default.gather import FirstWords, Gathered
 from cobayes.relevance.text.passages import Passages
 
 VIEWS = ("sample", "lead")
@@ -51,15 +51,15 @@ def learn(candidates: Candidates, text: Gathered) -> dict[str, pl.DataFrame]:
 
 
 def similarity(
-    candidates: Candidates, shelf: Shelf, idf: pl.DataFrame, profiles: pl.DataFrame
+    candidates: Candidates, kept: FirstWords, idf: pl.DataFrame, profiles: pl.DataFrame
 ) -> Floats:
     """(rows, 2) the cosine of subject and type, and the mean lift of the subject's words."""
     found = np.zeros((len(candidates.rows), 2))
     rows = candidates.rows.select("row", "subject", "type")
-    subjects = np.flatnonzero(candidates.asked & (shelf.filled > 0))
+    subjects = np.flatnonzero(candidates.asked & (kept.filled > 0))
     for start in range(0, len(subjects), _BATCH):
         shared = (
-            _weighted(_bags(shelf, subjects[start : start + _BATCH]), idf)
+            _weighted(_bags(kept, subjects[start : start + _BATCH]), idf)
             .with_columns(words=pl.len().over("subject"))
             .join(rows, on="subject")
             .join(profiles, on=["type", "term"])
@@ -98,11 +98,11 @@ def _vectors(candidates: Candidates, profiles: pl.DataFrame, facts: Ints) -> Flo
     return np.asarray(vectors @ common.T @ axes)
 
 
-def _bags(shelf: Shelf, subjects: Ints) -> pl.DataFrame:
+def _bags(kept: FirstWords, subjects: Ints) -> pl.DataFrame:
     """`subject`, `term` and the damped count `weight`."""
     bags = []
     for batch in np.array_split(subjects, len(subjects) // _BATCH + 1):
-        words = np.sort(shelf.words[batch], axis=1)
+        words = np.sort(kept.words[batch], axis=1)
         begins = np.ones(words.shape, np.bool_)
         begins[:, 1:] = words[:, 1:] != words[:, :-1]
         at = np.flatnonzero(begins)

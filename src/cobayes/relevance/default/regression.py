@@ -12,7 +12,7 @@ import numpy as np
 from cobayes.compute import Floats, Ints
 from cobayes.model.logodds import sigmoid
 from cobayes.model.regression import minimise
-from cobayes.relevance.model import Arrays
+from cobayes.relevance.scorer import Arrays
 from cobayes.relevance.tables import TOP
 
 _LANDMARKS = 1500  # with more training rows the process is approximated, at linear cost

@@ -7,7 +7,7 @@ from sklearn.tree import DecisionTreeRegressor
 from cobayes.compute import Floats, Ints
 from cobayes.relevance.candidates import Candidates
 from cobayes.relevance.fiddlehead import keywords
-from cobayes.relevance.model import Arrays, Tables
+from cobayes.relevance.scorer import Arrays, Tables
 from cobayes.relevance.text.corpus import Corpus
 
 CROWDSOURCING = ("popularity", "familiarity", "options")
@@ -17,7 +17,7 @@ _TREE = ("children_left", "children_right", "feature", "threshold", "value")
 
 
 class Fiddlehead:
-    """See `Model`. Without `crowdsourcing` it is the paper's relevance-only variant."""
+    """See `Scorer`. Without `crowdsourcing` it is the paper's relevance-only variant."""
 
     def __init__(
         self, candidates: Candidates, corpus: Corpus, learned: Tables | None, *, crowdsourcing: bool

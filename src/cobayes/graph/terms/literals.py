@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from cobayes.graph.written import standard
+from cobayes.graph.terms.notations import standard
 from cobayes.rdf import OWL, RDF, RDFS, XSD, table_literal
 
 _WIDTHS = {"long": 64, "int": 32, "short": 16, "byte": 8}

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import cobayes
-from cobayes.graph.written import standard
+from cobayes.graph.terms.notations import standard
 from cobayes.inputs import TRIPLE
 
 SPELLINGS = {

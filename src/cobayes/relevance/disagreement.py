@@ -9,7 +9,7 @@ import polars as pl
 
 from cobayes.compute import Progress, silent
 from cobayes.io.write import atomic
-from cobayes.relevance.model import require
+from cobayes.relevance.scorer import require
 from cobayes.relevance.tables import TOP
 from cobayes.relevance.task import Sources, Task
 

@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 
 from cobayes.compute import Floats, Ints
-from cobayes.graph.facts import codes
-from cobayes.graph.grounding import Grounding
-from cobayes.graph.reasoner import Reasoner
+from cobayes.graph.evidence.grounding import Grounding
+from cobayes.graph.reasoning.reasoner import Reasoner
+from cobayes.graph.terms.coding import codes
 from cobayes.model.evidence import CERTAIN
 from cobayes.model.logic import LogicModel
 from cobayes.model.logic.shares import CONSEQUENCE, EXCLUSION, SUPPORT, shares

@@ -5,15 +5,21 @@ from typing import Literal
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from cobayes.graph.facts import Codes, codes
-from cobayes.graph.identity import preferred_names, value_of
-from cobayes.graph.spelling import PAPER, STANDARD, local_name, meanings
+from cobayes.graph.terms.identity import preferred_names, value_of
+from cobayes.graph.terms.spelling import PAPER, STANDARD, local_name, meanings
 from cobayes.inputs import TRIPLE
 from cobayes.rdf import PREFIXES, XSD, abbreviated
 
+Codes = NDArray[np.int64]
+
 _MEANING, _SPELLING = pl.col("meaning"), pl.col("spelling")
 _CONSTANTS = STANDARD | {count: f'"{count}"^^<{XSD}integer>' for count in "01"}
+
+
+def codes(column: pl.Series) -> Codes:
+    return column.to_numpy().astype(np.int64)
 
 
 class Terms:

@@ -6,9 +6,10 @@ import polars as pl
 from cobayes.compute import Bools, Floats, Ints
 from cobayes.data.dataset import Dataset
 from cobayes.data.text import as_numbers, as_text
-from cobayes.graph.facts import codes
-from cobayes.graph.grounding import Grounding
-from cobayes.graph.reasoner import Reasoner
+from cobayes.graph.evidence.coded import is_claimed
+from cobayes.graph.evidence.grounding import Grounding
+from cobayes.graph.reasoning.reasoner import Reasoner
+from cobayes.graph.terms.coding import codes
 from cobayes.model.grouped import runs_of
 from cobayes.model.logic.program import NONE, Program
 from cobayes.model.logic.topology import depths
@@ -24,8 +25,7 @@ def asserters(claims: pl.DataFrame | None, dataset: Dataset, favoured: Bools) ->
     A claim asserts unless its confidence is a half or less. Other evidence asserts what is
     `favoured` by it.
     """
-    claimed = np.isin(np.arange(len(favoured)), [] if dataset.claimed is None else dataset.claimed)
-    favoured = favoured & ~claimed & (dataset.known == UNKNOWN)
+    favoured = favoured & ~is_claimed(dataset) & (dataset.known == UNKNOWN)
     said = {
         "known answer": dataset.known == dataset.true_class,
         "votes": favoured & dataset.voted,

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from cobayes.graph.facts import Codes, Facts, codes
-from cobayes.graph.joins import Mark, Matcher, Term, check_size
-from cobayes.graph.owl import Lists, beyond_the_profile, owl_rules, restatements
-from cobayes.graph.rules import own_rules, standard_rules
-from cobayes.graph.terms import Terms
+from cobayes.graph.reasoning.facts import Facts
+from cobayes.graph.reasoning.joins import Atom, Mark, Matcher, Pattern, Term, check_size
+from cobayes.graph.reasoning.owl import Lists, beyond_the_profile, owl_rules, restatements
+from cobayes.graph.reasoning.rules import own_rules, standard_rules
+from cobayes.graph.terms.coding import Codes, Terms, codes
 from cobayes.inputs import TRIPLE
 
 MAX_FACTS = 50_000_000
@@ -51,7 +51,7 @@ class Reasoner:
         checking: bool = True,
     ) -> None:
         self.terms, self.facts = terms, Facts()
-        self.matcher = Matcher(self.facts)
+        self._matcher = Matcher(self.facts)
         subject, relation, object = (terms.code(graph[column]) for column in TRIPLE)
         self.given = self.facts.add(subject, relation, object)  # the fact of each row
         self.lists, standard = Lists(self.facts, terms), terms.standard
@@ -76,6 +76,16 @@ class Reasoner:
         ids = self.facts.add(*(self.terms.code(statements[column]) for column in TRIPLE))
         self._saturate([i for i, rule in enumerate(self.rules) if not rule.certain_only])
         return ids
+
+    def match(
+        self,
+        name: str,
+        *body: Atom,
+        where: tuple[pl.Expr, ...] = (),
+        given: pl.DataFrame | None = None,
+    ) -> pl.DataFrame:
+        """Every match of a `Pattern` among the facts."""
+        return self._matcher.all(Pattern(name, body, where, given))
 
     def grounds(self, uses: pl.DataFrame) -> pl.DataFrame:
         """Replace each derived `fact` by the stated facts that prove it. Other columns are kept."""
@@ -102,7 +112,7 @@ class Reasoner:
         while (now := self.facts.mark()) != before:
             for index in active:
                 rule = self.rules[index]
-                for matches in self.matcher.new(rule, self._seen[index], now):
+                for matches in self._matcher.new(rule, self._seen[index], now):
                     if (size := max(len(self.facts), kept) + len(matches)) > due:
                         self._look_ahead(active, kept)
                         due = size * _GROWTH
@@ -119,7 +129,7 @@ class Reasoner:
 
     def _look_ahead(self, active: Sequence[int], kept: int) -> None:
         """Refuse now what is bound to pass a limit later."""
-        from cobayes.graph.forecast import forecast
+        from cobayes.graph.reasoning.forecast import forecast
 
         rules = [self.rules[index] for index in active]
         more = forecast(rules, self.facts, self.terms, uncertain=self._assuming)

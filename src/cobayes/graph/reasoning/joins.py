@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from cobayes.errors import InputError
-from cobayes.graph.facts import Facts, Shelf
+from cobayes.graph.reasoning.facts import Facts, Partition
 from cobayes.inputs import TRIPLE
 from cobayes.memory import require_memory
 
@@ -20,7 +20,7 @@ _EXACT_FROM = 100_000  # pairs of rows, below which any order of joins is quick
 Term = int | str
 """A term's code, or the name of a variable."""
 
-Mark = dict[Shelf, int]
+Mark = dict[Partition, int]
 
 
 @dataclass(frozen=True)
@@ -87,8 +87,8 @@ class Matcher:
         """
         fixed = [i for i, atom in enumerate(pattern.body) if isinstance(atom.relation, int)]
         for i in fixed:
-            shelf = (int(pattern.body[i].relation), pattern.body[i].direct)
-            if spans[i][0].get(shelf, 0) == spans[i][1].get(shelf, 0):
+            part = (int(pattern.body[i].relation), pattern.body[i].direct)
+            if spans[i][0].get(part, 0) == spans[i][1].get(part, 0):
                 return []
         tables = [] if pattern.given is None else [pattern.given]
         if tables and tables[0].is_empty():
@@ -105,13 +105,13 @@ class Matcher:
     ) -> pl.DataFrame | None:
         if isinstance(atom.relation, str):
             choices = [table[atom.relation] for table in others if atom.relation in table]
-            relations = set(choices[0].unique() if choices else (shelf[0] for shelf in end))
+            relations = set(choices[0].unique() if choices else (part[0] for part in end))
         else:
             relations = {atom.relation}
         spans = [
-            (shelf, start.get(shelf, 0), end[shelf])
+            (part, start.get(part, 0), end[part])
             for relation in relations
-            if start.get(shelf := (relation, atom.direct), 0) < end.get(shelf, 0)
+            if start.get(part := (relation, atom.direct), 0) < end.get(part, 0)
         ]
         if not spans:
             return None
@@ -119,7 +119,7 @@ class Matcher:
         key = (atom, position, *spans[0][1:])
         if key in self._schema:
             return self._schema[key]
-        batches = [batch for shelf, a, b in spans for batch in self._facts.shelves[shelf][a:b]]
+        batches = [batch for part, a, b in spans for batch in self._facts.batches[part][a:b]]
         table = _bind(atom, position, pl.concat(batches))
         if isinstance(atom.relation, int) and isinstance(atom.object, int):
             self._schema[key] = table

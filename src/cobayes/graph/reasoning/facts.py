@@ -4,23 +4,22 @@ from collections import defaultdict
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-Codes = NDArray[np.int64]
+from cobayes.graph.terms.coding import Codes
 
-Shelf = tuple[int, bool]
+Partition = tuple[int, bool]
 """A relation, and whether only its direct facts are meant: those not owed to transitivity alone."""
 
 
 class Facts:
     """Triples of term codes. Ids count up from 0 and do not depend on the order of the rows added.
 
-    Each shelf is a list of batches of triples with their `id`, so what is new
-    since an earlier `mark()` is a slice of that list.
+    Each partition is a list of batches of triples with their `id`, so what is new since an
+    earlier `mark()` is a slice of that list.
     """
 
     def __init__(self) -> None:
-        self.shelves: dict[Shelf, list[pl.DataFrame]] = defaultdict(list)
+        self.batches: dict[Partition, list[pl.DataFrame]] = defaultdict(list)
         self._triples: list[pl.DataFrame] = []
         self._count = 0
         self._direct = np.zeros(0, np.bool_)
@@ -29,8 +28,8 @@ class Facts:
     def __len__(self) -> int:
         return self._count
 
-    def mark(self) -> dict[Shelf, int]:
-        return {shelf: len(batches) for shelf, batches in self.shelves.items()}
+    def mark(self) -> dict[Partition, int]:
+        return {part: len(own) for part, own in self.batches.items()}
 
     def triples(self) -> pl.DataFrame:
         """Subject, relation and object; row i is fact i."""
@@ -57,16 +56,16 @@ class Facts:
             self._count += len(new)
             self._index(relation, keys[new], ids[new])
             self._triples.append(_triples(relation, keys[new]))
-            self._shelve((relation, False), self._triples[-1], ids[new])
+            self._append((relation, False), self._triples[-1], ids[new])
         if len(self._direct) < self._count:
             self._direct = np.concatenate([self._direct, np.zeros(self._count, np.bool_)])
         if direct and len(new := np.flatnonzero(~self._direct[ids])):
             self._direct[ids[new]] = True
-            self._shelve((relation, True), _triples(relation, keys[new]), ids[new])
+            self._append((relation, True), _triples(relation, keys[new]), ids[new])
         return ids
 
-    def _shelve(self, shelf: Shelf, triples: pl.DataFrame, ids: Codes) -> None:
-        self.shelves[shelf].append(triples.hstack([pl.Series("id", ids.astype(np.uint32))]))
+    def _append(self, part: Partition, triples: pl.DataFrame, ids: Codes) -> None:
+        self.batches[part].append(triples.hstack([pl.Series("id", ids.astype(np.uint32))]))
 
     def _index(self, relation: int, keys: Codes, ids: Codes) -> None:
         """Keep sorted runs of falling size: a round then costs what it adds, not what is known."""
@@ -90,7 +89,3 @@ def _triples(relation: int, keys: Codes) -> pl.DataFrame:
             "object": keys.astype(np.uint32),
         }
     )
-
-
-def codes(column: pl.Series) -> Codes:
-    return column.to_numpy().astype(np.int64)

@@ -1,13 +1,29 @@
-"""The items and the trusted graph in one set of codes, for every term that reads both."""
+"""What the three terms share: the items and the trusted graph in one set of codes."""
 
 from functools import cached_property
 
+import numpy as np
 import polars as pl
 
+from cobayes.compute import Bools
+from cobayes.data.dataset import Dataset
 from cobayes.graph.knowledge import graph_of, prefixes_of
-from cobayes.graph.rules import background
-from cobayes.graph.terms import Terms
+from cobayes.graph.terms.coding import Terms
+from cobayes.graph.terms.spelling import background
 from cobayes.inputs import TRIPLE, Inputs
+from cobayes.model.correction import Teachers
+from cobayes.model.votes import UNKNOWN
+
+
+def teachers(dataset: Dataset) -> Teachers:
+    return Teachers(dataset.sampled, dataset.voted & (dataset.known == UNKNOWN))
+
+
+def is_claimed(dataset: Dataset) -> Bools:
+    """[item] whether any source claims it."""
+    return np.isin(
+        np.arange(len(dataset.items)), [] if dataset.claimed is None else dataset.claimed
+    )
 
 
 class Coded:

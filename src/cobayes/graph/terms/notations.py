@@ -22,7 +22,9 @@ _DATES = (
 _EITHER_WAY = r"^(\d\d?)[-/](\d\d?)[-/](\d{4})$"
 _TIME = r"^(\d\d?)(?::([0-5]\d))?(?::([0-5]\d))? ?(?:([ap])\.?m\.?)?$"
 _YEAR_SECONDS = 365.2425 * 86_400
-_MAY_BE = r"^[0-9]{1,4}([ ,/:A-Za-z-]|\.\d*[ .]).{1,22}$|^[A-Za-z]{3,9}[ ,.].{0,8}\d{4}$"
+_GROUPED = r"[1-9]\d{0,2}((,\d{3})+|(\p{Zs}\d{3})+)(\.\d+)?"
+_NUMBER = rf"^([-+−]?({_GROUPED}|\.\d+)|[+−](0|[1-9]\d*)(\.\d+)?)$"
+_MAY_BE = r"^[0-9]{1,4}([ ,/:A-Za-z-]|\.\d*[ .]).{1,22}$|^[A-Za-z]{3,9}[ ,.].{0,8}\d{4}$|" + _NUMBER
 
 
 def standard(texts: pl.Series) -> pl.Series:
@@ -46,7 +48,7 @@ def standard(texts: pl.Series) -> pl.Series:
                 _date(month["y"], month["m"], pl.lit("1")).str.head(7),
                 text.str.extract(r"^(\d{4}-(0[1-9]|1[0-2]))$"),
                 _time(text),
-                text.str.extract(r"^([1-9]\d{0,2}(,\d{3})+)$").str.replace_all(",", ""),
+                _number(text),
             )
         )
     )
@@ -115,6 +117,12 @@ def _readings(text: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
 def _date(year: pl.Expr, month: pl.Expr, day: pl.Expr) -> pl.Expr:
     text = pl.concat_str(year, month.replace(_MONTHS), day, separator="-")
     return text.str.to_date("%Y-%m-%d", strict=False).cast(pl.String)
+
+
+def _number(text: pl.Expr) -> pl.Expr:
+    plain = text.str.extract(_NUMBER).str.replace_all(r"[+,\p{Zs}]", "").str.replace("−", "-")
+    plain = plain.str.replace(r"^(-?)\.", "${1}0.")
+    return plain.str.replace(r"\.0+$|(\.\d*[1-9])0+$", "$1")
 
 
 def _time(text: pl.Expr) -> pl.Expr:

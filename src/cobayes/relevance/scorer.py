@@ -13,7 +13,7 @@ Tables = dict[str, pl.DataFrame]
 Arrays = dict[str, NDArray[Any]]
 
 
-class Model(Protocol):
+class Scorer(Protocol):
     """Made from candidates, their corpus and, when loaded, what was `learned` before.
 
     Making one reads the text and sees no score. Scores enter through `fit` alone, which is what

@@ -10,18 +10,16 @@ from cobayes.data.dataset import Dataset
 from cobayes.data.text import as_numbers, as_text, retype
 from cobayes.data.vocabulary import Vocabulary
 from cobayes.errors import InputError
-from cobayes.graph import containment
-from cobayes.graph.coded import Coded
-from cobayes.graph.values import by_value
-from cobayes.graph.written import quantities
+from cobayes.graph.evidence import containment
+from cobayes.graph.evidence.coded import Coded, teachers
+from cobayes.graph.terms.literals import by_value
+from cobayes.graph.terms.notations import quantities
 from cobayes.inputs import TRIPLE, Inputs
 from cobayes.model.claims import Claims, ClaimTable
 from cobayes.model.claims.evidence import MULTI_VALUED
 from cobayes.model.claims.table import Grouping, Nesting
-from cobayes.model.correction import Teachers
 from cobayes.model.grouped import total
 from cobayes.model.track_record import wilson
-from cobayes.model.votes import UNKNOWN
 
 
 def build_claims(
@@ -48,7 +46,7 @@ def build_claims(
     subjects, relations, objects = (Vocabulary().add([items[term]]) for term in TRIPLE)
     subject, relation, value = (codes[0] for _, codes, _ in (subjects, relations, objects))
     whole = np.flatnonzero((subject >= 0) & (relation >= 0) & (value >= 0))
-    language = items["object"].str.extract(r'"@([A-Za-z-]+)$').str.to_lowercase()
+    language = items["object"].str.extract(r'"@([A-Za-z0-9-]+)$').str.to_lowercase()
     tongue = language.rank("dense").fill_null(0).to_numpy().astype(np.int64)
     pair = np.full(len(items), -1)
     pair[whole] = Grouping.by(Grouping.by(subject[whole], relation[whole]).of, tongue[whole]).of
@@ -98,10 +96,6 @@ def build_claims(
         items["prior"].is_not_null().to_numpy() if "prior" in items else np.zeros(len(items), bool)
     )
     return Claims(table, teachers(dataset), given | (dataset.prior is not None))
-
-
-def teachers(dataset: Dataset) -> Teachers:
-    return Teachers(dataset.sampled, dataset.voted & (dataset.known == UNKNOWN))
 
 
 def claim_frames(

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from cobayes.graph.joins import Atom, Pattern, join
-from cobayes.graph.owl import LIST, C, D
-from cobayes.graph.reasoner import Reasoner
-from cobayes.graph.rules import R, S, X, Y, Z, always_transitive, differ
+from cobayes.graph.reasoning.joins import Atom, join
+from cobayes.graph.reasoning.owl import LIST, C, D
+from cobayes.graph.reasoning.reasoner import Reasoner
+from cobayes.graph.reasoning.rules import R, S, X, Y, Z, always_transitive, differ
 
 _DECLARATION, _FACT = pl.col("#0"), pl.col("#1")
 _KINDS = pl.Enum(
@@ -34,7 +34,7 @@ def exclusions(reasoner: Reasoner) -> pl.DataFrame:
         kind: str, name: str, *key: pl.Expr, room: int = 1, object: str = Y
     ) -> pl.DataFrame:
         body = Atom(R, term["type"], term[name]), Atom(X, R, object)
-        return _members(_match(reasoner, kind, *body), kind, room, *key)
+        return _members(reasoner.match(kind, *body), kind, room, *key)
 
     ends = pl.min_horizontal(_x, _y), pl.max_horizontal(_x, _y)
     members = pl.concat(
@@ -84,24 +84,14 @@ def cycles(reasoner: Reasoner) -> pl.DataFrame:
     meant = always_transitive(reasoner.terms) + [
         relation
         for name in ("SymmetricProperty", "ReflexiveProperty")
-        for relation in _match(reasoner, name, Atom(R, term["type"], term[name]))[R]
+        for relation in reasoner.match(name, Atom(R, term["type"], term[name]))[R]
     ]
     transitive = Atom(R, term["type"], term["TransitiveProperty"])
     body = Atom(X, R, Y), Atom(Y, R, X, direct=True), transitive
     where = (*differ(X, Y), ~pl.col(R).is_in(meant))
     # Lower ids were derived sooner, so this is the shortest cycle through each node.
-    matches = _match(reasoner, "cycle", *body, where=where).unique([X, R], keep="first")
+    matches = reasoner.match("cycle", *body, where=where).unique([X, R], keep="first")
     return pl.concat(matches.select(start="#0", fact=f"#{i}") for i in range(3)).cast(pl.Int64)
-
-
-def _match(
-    reasoner: Reasoner,
-    name: str,
-    *body: Atom,
-    where: tuple[pl.Expr, ...] = (),
-    given: pl.DataFrame | None = None,
-) -> pl.DataFrame:
-    return reasoner.matcher.all(Pattern(name, body, where, given))
 
 
 def _members(matches: pl.DataFrame, kind: str, room: int | pl.Expr, *key: pl.Expr) -> pl.DataFrame:
@@ -126,7 +116,7 @@ def _grouped(members: pl.DataFrame) -> pl.DataFrame:
 
 def _under_one_name(reasoner: Reasoner, members: pl.DataFrame) -> pl.DataFrame:
     """A fact about things with several names is there under each. Keep that under the first."""
-    same = _match(reasoner, "same as", Atom(X, reasoner.terms.standard["sameAs"], Y))
+    same = reasoner.match("same as", Atom(X, reasoner.terms.standard["sameAs"], Y))
     aliases = same.filter(reasoner.n_certain > _DECLARATION, _x > _y)[X].implode()
     if not len(aliases[0]):
         return members
@@ -136,7 +126,7 @@ def _under_one_name(reasoner: Reasoner, members: pl.DataFrame) -> pl.DataFrame:
 
 def _of_nothing(reasoner: Reasoner, relation: str, kind: str) -> pl.DataFrame:
     term = reasoner.terms.standard
-    found = _match(reasoner, kind, Atom(X, term[relation], term["Nothing"]))
+    found = reasoner.match(kind, Atom(X, term[relation], term["Nothing"]))
     return _members(_unguarded(found), kind, 0, _x, _FACT)
 
 
@@ -144,13 +134,13 @@ def _listed(reasoner: Reasoner, kind: str, member: str, relation: str = "members
     """`#0` and each `member` of the axioms of a kind such as `owl:AllDisjointClasses`."""
     term = reasoner.terms.standard
     body = Atom(C, term["type"], term[kind]), Atom(C, term[relation], LIST)
-    found = _match(reasoner, kind, *body, given=reasoner.lists.each(relation, member))
+    found = reasoner.match(kind, *body, given=reasoner.lists.each(relation, member))
     return found.select("#0", member)
 
 
 def _disjoint_pairs(reasoner: Reasoner) -> pl.DataFrame:
     atoms = (Atom(Y, reasoner.terms.standard[name], Z) for name in _APART)
-    found = (_match(reasoner, "disjoint", atom, where=differ(Y, Z)) for atom in atoms)
+    found = (reasoner.match("disjoint", atom, where=differ(Y, Z)) for atom in atoms)
     return pl.concat(pairs.select("#0", Y, Z) for pairs in found)
 
 
@@ -159,7 +149,7 @@ def _disjoint(reasoner: Reasoner, relation: str, kind: str) -> pl.DataFrame:
     term, pairs = reasoner.terms.standard, _disjoint_pairs(reasoner)
     certain = reasoner.n_certain > _DECLARATION
     parts = reasoner.lists.each("disjointUnionOf", Y)
-    unions = _match(reasoner, kind, Atom(C, term["disjointUnionOf"], LIST), given=parts)
+    unions = reasoner.match(kind, Atom(C, term["disjointUnionOf"], LIST), given=parts)
     listed = pl.concat([_listed(reasoner, "AllDisjointClasses", Y), unions.select("#0", Y)])
     sets: list[tuple[int | None, list[int]]] = [
         *((None, clique) for clique in _cliques(pairs.filter(certain).select(Y, Z).rows())),
@@ -169,7 +159,7 @@ def _disjoint(reasoner: Reasoner, relation: str, kind: str) -> pl.DataFrame:
     rows = [(guard, number, one) for number, (guard, many) in enumerate(sets) for one in many]
     classes = pl.DataFrame(rows, dict.fromkeys(("#0", S, Y), pl.UInt32), orient="row")
     among = classes.select(Y).unique()
-    above = _match(reasoner, kind, Atom(X, term[relation], Y), given=among).rename({"#0": "#1"})
+    above = reasoner.match(kind, Atom(X, term[relation], Y), given=among).rename({"#0": "#1"})
     if relation == "type":
         found = join(kind, above.filter(pl.len().over(X) > 1), classes)
         return _members(found, kind, 1, _x, pl.col(S))
@@ -198,10 +188,10 @@ def _cliques(pairs: list[tuple[int, int]]) -> Iterator[list[int]]:
 
 def _disjoint_properties(reasoner: Reasoner) -> Iterator[pl.DataFrame]:
     kind, link = "disjoint properties", reasoner.terms.standard["propertyDisjointWith"]
-    sides = (_match(reasoner, kind, atom) for atom in (Atom(R, link, S), Atom(S, link, R)))
+    sides = (reasoner.match(kind, atom) for atom in (Atom(R, link, S), Atom(S, link, R)))
     listed = _listed(reasoner, "AllDisjointProperties", R)
     relations = pl.concat([listed, *(side.select("#0", R) for side in sides)])
-    facts = _match(reasoner, kind, Atom(X, R, Y), given=relations.select(R).unique())
+    facts = reasoner.match(kind, Atom(X, R, Y), given=relations.select(R).unique())
     yield _members(join(kind, facts.rename({"#0": "#1"}), relations), kind, 1, _x, _y)
 
 
@@ -209,7 +199,7 @@ def _denied(reasoner: Reasoner) -> Iterator[pl.DataFrame]:
     kind, term = "negative assertion", reasoner.terms.standard
     about = Atom(C, term["sourceIndividual"], X), Atom(C, term["assertionProperty"], R)
     for target in "targetIndividual", "targetValue":
-        found = _match(reasoner, kind, Atom(C, term[target], Y), Atom(X, R, Y), *about)
+        found = reasoner.match(kind, Atom(C, term[target], Y), Atom(X, R, Y), *about)
         yield _members(found, kind, 0, _x, _y)
 
 
@@ -220,23 +210,23 @@ def _cardinalities(reasoner: Reasoner) -> Iterator[pl.DataFrame]:
     counted = Atom(Y, term["type"], D), Atom(C, term["onClass"], D)
     for room in 0, 1:
         for name in "maxCardinality", "cardinality":
-            found = _match(reasoner, kind, *body, Atom(C, term[name], term[str(room)]))
+            found = reasoner.match(kind, *body, Atom(C, term[name], term[str(room)]))
             yield _members(found, kind, room, _x, pl.col(R))
         for name in "maxQualifiedCardinality", "qualifiedCardinality":
             limit, sure = Atom(C, term[name], term[str(room)]), pl.col("#3") < reasoner.n_certain
             anything = Atom(C, term["onClass"], term["Thing"])
             for found in (
-                _match(reasoner, kind, *body, *counted, limit, where=(sure,)),
-                _match(reasoner, kind, *body, anything, limit),
+                reasoner.match(kind, *body, *counted, limit, where=(sure,)),
+                reasoner.match(kind, *body, anything, limit),
             ):
                 yield _members(found, kind, room, _x, pl.col(R))
 
 
 def _different(reasoner: Reasoner) -> Iterator[pl.DataFrame]:
     kind, term = "different", reasoner.terms.standard
-    same = _match(reasoner, kind, Atom(X, term["sameAs"], Y), where=differ(X, Y))
+    same = reasoner.match(kind, Atom(X, term["sameAs"], Y), where=differ(X, Y))
     same = same.rename({"#0": "#1"})
-    apart = _match(reasoner, kind, Atom(X, term["differentFrom"], Y))
+    apart = reasoner.match(kind, Atom(X, term["differentFrom"], Y))
     yield _members(same.join(apart, on=[X, Y]), kind, 0, _x, _y)
     itself = apart.filter(_x == _y).join(same, on=X, how="anti")
     yield _members(_unguarded(itself), kind, 0, _x, _y)

@@ -6,9 +6,9 @@ from itertools import pairwise, permutations
 
 import polars as pl
 
-from cobayes.graph.joins import Atom, Pattern, Term
-from cobayes.graph.terms import Terms
-from cobayes.io.read.rules import is_variable, parse_rule
+from cobayes.graph.reasoning.joins import Atom, Pattern, Term
+from cobayes.graph.terms.coding import Terms
+from cobayes.io.read.rules import is_variable, parse_rule, rule_terms
 
 X, Y, Z, R, S = "?x", "?y", "?z", "?r", "?s"
 
@@ -67,26 +67,11 @@ def standard_rules(terms: Terms, transitive: list[int]) -> Iterator[Rule]:
         yield from copies("inverse", link, Atom(Y, S, X))
 
 
-def _rule_terms(rules: pl.DataFrame | None) -> pl.DataFrame:
-    """The atoms of the user's rules as a table of statements, with null for each variable."""
-    parsed = [parse_rule(text) for text in ([] if rules is None else rules["rule"])]
-    atoms = [atom for rule in parsed for atom in (rule.head, *rule.body)]
-    atoms += [(left, "?", right) for rule in parsed for left, right in rule.unequal]
-    rows = [[None if is_variable(term) else term for term in atom] for atom in atoms]
-    schema = dict.fromkeys(("subject", "relation", "object"), pl.String)
-    return pl.DataFrame(rows, schema, orient="row")
-
-
-def background(graph: pl.DataFrame, rules: pl.DataFrame | None) -> list[pl.DataFrame]:
-    """The terms of RDF files, of triple tables and of rules, each of which has its own spelling."""
-    return [graph.filter(from_table=False), graph.filter(from_table=True), _rule_terms(rules)]
-
-
 def own_rules(rules: pl.DataFrame | None, terms: Terms) -> Iterator[Rule]:
     """The user's rules, from a frame of `rule, confidence`."""
     if rules is None:
         return
-    constants = pl.concat(_rule_terms(rules).get_columns()).drop_nulls().unique()
+    constants = pl.concat(rule_terms(rules).get_columns()).drop_nulls().unique()
     code = dict(zip(constants, terms.code(constants).tolist(), strict=True))
 
     def atom(words: tuple[str, str, str]) -> Atom:

@@ -6,20 +6,20 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from cobayes.compute import Bools, Floats, Ints, Progress, silent
+from cobayes.compute import Floats, Ints, Progress, silent
 from cobayes.data.dataset import Dataset
+from cobayes.data.statements import has_triples
 from cobayes.errors import InputError
-from cobayes.graph.claims import teachers
-from cobayes.graph.coded import Coded
-from cobayes.graph.conflicts import asserters, conflicts
-from cobayes.graph.constraints import exclusions
-from cobayes.graph.facts import codes
-from cobayes.graph.faults import Faults
-from cobayes.graph.grounding import Grounding, ground
+from cobayes.graph.evidence.coded import Coded, is_claimed
+from cobayes.graph.evidence.conflicts import asserters, conflicts
+from cobayes.graph.evidence.grounding import Grounding, ground
+from cobayes.graph.evidence.reasons import chains, ranked_shares, reasons
 from cobayes.graph.knowledge import graph_of
-from cobayes.graph.reasoner import Reasoner
-from cobayes.graph.reasons import chains, ranked_shares, reasons
-from cobayes.graph.spelling import BARE
+from cobayes.graph.reasoning.constraints import exclusions
+from cobayes.graph.reasoning.faults import Faults
+from cobayes.graph.reasoning.reasoner import Reasoner
+from cobayes.graph.terms.coding import codes
+from cobayes.graph.terms.spelling import BARE
 from cobayes.inputs import TRIPLE, Inputs
 from cobayes.io.read import read_numbers
 from cobayes.model.evidence import CERTAIN
@@ -44,7 +44,7 @@ def build_logic(
     """Ground the rules on the items. None if no rule touches one and nothing is to be derived."""
     given = inputs.graph is not None or inputs.rules is not None
     items = dataset.items
-    if not set(TRIPLE) <= set(items.columns) or items["subject"].null_count() == len(items):
+    if not has_triples(items) or items["subject"].null_count() == len(items):
         if given:
             raise InputError(
                 "a graph or rules were given, but no item is a statement; give the votes or "
@@ -73,9 +73,8 @@ def build_logic(
     progress("Grounding rules", 1, 1)
     leak = np.full(len(items), np.nan)
     if "prior" in items:
-        leak = read_numbers(
-            items["prior"], inputs.names.get("items", "items"), between=(0, 1)
-        ).to_numpy()
+        name = inputs.names.get("items", "items")
+        leak = read_numbers(items["prior"], name, between=(0, 1)).to_numpy()
     logic = Logic(reasoner, grounding, fact, leak, inputs, dataset)
     return logic if derive or logic.matters else None
 
@@ -118,8 +117,6 @@ class Logic:
     ) -> None:
         self._reasoner, self._grounding, self._fact = reasoner, grounding, fact
         self._claims, self._dataset, self._known = inputs.claims, dataset, dataset.known != UNKNOWN
-        picked = self._known & ~teachers(dataset).sampled
-        claimed = np.isin(np.arange(len(fact)), [] if dataset.claimed is None else dataset.claimed)
         listed = grounding.fact[: grounding.n_listed]  # rising
         self._trusted = (fact != NONE) & (fact < reasoner.n_certain)
         # Two items may be one statement; they share a node, and the first gives it its prior.
@@ -127,14 +124,11 @@ class Logic:
         self.node = np.searchsorted(listed, fact[self.items])
         self._first = self.items[np.unique(self.node, return_index=True)[1]]
         triples = reasoner.facts.triples()[listed]
-        kind, self._mirror = (
-            codes(triples["relation"]),
-            _mirrors(triples, self._declared("SymmetricProperty")),
-        )
+        self._mirror = _mirrors(triples, self._declared("SymmetricProperty"))
         # Claims have a calibration of their own, which a shift of the leaks would undo.
-        shifted, teaches = ~claimed[self._first], ~picked[self._first]
+        shifted, kind = ~is_claimed(dataset)[self._first], codes(triples["relation"])
+        teaches = (dataset.sampled | ~self._known)[self._first]
         self.model = LogicModel(grounding.program, leak[self._first], kind, shifted, teaches)
-        self.n_derivations = len(grounding.program.head)
         self._prior: Floats = np.zeros(len(fact))
         self._pooled: Floats = np.zeros(len(listed))
         self._term: Floats = np.zeros(len(fact))
@@ -220,7 +214,7 @@ class Logic:
         triples = triples.filter(unlisted).filter(pl.col("subject") != pl.col("object"))
         return codes(triples.sort(TRIPLE)["fact"])
 
-    def _by_fact(self, by_node: Floats | Bools) -> Floats:
+    def _by_fact(self, by_node: Floats) -> Floats:
         """The nodes' probabilities as those of the facts. Certain facts have 1."""
         facts = self._grounding.fact[: self._grounding.n_facts]
         values = (np.arange(len(self._reasoner.facts)) < self._reasoner.n_certain).astype(float)

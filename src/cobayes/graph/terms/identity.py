@@ -4,31 +4,13 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from cobayes.errors import InputError
-from cobayes.graph.spelling import STANDARD
-from cobayes.graph.values import values
-from cobayes.graph.written import dates_in_order
+from cobayes.graph.terms.literals import values
+from cobayes.graph.terms.notations import dates_in_order
+from cobayes.graph.terms.spelling import STANDARD
 from cobayes.inputs import TRIPLE
-from cobayes.io.read import Source, read_table, source_name
-from cobayes.io.read.rdf import several
+from cobayes.model.linking import lowest_linked
 
 _NUMBERING = r"(?i)(version|release|\bP348)[^/#]*$|(^|[/#:])(has_?)?(section|chapter|clause|verse)$"
-
-
-def read_aliases(sources: Source | list[Source]) -> pl.DataFrame:
-    """Tables of `name, alias` as `owl:sameAs` statements, whose subject is the name to keep."""
-    tables = []
-    for source in several(sources):
-        table = read_table(source, ["name", "alias"], headerless=True).select("name", "alias")
-        table = table.select(pl.all().cast(pl.String).str.strip_chars().replace("", None))
-        if len(orphans := table.filter(pl.col("name").is_null()).drop_nulls("alias")):
-            raise InputError(
-                f"{source_name(source)}: the alias {orphans['alias'][0]!r} lacks a name; "
-                "give rows of name, alias"
-            )
-        tables.append(table.drop_nulls())
-    same = pl.lit(STANDARD["sameAs"])
-    return pl.concat(tables).select(subject="name", relation=same, object="alias")
 
 
 def preferred_names(graph: pl.DataFrame, terms: pl.DataFrame) -> dict[str, str]:
@@ -44,22 +26,16 @@ def preferred_names(graph: pl.DataFrame, terms: pl.DataFrame) -> dict[str, str]:
     ends = pl.col("subject", "object")
     links = links.select(ends.replace_strict(terms["spelling"], terms["meaning"]), "from_table")
     links = links.filter(pl.col("subject") != pl.col("object"))
-    rank: dict[str, tuple[int, int, str]] = {}
-    aliases = set(links["object"])
-    for name, _, from_table in links.sort("from_table").rows():
-        rank[name] = 2 if name.startswith("_:") else not from_table, name in aliases, name
-    parent: dict[str, str] = {}
-
-    def root(name: str) -> str:
-        while (above := parent.get(name, name)) != name:
-            parent[name] = name = parent.get(above, above)
-        return name
-
-    for name, alias, _ in links.rows():
-        roots = (root(name), root(alias))
-        kept, merged = sorted(roots, key=lambda name: rank.get(name, (2, 1, name)))
-        parent[merged] = kept
-    return {name: root(name) for name in list(parent) if root(name) != name}
+    subjects = links.group_by(name="subject").agg(in_table=pl.col("from_table").any())
+    names = pl.concat([links["subject"], links["object"]]).unique().to_frame("name")
+    name = pl.col("name")
+    is_last = pl.col("in_table").is_null() | name.str.starts_with("_:")
+    names = names.join(subjects, on="name", how="left").sort(
+        is_last, ~pl.col("in_table") & ~is_last, name.is_in(links["object"].implode()), name
+    )["name"]
+    places = links.select(ends.replace_strict(names, range(len(names)))).to_numpy()
+    kept = names.gather(lowest_linked(places[:, 0], places[:, 1], len(names)))
+    return {alias: name for alias, name in zip(names, kept, strict=True) if alias != name}
 
 
 def value_of(terms: pl.DataFrame, *, loose: bool) -> pl.Series:
@@ -86,9 +62,9 @@ def unmistakable(table: pl.DataFrame, beside: Sequence[pl.DataFrame] = ()) -> pl
 
 
 def folded(name: pl.Expr) -> pl.Expr:
-    """A name of three letters or more without its letter case, and with spaces for `_`."""
+    """A name of three letters or more without its letter case, and with one space for `_`."""
     return pl.when(name.str.contains(r"\p{L}{3}")).then(
-        name.str.to_lowercase().str.replace_all("_", " ")
+        name.str.to_lowercase().str.replace_all(r"[_\s]+", " ")
     )
 
 

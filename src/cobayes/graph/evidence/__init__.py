@@ -1,14 +1,19 @@
-"""Every term that reads statements, built on one coding of the graph."""
+"""The three terms of a fit that read statements, between the user's tables and `model/`.
+
+- `claims` weighs what sources assert, with the `containment` of their objects.
+- `plausibility` weighs how well a statement fits the trusted graph.
+- `logic` applies the rules through their `grounding`, and words its `reasons` and `conflicts`.
+"""
 
 from typing import NamedTuple
 
 from cobayes.compute import Progress, silent
 from cobayes.data.dataset import Dataset
 from cobayes.data.statements import has_triples
-from cobayes.graph.claims import build_claims, claim_frames, claim_shares, teachers
-from cobayes.graph.coded import Coded
-from cobayes.graph.logic import Logic, build_logic
-from cobayes.graph.plausibility import GraphEvidence, build_plausibility
+from cobayes.graph.evidence.claims import build_claims, claim_frames, claim_shares
+from cobayes.graph.evidence.coded import Coded, teachers
+from cobayes.graph.evidence.logic import Logic, build_logic
+from cobayes.graph.evidence.plausibility import GraphEvidence, build_plausibility
 from cobayes.inputs import Inputs
 from cobayes.model.claims import Claims
 
@@ -41,5 +46,5 @@ def build_evidence(
         claims = build_claims(inputs, dataset, functional=functional, coded=coded)
     if inputs.graph is not None and has_triples(dataset.items):
         progress("Learning from the graph", 0, 1)
-        graph = build_plausibility(coded, dataset, teachers(dataset))
+        graph = build_plausibility(coded, dataset)
     return StatementEvidence(claims, graph, logic)

@@ -10,9 +10,11 @@ import polars as pl
 
 from cobayes.errors import InputError
 from cobayes.inputs import TRIPLE
+from cobayes.io.read.rules import rule_terms
 from cobayes.memory import BY_SUBJECT, require_memory
 from cobayes.rdf import COBAYES, IRI, LITERAL, OWL, PREFIXES, RDF, RDFS, SCHEMES, XSD, table_literal
 
+CARDINALITIES = "maxCardinality", "cardinality", "maxQualifiedCardinality", "qualifiedCardinality"
 _OWL_NAMES = (
     *("TransitiveProperty", "SymmetricProperty", "AsymmetricProperty", "inverseOf"),
     *("FunctionalProperty", "InverseFunctionalProperty", "disjointWith", "AllDisjointClasses"),
@@ -24,7 +26,7 @@ _IN_FULL_ONLY = (
     *("Class", "Thing", "Nothing", "AnnotationProperty", "propertyChainAxiom"),
     *("complementOf", "unionOf", "disjointUnionOf", "intersectionOf", "oneOf"),
     *("onProperty", "onClass", "hasValue", "someValuesFrom", "allValuesFrom"),
-    *("maxCardinality", "cardinality", "maxQualifiedCardinality", "qualifiedCardinality"),
+    *CARDINALITIES,
     *("sourceIndividual", "assertionProperty", "targetIndividual", "targetValue"),
 )
 STANDARD = (
@@ -56,18 +58,23 @@ def local_name(term: pl.Expr) -> pl.Expr:
     return term.str.extract(r"[/#]([^/#]*)$").fill_null(term.str.extract(r":([^:]*)$"))
 
 
-def spellings(table: pl.DataFrame) -> pl.DataFrame:
+def _spellings(table: pl.DataFrame) -> pl.DataFrame:
     """The table's distinct terms as `spelling`, and whether each is ever a `subject`."""
     subject, *rest = (table[column].unique().alias("spelling") for column in TRIPLE)
     terms = pl.concat([subject, *rest]).drop_nulls().unique().to_frame()
     return terms.with_columns(subject=_SPELLING.is_in(subject.implode()))
 
 
+def background(graph: pl.DataFrame, rules: pl.DataFrame | None) -> list[pl.DataFrame]:
+    """The terms of RDF files, of triple tables and of rules, each of which has its own spelling."""
+    return [graph.filter(from_table=False), graph.filter(from_table=True), rule_terms(rules)]
+
+
 def meanings(tables: Sequence[pl.DataFrame], prefixes: Mapping[str, str]) -> pl.DataFrame:
     """`spelling`, `meaning`, `bare`, `subject`, and `tables`: a bit for each one that uses it."""
     rows = sum(map(len, tables))
     require_memory(rows * _ROW_BYTES, f"matching the terms of {rows:,} statements", BY_SUBJECT)
-    used = [spellings(table).with_columns(tables=1 << i) for i, table in enumerate(tables)]
+    used = [_spellings(table).with_columns(tables=1 << i) for i, table in enumerate(tables)]
     terms = pl.concat(used).group_by("spelling").agg(pl.col("subject").any(), pl.sum("tables"))
     terms = _read(terms, {**PREFIXES, **prefixes})
     if len(tables) > 1 and terms["bare"].any() and not terms["bare"].all():

@@ -5,14 +5,12 @@ import polars as pl
 
 from cobayes.compute import Ints
 from cobayes.data.dataset import Dataset
-from cobayes.graph.coded import Coded
-from cobayes.graph.facts import codes
-from cobayes.graph.terms import Terms
+from cobayes.graph.evidence.coded import Coded, is_claimed, teachers
+from cobayes.graph.terms.coding import Terms, codes
 from cobayes.inputs import TRIPLE
-from cobayes.model.correction import Teachers
 from cobayes.model.plausibility import Patterns, Plausibility
 from cobayes.model.plausibility.neighbours import Graph
-from cobayes.model.plausibility.patterns import FEATURES
+from cobayes.model.plausibility.patterns import FEATURES, Findings
 from cobayes.rdf import OWL, RDF, RDFS
 
 LEAST_STATEMENTS = 50
@@ -45,13 +43,18 @@ _SENTENCES = {
 class GraphEvidence(Plausibility):
     """`Plausibility` that can say why."""
 
-    terms: Terms
-    triples: Ints  # [item, 3] in the codes of `terms`
-    relations: Ints  # the code of each relation of the model
+    def __init__(
+        self, found: Findings, items: pl.DataFrame, relations: Ints, terms: Terms, dataset: Dataset
+    ) -> None:
+        """`items` and `relations`, which are those of the model, are in the codes of `terms`."""
+        code, relation = codes(items["code"]), np.searchsorted(relations, codes(items["relation"]))
+        super().__init__(found, code, relation, is_claimed(dataset)[code], teachers(dataset))
+        self._triples, self._relations, self._terms = items.select(TRIPLE), relations, terms
 
     def reasons(self) -> pl.DataFrame:
         """`code, kind, statements, log_odds`. What they leave of the term is its correction."""
-        found, (subject, relation, object) = self.findings, map(self._words, self.triples.T)
+        found = self.findings
+        subject, relation, object = map(self._terms.words, self._triples)
         words = pl.DataFrame({"s": subject, "r": relation, "o": object})
         for end, name in enumerate("so"):
             example = self._words(found.example[:, end])
@@ -78,16 +81,16 @@ class GraphEvidence(Plausibility):
 
     def _words(self, terms: Ints) -> pl.Series:
         used, place = np.unique(terms, return_inverse=True)
-        return self.terms.words(pl.Series(used, dtype=pl.Int64).replace(-1, None)).gather(place)
+        return self._terms.words(pl.Series(used, dtype=pl.Int64).replace(-1, None)).gather(place)
 
     def _steps(self, label: Ints, start: pl.Series, end: pl.Series) -> pl.Series:
         """Links as statements; null for the label -1."""
-        relation = self._words(np.where(label < 0, -1, self.relations[label // 2]))
+        relation = self._words(np.where(label < 0, -1, self._relations[label // 2]))
         forward = pl.Series(label % 2 == 0)
         return start.zip_with(forward, end) + " " + relation + " " + end.zip_with(forward, start)
 
 
-def build_plausibility(coded: Coded, dataset: Dataset, teachers: Teachers) -> GraphEvidence | None:
+def build_plausibility(coded: Coded, dataset: Dataset) -> GraphEvidence | None:
     """None unless the graph has something to say of an item. Schema and values are left out."""
     if len(coded.graph) < LEAST_STATEMENTS:
         return None
@@ -122,9 +125,4 @@ def build_plausibility(coded: Coded, dataset: Dataset, teachers: Teachers) -> Gr
         return None
     for named in found.example, found.paths[:, :, 1], found.clue[:, 1]:
         named[named >= 0] = entities[named[named >= 0]]
-    code = codes(items["code"])
-    claimed = np.isin(code, [] if dataset.claimed is None else dataset.claimed)
-    evidence = GraphEvidence(found, code, asked[:, 1], claimed, teachers)
-    evidence.terms, evidence.relations = terms, relations
-    evidence.triples = items.select(TRIPLE).to_numpy()
-    return evidence
+    return GraphEvidence(found, items, relations, terms, dataset)

@@ -1,32 +1,24 @@
-"""Where a trusted graph contradicts itself, and which of its axioms that test cannot use."""
+"""Where a trusted graph contradicts itself, in words."""
 
 from dataclasses import dataclass
 
 import polars as pl
 
-from cobayes.graph.constraints import cycles, declarations, exclusions, unsatisfiable
-from cobayes.graph.joins import Atom, Pattern
-from cobayes.graph.reasoner import Reasoner
-from cobayes.graph.rules import R, Y
-from cobayes.graph.values import ANY_LITERAL, datatype_of, is_datatype, is_valid, is_within, text_of
-from cobayes.inputs import TRIPLE
-from cobayes.rdf import OWL, PREFIXES, abbreviated
+from cobayes.graph.reasoning.constraints import cycles, declarations, exclusions, unsatisfiable
+from cobayes.graph.reasoning.joins import Atom
+from cobayes.graph.reasoning.reasoner import Reasoner
+from cobayes.graph.reasoning.rules import R, Y
+from cobayes.graph.terms.literals import (
+    ANY_LITERAL,
+    datatype_of,
+    is_datatype,
+    is_valid,
+    is_within,
+    text_of,
+)
+from cobayes.graph.terms.spelling import CARDINALITIES
 
 _DEEPEST, _LONGEST = 3, 8  # of a class expression in words
-# What says nothing about the truth of a statement, or is a part of an axiom that is counted.
-_NO_AXIOMS = (
-    *("Ontology", "OntologyProperty", "NamedIndividual", "Restriction", "DataRange", "Axiom"),
-    *("Annotation", "DeprecatedClass", "DeprecatedProperty", "NegativePropertyAssertion"),
-    *("versionInfo", "versionIRI", "priorVersion", "backwardCompatibleWith", "incompatibleWith"),
-    *("deprecated", "annotatedSource", "annotatedProperty", "annotatedTarget", "onDatatype"),
-)
-_OTHER_LANGUAGES = {
-    "http://www.w3.org/ns/shacl#NodeShape": "SHACL shapes",
-    "http://www.w3.org/ns/shacl#path": "SHACL property shapes",
-    "http://www.w3.org/2003/11/swrl#Imp": "SWRL rules",
-}
-_LIMITS = ("maxCardinality", "cardinality", "maxQualifiedCardinality", "qualifiedCardinality")
-_SUBJECT, _RELATION, _OBJECT = map(pl.col, TRIPLE)
 
 
 @dataclass(frozen=True)
@@ -77,7 +69,7 @@ def datatype_ranges(reasoner: Reasoner) -> pl.DataFrame:
     """`relation, guard, range`: the datatypes that a relation's objects must have, and why."""
     term, found = reasoner.terms.standard, []
     for atom in Atom(R, term["range"], Y), Atom(R, term["type"], term["DatatypeProperty"]):
-        matches = reasoner.matcher.all(Pattern("range", (atom,)))
+        matches = reasoner.match("range", atom)
         named = reasoner.terms.meaning.gather(matches[Y]) if Y in matches else pl.lit(ANY_LITERAL)
         found.append(
             matches.with_columns(range=named).select(relation=R, guard="#0", range="range")
@@ -109,13 +101,12 @@ def _literals(reasoner: Reasoner, graph: pl.DataFrame) -> pl.DataFrame:
     outside = ranged.filter(~fits, ~(ranged["bare"] & is_valid(text, ranged["range"])))
 
     standard = terms.standard
-    bodies = (
-        (Atom(R, standard["type"], standard["ObjectProperty"]),),
-        (Atom(R, standard["range"], Y), Atom(Y, standard["type"], standard["Class"])),
+    links = reasoner.match("range", Atom(R, standard["type"], standard["ObjectProperty"]))
+    classes = reasoner.match(
+        "range", Atom(R, standard["range"], Y), Atom(Y, standard["type"], standard["Class"])
     )
-    things = (reasoner.matcher.all(Pattern("range", body)) for body in bodies)
-    things = (t.filter(~_is_datatype_code(reasoner, t[Y])) if Y in t else t for t in things)
-    wanted = pl.concat(table.select(relation=R, guard="#0") for table in things)
+    classes = classes.filter(~is_datatype(pl.lit(terms.meaning.gather(classes[Y]))))
+    wanted = pl.concat(table.select(relation=R, guard="#0") for table in (links, classes))
     no_things = stated.filter(~pl.col("bare"), term.str.starts_with('"')).join(wanted, "relation")
 
     found = [
@@ -127,51 +118,16 @@ def _literals(reasoner: Reasoner, graph: pl.DataFrame) -> pl.DataFrame:
     return members.cast({"guard": pl.Int64}).with_columns(group="fact", room=0)
 
 
-def _is_datatype_code(reasoner: Reasoner, codes: pl.Series) -> pl.Series:
-    return pl.select(is_datatype(pl.lit(reasoner.terms.meaning.gather(codes)))).to_series()
-
-
 def _inherited(reasoner: Reasoner, stated: pl.DataFrame) -> pl.DataFrame:
     """`stated`, and each row again under the superproperties of its relation."""
-    above = Pattern("subproperty", (Atom(R, reasoner.terms.standard["subPropertyOf"], Y),))
-    links = reasoner.matcher.all(above).select(Y, relation=R)
+    above = Atom(R, reasoner.terms.standard["subPropertyOf"], Y)
+    links = reasoner.match("subproperty", above).select(Y, relation=R)
     return pl.concat([stated, stated.join(links, "relation").with_columns(relation=Y).drop(Y)])
-
-
-def ignored(reasoner: Reasoner) -> dict[str, int]:
-    """How many stated axioms of each kind the rules leave unused, wholly or in part."""
-    terms, term = reasoner.terms, reasoner.terms.standard
-    stated = reasoner.facts.triples()[: reasoner.n_given]
-    word = pl.when(relation=term["type"]).then(_OBJECT).otherwise(_RELATION)
-    counts = stated.group_by(word=word).len()
-    counts = counts.with_columns(iri=terms.meaning.gather(counts["word"]))
-    used = [code for name, code in term.items() if name != "ReflexiveProperty"]
-    iri = pl.col("iri")
-    unknown = iri.str.starts_with(OWL) & ~iri.is_in([OWL + name for name in _NO_AXIOMS])
-    unknown = unknown & ~pl.col("word").is_in(used) | iri.is_in(list(_OTHER_LANGUAGES))
-    name = pl.coalesce(abbreviated(iri, PREFIXES), iri.replace(_OTHER_LANGUAGES))
-    found = dict(counts.filter(unknown).select(name, "len").rows())
-
-    def having(*relations: str) -> pl.DataFrame:
-        return stated.filter(_RELATION.is_in([term[name] for name in relations]))
-
-    for limit in _LIMITS:
-        found[f"owl:{limit} above 1"] = (
-            ~having(limit)["object"].is_in([term["0"], term["1"]])
-        ).sum()
-    # These demand that something exists or is one of several, which no finite graph can break.
-    using = having("subClassOf", "equivalentClass", "domain", "range", "type", "allValuesFrom")
-    demanded = pl.concat([using["object"], having("equivalentClass")["subject"]]).implode()
-    for kind in "someValuesFrom", "unionOf", "oneOf":
-        subjects = having(kind)["subject"]
-        named = ~terms.meaning.gather(subjects).str.starts_with("_:")
-        found[f"owl:{kind} as a requirement"] = (named | subjects.is_in(demanded)).sum()
-    return {kind: int(count) for kind, count in sorted(found.items()) if count}
 
 
 def _structure(reasoner: Reasoner) -> list[int]:
     names = (
-        *("onProperty", "someValuesFrom", "allValuesFrom", "hasValue", "onClass", *_LIMITS),
+        *("onProperty", "someValuesFrom", "allValuesFrom", "hasValue", "onClass", *CARDINALITIES),
         *("unionOf", "intersectionOf", "oneOf", "complementOf", "members", "distinctMembers"),
         *("sourceIndividual", "assertionProperty", "inverseOf", "first"),
     )
@@ -186,7 +142,7 @@ def _sentences(reasoner: Reasoner, triples: pl.DataFrame) -> pl.Series:
     if blank.is_empty():
         return terms.sentences(triples)
     stated = reasoner.facts.triples()[: reasoner.n_given]
-    stated = stated.filter(_RELATION.is_in(_structure(reasoner)))
+    stated = stated.filter(pl.col("relation").is_in(_structure(reasoner)))
     parts = stated.filter(terms.meaning.gather(stated["subject"]).str.starts_with("_:"))
     inner = parts.rows_by_key("subject")
     used = pl.concat([blank, stated["relation"], stated["object"]]).unique()

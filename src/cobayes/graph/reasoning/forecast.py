@@ -20,10 +20,10 @@ import polars as pl
 
 from cobayes.compute import Bools, Ints, kernel
 from cobayes.errors import InputError
-from cobayes.graph.facts import Facts, codes
-from cobayes.graph.joins import Atom, Matcher, Pattern, Term
-from cobayes.graph.rules import Rule
-from cobayes.graph.terms import Terms
+from cobayes.graph.reasoning.facts import Facts
+from cobayes.graph.reasoning.joins import Atom, Matcher, Pattern, Term
+from cobayes.graph.reasoning.rules import Rule
+from cobayes.graph.terms.coding import Terms, codes
 from cobayes.inputs import TRIPLE
 from cobayes.model.linking import lowest_linked
 
@@ -131,7 +131,7 @@ def _entity_moves(place: int, rule: Rule, facts: Facts, terms: Terms) -> pl.Data
     entity, head = rule.head.terms[place], rule.head
     if not (carrier := _carrier(rule, {entity})) or carrier.direct:
         return None
-    if isinstance(carrier.relation, int) and not facts.shelves.get((carrier.relation, False)):
+    if isinstance(carrier.relation, int) and not facts.batches.get((carrier.relation, False)):
         return None
     side = carrier.terms.index(entity)
     # The search never pairs an entity with itself, which stands in for `entity != end`.

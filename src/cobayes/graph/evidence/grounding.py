@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from cobayes.compute import Bools, Ints
-from cobayes.graph.facts import codes
-from cobayes.graph.reasoner import Derivations, Reasoner
+from cobayes.graph.reasoning.reasoner import Derivations, Reasoner
+from cobayes.graph.terms.coding import codes
 from cobayes.model.grouped import starts_of
 from cobayes.model.logic import Groups, Program
 from cobayes.model.logic.program import NONE
@@ -33,9 +33,8 @@ def ground(reasoner: Reasoner, listed: Ints, members: pl.DataFrame) -> Grounding
     members = _in_doubt(members, n_certain)
     program, cases = _derivations(reasoner, _groups(members, n_certain))
 
-    groups = program.groups
     touched = np.zeros(program.n_nodes, np.bool_)
-    for nodes in program.head, program.premises, groups.members, groups.guard[groups.guard != NONE]:
+    for nodes in program.head, program.premises, program.groups.nodes:
         touched[nodes] = True
     is_listed = np.bincount(listed, minlength=program.n_nodes) > 0
     first = np.flatnonzero(touched & is_listed)

@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from cobayes.graph.coded import Coded
-from cobayes.graph.spelling import local_name
+from cobayes.graph.evidence.coded import Coded
+from cobayes.graph.terms.spelling import local_name
 from cobayes.rdf import RDFS, SKOS
 
 # Local names in lower case and without `_`, as in Dublin Core, SKOS, DBpedia, schema.org,

@@ -8,10 +8,10 @@ from itertools import pairwise
 
 import polars as pl
 
-from cobayes.graph.facts import Facts
-from cobayes.graph.joins import Atom
-from cobayes.graph.rules import R, Rule, S, X, Y, Z, differ
-from cobayes.graph.terms import Terms
+from cobayes.graph.reasoning.facts import Facts
+from cobayes.graph.reasoning.joins import Atom
+from cobayes.graph.reasoning.rules import R, Rule, S, X, Y, Z, differ
+from cobayes.graph.terms.coding import Terms
 
 C, D, LIST = "?c", "?d", "?list"
 _LISTING = (
@@ -25,7 +25,7 @@ class Lists:
 
     def __init__(self, facts: Facts, terms: Terms) -> None:
         def objects(name: str) -> list[tuple[int, int]]:
-            batches = facts.shelves.get((terms.standard[name], False), [])
+            batches = facts.batches.get((terms.standard[name], False), [])
             return [row for batch in batches for row in batch.select("subject", "object").rows()]
 
         self._heads = {name: sorted({cell for _, cell in objects(name)}) for name in _LISTING}
