@@ -116,3 +116,27 @@ def test_a_version_is_no_decimal(tmp_path):
     assert cobayes.evaluate(result, [verdict])["accuracy"] == 1
     known = result.update(known=tmp_path / "gold.csv").items
     assert known["known"].to_list() == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    ["1,234.5|1234.50", "-1,000|−1000", "+5|5", ".50|0.5", "1 000 000|1e+6", "New  York|new_york"],
+)
+def test_a_value_as_people_type_it_has_no_rival(spellings):
+    claims = {"source": ["a", "b"], "subject": "x", "relation": "r", "object": spellings.split("|")}
+    assert len(cobayes.fit(claims=pl.DataFrame(claims)).items) == 1
+
+
+def turtle(path, statements):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(f"@prefix : <http://example.org/> . {statements}")
+    return path
+
+
+def test_blank_nodes_of_different_files_stay_apart(tmp_path):
+    ann = turtle(tmp_path / "a.ttl", ":ann :address [ :city :Rome ] .")
+    bob = turtle(tmp_path / "b.ttl", ":bob :address [ :city :Oslo ] .")
+    together = cobayes.fit(claims=[ann, bob]).items
+    assert together["subject"].n_unique() == 4
+    assert cobayes.fit(claims=ann).update(claims=bob).items[TRIPLE].equals(together[TRIPLE])
+    assert cobayes.fit(claims=ann, known=ann).items["p_true"].to_list() == [1, 1]

@@ -38,6 +38,15 @@ def test_another_relation_is_learned_saved_and_loaded(films, inputs, tmp_path, m
     assert_frame_equal(again.table, first.table, abs_tol=1e-4)
 
 
+def test_a_list_of_rows_is_one_table():
+    rows = [{"subject": "Ada", "object": job} for job in ("poet", "farmer")]
+    text = [{"subject": "Ada", "text": "Ada is a poet. She grew up on a farm."}]
+    listed, framed = (
+        cobayes.score(rows, kb=kb, descriptions=text) for kb in (rows, pl.DataFrame(rows))
+    )
+    assert_frame_equal(listed.table, framed.table)
+
+
 @pytest.mark.parametrize("kb", [None, "genre.kb"])
 def test_the_bundled_model_needs_no_training_scores(films, tmp_path, kb):
     pairs, given = films / "genre.pairs", {"descriptions": films / "descriptions.csv"}

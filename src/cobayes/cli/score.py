@@ -89,7 +89,7 @@ def score(
     for path in filter(None, (details, as_items)):
         check_table(pl.DataFrame(), path)
     with progress_bar() as progress:
-        given = {
+        given: dict[str, Any] = {
             "train": train or None,
             "kb": kb,
             "sentences": sentences,

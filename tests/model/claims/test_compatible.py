@@ -25,7 +25,7 @@ def fit(objects, relation, graph=(), more=()):
     ("objects", "relation", "graph"),
     [
         ("ABC", "a", ()),
-        (['"x"@de', '"x"@en', '"y"@fr'], "rdfs:label", ()),
+        (['"x"@de-1996', '"x"@es-419', '"y"@fr'], "rdfs:label", ()),
         ("ABC", "likes", ["likes type cobayes:MultiValuedProperty"]),
     ],
 )
@@ -86,9 +86,10 @@ def test_rivals_share_one_truth():
     assert "graph" in result.model.links
 
 
-def test_a_shared_confusion_is_no_containment():
+@pytest.mark.parametrize("share", [0, 0.15])
+def test_a_shared_confusion_is_no_containment(share):
     random, rows = np.random.default_rng(0), []
-    truth = np.where(random.random(1500) < 0.15, 100, random.integers(100, size=1500))
+    truth = np.where(random.random(1500) < share, 100, random.integers(100, size=1500))
     for n, source in np.ndindex(1500, 4):
         said = 100 if source < 2 and truth[n] < 5 and random.random() < 0.7 else truth[n]
         rows.append(f"s{source} {n} is o{said}")

@@ -11,7 +11,7 @@ from cobayes.compute import Progress, silent
 from cobayes.data.dataset import Dataset
 from cobayes.data.statements import has_triples
 from cobayes.graph.evidence.claims import build_claims, claim_frames, claim_shares
-from cobayes.graph.evidence.coded import Coded, teachers
+from cobayes.graph.evidence.coded import Coded
 from cobayes.graph.evidence.logic import Logic, build_logic
 from cobayes.graph.evidence.plausibility import GraphEvidence, build_plausibility
 from cobayes.inputs import Inputs

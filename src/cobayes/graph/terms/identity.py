@@ -27,10 +27,10 @@ def preferred_names(graph: pl.DataFrame, terms: pl.DataFrame) -> dict[str, str]:
     links = links.select(ends.replace_strict(terms["spelling"], terms["meaning"]), "from_table")
     links = links.filter(pl.col("subject") != pl.col("object"))
     subjects = links.group_by(name="subject").agg(in_table=pl.col("from_table").any())
-    names = pl.concat([links["subject"], links["object"]]).unique().to_frame("name")
+    every = pl.concat([links["subject"], links["object"]]).unique().to_frame("name")
     name = pl.col("name")
     is_last = pl.col("in_table").is_null() | name.str.starts_with("_:")
-    names = names.join(subjects, on="name", how="left").sort(
+    names = every.join(subjects, on="name", how="left").sort(
         is_last, ~pl.col("in_table") & ~is_last, name.is_in(links["object"].implode()), name
     )["name"]
     places = links.select(ends.replace_strict(names, range(len(names)))).to_numpy()

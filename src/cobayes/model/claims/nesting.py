@@ -2,7 +2,8 @@
 
 Where one source names a town and another its state, the same two meet again for other subjects,
 and the state also meets other towns. Chance mistakes do not keep such company. A confusion that
-sources share does, but its common object is then an ordinary answer of the other sources too.
+sources share does. But it is among a few objects, always the same, or else the supposed container
+is an ordinary answer of the other sources too.
 """
 
 from dataclasses import replace
@@ -19,6 +20,10 @@ LIKELY = 0.75
 
 OF_SORT, OF_LINK = 3.0, 0.1
 """How many answers that chance is worth, against those on other objects and on the same two."""
+
+MOST, NEW = 0.5, 0.1
+"""A relation has a hierarchy if this share of its other answers lies in a container. If fewer do,
+its containers must keep meeting new parts, in this share of their meetings."""
 
 MOST_RIVALS = 8
 """Pairs with more candidates are passed over, which keeps the work linear."""
@@ -55,7 +60,10 @@ def find_nesting(table: ClaimTable) -> Nesting:
     usually = total(outer, keeps, n_values) > total(outer, elsewhere > 0, n_values) / 3
     found = contains[outer] & (keeps | (elsewhere == 0) & usually[outer])
     specific, general, given = specific[found], general[found], table.nesting
-    is_mistake = _are_peers(table, specific, general)[outer[found]]
+    relation = table.candidate_relation[general]
+    is_partial = _share_contained(table, specific, general)[relation] < MOST
+    new = np.bincount(relation, again[found] == 0)[relation] / np.bincount(relation)[relation]
+    is_mistake = is_partial & ((new < NEW) | _are_peers(table, specific, general)[outer[found]])
     return Nesting(
         np.concatenate([given.specific, specific]),
         np.concatenate([given.general, general]),
@@ -102,16 +110,15 @@ def _are_peers(table: ClaimTable, specific: Ints, general: Ints) -> Bools:
     parts, disputed = total(in_part, None, len(habits)), np.isin(table.candidate, general)
     instead, elsewhere = (total(in_whole, each, len(habits)) for each in (disputed, ~disputed))
     is_precise = instead < SHARE * parts
-    is_peer = total(habits.first, is_precise * (elsewhere - parts), n_values) > 0
-    # Confusions are the exception. Where most objects nest, the finer ones are often just unknown.
-    relation, nests = (
-        table.candidate_relation,
-        np.isin(table.value, table.value[np.append(specific, general)]),
-    )
-    is_peer[table.value[(np.bincount(relation, nests) > np.bincount(relation) / 2)[relation]]] = (
-        False
-    )
-    return is_peer
+    return total(habits.first, is_precise * (elsewhere - parts), n_values) > 0
+
+
+def _share_contained(table: ClaimTable, specific: Ints, general: Ints) -> Floats:
+    """By relation, how many of its candidates, containers aside, have an object that is a part."""
+    is_part = np.isin(table.value, table.value[specific])
+    others = table.claimed & (is_part | ~np.isin(table.value, table.value[general]))
+    parts, every = (np.bincount(table.candidate_relation, each) for each in (is_part, others))
+    return np.asarray(parts / np.maximum(every, 1))
 
 
 def _rivals(table: ClaimTable, candidates: Ints) -> tuple[Ints, Ints]:
