@@ -26,7 +26,8 @@ _ARROWS = ("=>", "->", "⇒", "→")
 _BACKWARD = ("<=", "<-", ":-", "⇐", "←")
 _JOINERS = (",", "&", "&&", "∧", "^", ".", "and", "AND")
 _ARROW = "|".join((*_ARROWS, *_BACKWARD))
-_COMPARISONS = ("=", "==", "<", ">", ">=", "=<", "≤", "≥", "<>")
+_UNEQUAL = ("!=", "≠", "notEqual", "swrlb:notEqual")
+_COMPARISON = re.compile(r"==?|[<>≤≥]|>=|=<|<>|swrlb:\w+")
 _QUOTED = r'"(?:[^"\\]|\\.)*+"'
 _TOKEN = re.compile(
     rf"""{_ARROW} | != | [,∧≠]
@@ -36,11 +37,12 @@ _TOKEN = re.compile(
     | (?:(?!{_ARROW}|!=)[^\s,∧≠])+""",
     re.VERBOSE,
 )
-# The forms `relation(a, b)` and `(a relation b)`, and the text in which they do not count.
+# `relation(a, b)`, `Class(?a)` and `(a relation b)`, and the text in which they do not count.
 _BRACKETS = re.compile(
     rf"""{_ARROW} | {_QUOTED}
     | (?P<relation><[^\s<>]*> | (?:(?!{_ARROW})[^\s,()"?&^∧])++)
-      (?:\((?P<subject>[^,()]+),(?P<object>(?:\s*{_QUOTED})?[^,()]*)\))?
+      (?:\((?P<subject>[^,()]+),(?P<object>(?:\s*{_QUOTED})?[^,()]*)\)
+      | \(\s*(?P<member>\?\w+)\s*\))?
     | \((?=[^()]*\?)(?P<triple>[^()]*)\)""",
     re.VERBOSE,
 )
@@ -69,9 +71,9 @@ def parse_rule(text: str) -> HornRule:
         raise ValueError("it needs one arrow, =>")
     sides = _conditions(words[: arrows[0]]), _conditions(words[arrows[0] + 1 :])
     conditions, heads = sides if words[arrows[0]] in _ARROWS else sides[::-1]
-    body = tuple(dict.fromkeys(atom for atom in conditions if atom[1] not in ("!=", "≠")))
-    unequal = tuple((a, b) for a, relation, b in conditions if relation in ("!=", "≠"))
-    if len(heads) != 1 or heads[0][1] in ("!=", "≠"):
+    body = tuple(dict.fromkeys(atom for atom in conditions if atom[1] not in _UNEQUAL))
+    unequal = tuple((a, b) for a, relation, b in conditions if relation in _UNEQUAL)
+    if len(heads) != 1 or heads[0][1] in _UNEQUAL:
         raise ValueError("it must conclude one statement")
     if not 0 < len(body) <= MAX_ATOMS:
         raise ValueError(f"it needs from 1 to {MAX_ATOMS} conditions")
@@ -98,15 +100,21 @@ def rule_terms(rules: pl.DataFrame | None) -> pl.DataFrame:
 def _as_triple(found: re.Match[str]) -> str:
     if found["subject"]:
         return found.expand(r" \g<subject> \g<relation> \g<object> ")
+    if found["member"]:
+        return found.expand(r" \g<member> a \g<relation> ")
     return f" {found['triple']} " if found["triple"] else found[0]
 
 
 def _meant(rule: HornRule) -> HornRule:
     """Refuse what would parse as a rule that says something else, or that never applies."""
     for atom in (*rule.body, rule.head):
-        if atom[1] in _COMPARISONS:
+        if _COMPARISON.fullmatch(atom[1]):
             raise ValueError(f"'{atom[1]}' compares values, and the only comparison is !=")
         for term in atom:
+            if re.match(r"[!~¬]\w|\\\+", term) and (term == atom[1] or atom[1] == "rdf:type"):
+                raise ValueError(f"'{term}' is a negation, which a rule cannot have")
+            if term.startswith('"') and not re.match(_QUOTED, term):
+                raise ValueError(f"the quote in {term} is never closed")
             if re.match(r"\W*\?", term) and not re.fullmatch(r"\?[\w'-]+|\".*", term):
                 raise ValueError(f"'{term}' is no variable; those are ? and a word")
     return rule
