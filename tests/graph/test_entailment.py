@@ -1,4 +1,5 @@
 import csv
+import gzip
 
 import polars as pl
 import pytest
@@ -266,3 +267,11 @@ def test_w3c_entailment(shared):
 )
 def test_known_closure_sizes(shared, name, size):
     assert len(cobayes.closure(shared / name)) == size
+
+
+def test_a_written_closure_keeps_versions_apart_and_spares_its_input(tmp_path):
+    versions = pl.DataFrame({"subject": "x", "relation": "version", "object": ["3.1", "3.10"]})
+    cobayes.closure(versions, output=(path := tmp_path / "C.NT.GZ"))
+    assert b'"3.10" .' in gzip.decompress(path.read_bytes())
+    with pytest.raises(InputError, match="is an input"):
+        cobayes.closure(path, output=path)

@@ -115,3 +115,26 @@ def test_names_that_differ_only_in_case_are_no_rivals_unless_the_graph_has_both(
     assert len(objects("New_York", "new york")) == 3
     gold = [{"subject": "x", "relation": "home", "object": "New York"}]
     assert cobayes.evaluate(cobayes.fit(claims=rows), gold)["top_claim"] == 1
+
+
+def test_export_types_only_what_is_surely_a_value(tmp_path):
+    objects = {
+        "count": "1,000",
+        "size": "1 000.50",
+        "at": "7:35 pm",
+        "verse": "3:16",
+        "tel": "+4912",
+    }
+    claims = {"source": "a", "subject": "x", "relation": [*objects], "object": [*objects.values()]}
+    graph = {
+        "subject": ["count", "at"],
+        "relation": "rdfs:range",
+        "object": ["xsd:int", "xsd:time"],
+    }
+    result = cobayes.fit(claims=pl.DataFrame(claims), graph=pl.DataFrame(graph))
+    found = dict(cobayes.export(result)["relation", "object"].rows())
+    assert {name: text.split("^^")[0].strip('"') for name, text in found.items()} == objects | {
+        "count": "1000",
+        "size": "1000.5",
+        "at": "19:35:00",
+    }

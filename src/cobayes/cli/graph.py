@@ -26,9 +26,7 @@ def closure(
 ) -> None:
     """Write a graph with every statement that follows from it."""
     from cobayes import graph
-    from cobayes.io.store.outputs import check_outputs
 
-    check_outputs([output], [*graphs, *(rules or ())])
     statements = graph.closure(graphs, rules=rules, output=output)
     derived = int(statements["derived"].sum())
     figures = {"given": len(statements) - derived, "derived": derived, "total": len(statements)}

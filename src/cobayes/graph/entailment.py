@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import polars as pl
 
@@ -16,8 +17,10 @@ from cobayes.graph.terms.identity import versions_quoted
 from cobayes.graph.terms.spelling import background, refuse_undeclared
 from cobayes.inputs import TRIPLE
 from cobayes.io.read import Source
+from cobayes.io.read.formats import source_list
 from cobayes.io.read.rdf import Graph, read_graph
 from cobayes.io.read.rules import read_rules
+from cobayes.io.store.outputs import check_outputs
 from cobayes.rdf import rdf_suffix
 
 Sources = Source | Sequence[Source]
@@ -31,7 +34,9 @@ def closure(
     Derived statements of the form ⟨X, R, X⟩ are left out. `output` names an RDF file or a table
     to write them to.
     """
-    reasoner = _reason(read_graph(graph), rules, checking=False)
+    if output is not None:
+        check_outputs([Path(output)], [*source_list(graph), *source_list(rules)])
+    reasoner = _reason(_read(graph), rules, checking=False)
     triples = reasoner.facts.triples()
     triples = triples.with_columns(derived=pl.int_range(pl.len()) >= reasoner.n_given)
     triples = triples.filter(~pl.col("derived") | (pl.col("subject") != pl.col("object")))
@@ -74,12 +79,16 @@ def check(graph: Sources, *, rules: Sources | None = None) -> pl.DataFrame:
 
 def examine(graph: Sources, *, rules: Sources | None = None) -> Examination:
     """`check`, with the number of statements and of the axioms that it had to ignore."""
-    read = read_graph(graph)
-    read = replace(read, statements=versions_quoted(read.statements))
+    read = _read(graph)
     reasoner = _reason(read, rules, checking=True)
     skipped = {"statements about statements": read.skipped} if read.skipped else {}
     conflicts = Faults.all(reasoner, read.statements).worded(reasoner)
     return Examination(conflicts, reasoner.n_given, ignored(reasoner) | skipped)
+
+
+def _read(graph: Sources) -> Graph:
+    read = read_graph(graph)
+    return replace(read, statements=versions_quoted(read.statements))
 
 
 def _reason(read: Graph, rules: Sources | None, *, checking: bool) -> Reasoner:

@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 
 from cobayes.data.statements import has_triples
+from cobayes.data.text import as_text
 from cobayes.errors import InputError
 from cobayes.graph.terms.identity import (
     preferred_names,
@@ -28,6 +29,7 @@ from cobayes.io.read.rdf import read_graph, read_prefixes
 from cobayes.io.read.rules import read_rules
 
 _ROLES = ("votes", "claims", "items", "known", "sample")
+_PLACEHOLDER = r"(?i)^(unknown|n/a|null|\?+|not[ _](known|available|specified|mentioned|given))$"
 
 
 def with_knowledge(
@@ -75,7 +77,8 @@ def with_knowledge(
     )
     idle = () if earlier or inputs.rules is None else idle_rules(inputs.rules, terms)
     changed: dict[str, Any] = dict(zip(new, tables, strict=True))
-    return replace(inputs, notes=inputs.notes + idle + near_misses(terms), **changed)
+    inputs = replace(inputs, notes=inputs.notes + idle + near_misses(terms), **changed)
+    return _without_placeholders(inputs, terms) if "claims" in new else inputs
 
 
 def spelled_as(items: pl.DataFrame, gold: pl.DataFrame, inputs: Inputs) -> pl.DataFrame:
@@ -128,6 +131,18 @@ def graph_of(inputs: Inputs) -> pl.DataFrame:
 
 def _background(inputs: Inputs) -> list[pl.DataFrame]:
     return background(graph_of(inputs), inputs.rules)
+
+
+def _without_placeholders(inputs: Inputs, terms: pl.DataFrame) -> Inputs:
+    """An extractor that answers "unknown" claims nothing, unless the graph has such a thing."""
+    assert inputs.claims is not None
+    empty = terms.filter(pl.col("spelling").str.contains(_PLACEHOLDER), ~pl.col("in_graph"))
+    if empty.is_empty():
+        return inputs
+    kept = ~as_text(inputs.claims["object"]).is_in(empty["spelling"].implode()).fill_null(False)
+    count = Counter({"claim of an unknown object": int((~kept).sum())})
+    dropped = dict(Counter(inputs.dropped) + count)
+    return replace(inputs, claims=inputs.claims.filter(kept), dropped=dropped)
 
 
 def _with_triples(inputs: Inputs | None) -> dict[str, pl.DataFrame]:

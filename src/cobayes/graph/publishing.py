@@ -67,13 +67,17 @@ def _typed(statements: pl.DataFrame, reasoner: Reasoner, terms: pl.DataFrame) ->
     is_textual = reasoner.terms.meaning.gather(relation).is_in(_TEXTUAL) & table["bare"]
     table = table.with_columns(wanted.fill_null(pl.when(is_textual).then(pl.lit(_STRING))))
 
-    # A date in words would otherwise be a name, or invalid.
-    day = pl.lit(standard(table["meaning"])).str.extract(r"^(\d{4}-\d\d-\d\d)$")
-    is_day = day.is_not_null() & (wanted == XSD + "date").fill_null(True) & pl.col("bare")
-    is_day &= ~spelling.is_in(statements["subject"].implode())
+    # A date or number as people write it would otherwise be a name, or invalid. But 3:16 is a time
+    # only where the range says so.
+    value, typed = pl.col("value"), table_literal(pl.col("value"))
+    table = table.with_columns(value=standard(table["meaning"]))
+    suits = pl.lit(is_valid(table["value"], table["range"])) & ~wanted.is_in(_TEXTS)
+    is_value = pl.when(wanted.is_null()).then(typed.is_not_null()).otherwise(suits)
+    is_value &= value.is_not_null() & pl.col("bare")
+    is_value &= ~spelling.is_in(statements["subject"].implode())
     table = table.with_columns(
-        spelling=pl.when(is_day).then(day).otherwise(spelling),
-        meaning=pl.when(is_day).then(table_literal(day)).otherwise(meaning),
+        spelling=pl.when(is_value).then(value).otherwise(spelling),
+        meaning=pl.when(is_value).then(typed.fill_null(value)).otherwise(meaning),
     )
 
     # A link, or a text in some language, would lose its meaning; it stays, to be a conflict.

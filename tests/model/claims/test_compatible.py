@@ -108,3 +108,29 @@ def test_one_answer_refutes_a_guessed_containment_for_every_subject():
     state = cobayes.fit(claims=claims, known=known).items.filter(object="state0")
     chance = dict(state["subject", "p_true"].rows())
     assert chance["40"] < 0.5 < chance["41"]
+
+
+def test_the_graphs_only_object_is_a_rival():
+    claims = table(
+        [f"{s} e{n} born c{n % 7}" for n in range(80) for s in "ab"], ["source", *TRIPLE]
+    )
+
+    def chances(*graph):
+        items = cobayes.fit(claims=claims, graph=table(graph)).items
+        assert len(items) == 80
+        return dict(items["subject", "p_true"].rows())
+
+    agreed = [f"e{n} born c{n % 7}" for n in range(2, 60)]
+    chance = chances("e0 born c5", "e1 born town", "town partOf c1", *agreed)
+    assert chance["e0"] < 0.1 and min(chance["e1"], chance["e70"]) > 0.7
+    several = [f"e{n} born far" for n in range(2, 60)]
+    assert chances("e0 born c5", *agreed, *several)["e0"] > 0.5
+    assert chances("e0 born c5", *several)["e0"] > 0.5  # it may only spell them otherwise
+
+
+def test_an_unknown_object_claims_nothing():
+    claims = table(["a x born Unknown", "b x born N/A", "c x born Rome"], ["source", *TRIPLE])
+    result = cobayes.fit(claims=claims)
+    assert result.items["object"].to_list() == ["Rome"] and result.items["p_true"].item() > 0.5
+    assert result.summary["dropped"] == {"claim of an unknown object": 2}
+    assert len(cobayes.fit(claims=claims, graph=table(["Unknown a Town"])).items) == 2

@@ -11,7 +11,7 @@ from cobayes.data.text import as_numbers, as_text, retype
 from cobayes.data.vocabulary import Vocabulary
 from cobayes.errors import InputError
 from cobayes.graph.evidence import containment
-from cobayes.graph.evidence.coded import Coded, teachers
+from cobayes.graph.evidence.coded import Coded, is_claimed, teachers
 from cobayes.graph.terms.literals import by_value
 from cobayes.graph.terms.notations import quantities
 from cobayes.inputs import TRIPLE, Inputs
@@ -42,7 +42,12 @@ def build_claims(
             f"{name}: claim {gaps[0] + 1} lacks a source; fill it in or remove the row"
         )
 
-    items = dataset.items
+    coded, n_items = coded or Coded(inputs, dataset.items), len(dataset.items)
+    claimed = coded.items.filter(is_claimed(dataset)[coded.items["code"]])
+    trusted = containment.trusted_rivals(coded, claimed)
+    is_ruled = coded.terms.spelling.gather(trusted["relation"]).is_in(list(functional))
+    trusted = trusted.filter(~is_ruled)
+    items = pl.concat([dataset.items.select(TRIPLE), coded.terms.spelled(trusted)])
     subjects, relations, objects = (Vocabulary().add([items[term]]) for term in TRIPLE)
     subject, relation, value = (codes[0] for _, codes, _ in (subjects, relations, objects))
     whole = np.flatnonzero((subject >= 0) & (relation >= 0) & (value >= 0))
@@ -67,8 +72,8 @@ def build_claims(
     numbers = quantities(worth).fill_null(plain).to_numpy()
     number = np.where(np.isfinite(numbers), numbers, np.nan)[value[item]]
     is_functional = relations[0].ids.gather(used).is_in(list(functional)).to_numpy()
-    coded = coded or Coded(inputs, items)
-    candidates = coded.items[np.searchsorted(coded.items["code"].to_numpy(), item)].with_columns(
+    candidates = pl.concat([coded.items.select(TRIPLE), trusted])[np.searchsorted(whole, item)]
+    candidates = candidates.with_columns(
         pair=pairs.of,
         value=worth.gather(value[item]),
         asserted=total(claims.first, ~(confidence <= 0.5), len(item)) > 0,
@@ -78,7 +83,8 @@ def build_claims(
     nested = nested[~is_functional[relation[nested[:, 0]]]]
     values = Grouping.by(relation, value[item])
     table = ClaimTable(
-        item=item,
+        n_items=n_items,
+        item=np.minimum(item, n_items),
         pair=pairs.of,
         value=values.of,
         number=number,
@@ -92,10 +98,10 @@ def build_claims(
         source=claims.second,
         confidence=confidence,
     )
-    given = (
-        items["prior"].is_not_null().to_numpy() if "prior" in items else np.zeros(len(items), bool)
-    )
-    return Claims(table, teachers(dataset), given | (dataset.prior is not None))
+    given = np.full(n_items, dataset.prior is not None)
+    if "prior" in dataset.items:
+        given |= dataset.items["prior"].is_not_null().to_numpy()
+    return Claims(table, teachers(dataset), given)
 
 
 def claim_frames(
@@ -105,7 +111,7 @@ def claim_frames(
 
     `probability` is each item's of being true, once every term has spoken.
     """
-    belief = claims.belief if probability is None else probability[claims.table.item]
+    belief = claims.belief if probability is None else claims.table.of_items(probability, 1.0)
     assert inputs.claims is not None
     names = retype(_sources(inputs.claims)[0], inputs.claims["source"].dtype).alias("source")
     return {
@@ -133,7 +139,7 @@ def claim_shares(claims: Claims) -> pl.DataFrame:
     }
     kinds = pl.Enum(list(parts))
     named = (part.with_columns(kind=pl.lit(kind, kinds)) for kind, part in parts.items())
-    return pl.concat(named, how="diagonal")
+    return pl.concat(named, how="diagonal").filter(pl.col("code") < table.n_items)
 
 
 def _sources(rows: pl.DataFrame) -> tuple[pl.Series, Ints]:

@@ -4,6 +4,8 @@ import polars as pl
 
 from cobayes.graph.evidence.coded import Coded
 from cobayes.graph.terms.spelling import local_name
+from cobayes.inputs import TRIPLE
+from cobayes.model.claims.evidence import MULTI_VALUED
 from cobayes.rdf import RDFS, SKOS
 
 # Local names in lower case and without `_`, as in Dublin Core, SKOS, DBpedia, schema.org,
@@ -18,6 +20,8 @@ _ORDERS = "before|after|ancestor|descendant|preced|succe|follow|than|sameas|equi
 _MANY = [RDFS + "seeAlso", SKOS + "altLabel", SKOS + "hiddenLabel"]
 _STANDARD_MANY = ("type", "subClassOf", "subPropertyOf", "sameAs", "differentFrom", "disjointWith")
 _DEEPEST = 30
+_LEAST_SUBJECTS = 50  # that show whether a relation has one object
+_LEAST_FOUND = 0.25  # of the graph's objects for the claimed subjects
 
 
 def has_many(coded: Coded, relation: pl.Series) -> pl.Series:
@@ -25,6 +29,24 @@ def has_many(coded: Coded, relation: pl.Series) -> pl.Series:
     built_in = [coded.terms.standard[name] for name in _STANDARD_MANY]
     declared = relation.is_in([*built_in, *coded.declared("MultiValuedProperty")])
     return declared | coded.terms.meaning.gather(relation).is_in(_MANY)
+
+
+def trusted_rivals(coded: Coded, claimed: pl.DataFrame) -> pl.DataFrame:
+    """The graph's own objects for the subjects and relations of the `claimed` statements.
+
+    Only those that are no items, and only of relations that have one object throughout the graph.
+    Where the items hardly ever have the graph's object, they spell it otherwise or were chosen for
+    being new, and a difference shows nothing.
+    """
+    pair, is_item = ["subject", "relation"], pl.col("code").is_not_null()
+    graph = coded.graph.join(claimed, on="relation", how="semi").unique()
+    sizes = graph.group_by(pair).len().group_by("relation")
+    shown = sizes.agg(several=(pl.col("len") > 1).mean(), subjects=pl.len())
+    single = shown.filter(pl.col("subjects") >= _LEAST_SUBJECTS, pl.col("several") <= MULTI_VALUED)
+    graph = graph.join(single, on="relation", how="semi").join(claimed, on=pair, how="semi")
+    graph = graph.filter(~has_many(coded, graph["relation"])).join(coded.items, TRIPLE, "left")
+    is_comparable = ((is_item.sum() + 1) / pl.len() >= _LEAST_FOUND).over("relation")
+    return graph.filter(is_comparable, ~is_item).select(TRIPLE).sort(TRIPLE)
 
 
 def nested(coded: Coded, candidates: pl.DataFrame) -> pl.DataFrame:

@@ -63,8 +63,10 @@ def write_rdf(
         text = pyoxigraph.serialize(parsed, format=format, prefixes=prefixes) or b""
     if format == RdfFormat.RDF_XML:  # XML reads a raw one as a line feed
         text = text.replace(b"\r", b"&#13;")
+    if Path(path).suffix.lower() == ".gz":
+        text = gzip.compress(text, 6, mtime=0)
     with atomic(path) as partial:
-        partial.write_bytes(gzip.compress(text, 6, mtime=0) if Path(path).suffix == ".gz" else text)
+        partial.write_bytes(text)
 
 
 def _reified(terms: pl.DataFrame, statements: pl.DataFrame, probability: str) -> pl.DataFrame:

@@ -63,7 +63,7 @@ class Claims:
         self._exclusive = is_exclusive[table.pair]
         self._given = np.zeros(table.n_candidates, np.bool_)
         if given_prior is not None:
-            self._given = given_prior[table.item]
+            self._given = table.of_items(given_prior, 0) > 0
         self._belief, self._several = self.reliability.first_belief()
         self._learned: Terms | None = None
         self._seen = np.zeros((2, 0))  # the prior and the other evidence of the last call
@@ -73,19 +73,17 @@ class Claims:
 
     def update(self, prior: Floats, others: Floats) -> Floats:
         """One step of `Evidence`. It costs nothing when its arguments have not changed."""
-        item = self.table.item
-        seen = np.array([prior[item], others[item]], np.float64)
+        table = self.table
+        seen = np.array([table.of_items(prior, 0), table.of_items(others, CERTAIN)])
         if not np.array_equal(seen, self._seen):
             self._seen = seen
-            self._step(prior[item], others[item], self._teachers.split(others)[0][item])
-        term = np.zeros(len(prior))
-        term[item] = self._term
-        return term
+            self._step(seen[0], seen[1], table.of_items(self._teachers.split(others)[0], 0))
+        return table.by_item(self._term)
 
     def lesson(self, n_items: int) -> Floats:
         """The part of each item's last term that was fitted to the sample, and so cannot be
         tested on it."""
-        return total(self.table.item, self._lesson, n_items)
+        return self.table.by_item(self._lesson)
 
     def base_rate(self, n_items: int) -> Floats:
         """The part of each item's last term that is a prior, and no evidence.
@@ -101,9 +99,7 @@ class Claims:
         for _ in range(30 if rivals.any() else 1):
             blocked = 1 + rivals * share[group]
             share = np.minimum(truths / (total(group, table.claimed / blocked, n) + 1), 0.999)
-        base = np.zeros(n_items)
-        base[table.item] = (logit(share)[group] - self._replaced) * table.claimed * ~self._given
-        return base
+        return table.by_item((logit(share)[group] - self._replaced) * table.claimed * ~self._given)
 
     def shares(self) -> Shares:
         """The last term, split up."""

@@ -48,7 +48,8 @@ class ClaimTable:
     by candidate and then source, without repeats. All codes are int64.
     """
 
-    item: Ints  # (candidates,) the item that each is
+    n_items: int
+    item: Ints  # (candidates,) the item that each is; `n_items` for one that only the graph holds
     pair: Ints  # (candidates,)
     value: Ints  # (candidates,) one code for each relation and object
     number: Floats  # (candidates,) the object as a number, or NaN
@@ -110,6 +111,14 @@ class ClaimTable:
     def record(self) -> Ints:
         """The record of each claim."""
         return self.records.of[self.reports.of]
+
+    def of_items(self, values: Floats | Bools, trusted: float) -> Floats:
+        """The items' `values` by candidate, and that of the `trusted` ones that are no items."""
+        return np.append(values, trusted)[self.item]
+
+    def by_item(self, values: Floats) -> Floats:
+        """The candidates' `values` by item, and 0 for other items."""
+        return total(self.item, values, self.n_items + 1)[:-1]
 
     def most(self, values: Floats) -> Floats:
         """The greatest of `values` in each candidate's pair, passing over NaN."""
