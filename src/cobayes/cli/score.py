@@ -96,7 +96,9 @@ def score(
             "true": true,
             "progress": progress,
         }
-        scorer = given | {"descriptions": descriptions, "aliases": aliases, "model": model}
+        scorer: dict[str, Any] = dict(
+            given, descriptions=descriptions, aliases=aliases, model=model
+        )
         if discrepancy:
             figures = relevance.discrepancy(**given, plots=plots)
         elif cross_validate:

@@ -66,7 +66,7 @@ class Claims:
             self._given = table.of_items(given_prior, 0) > 0
         self._belief, self._several = self.reliability.first_belief()
         self._learned: Terms | None = None
-        self._seen = np.zeros((2, 0))  # the prior and the other evidence of the last call
+        self._seen: Floats = np.zeros((2, 0))  # the prior and the other evidence of the last call
         self._term: Floats = np.zeros(table.n_candidates)
         self._lesson: Floats = np.zeros(table.n_candidates)
         self._replaced: Floats = np.zeros(table.n_candidates)
