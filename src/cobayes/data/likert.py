@@ -32,24 +32,32 @@ _DEGREES = (
     "slightly|a little, somewhat|partially|partly, moderately|fairly, mostly, , "
     "very|strongly|highly|much, extremely|completely|totally|perfectly"
 )
-_NUMBER = re.compile(r"^-?\d+\W+|\W+\d+\)?$|\)$")  # as in "4 - good" and "good (4)"
-_NUMBERED = re.compile(r"(-?\d+)(?: *[-.:=)(] *| |$)\D*|\D+ \((-?\d+)\)")
+_NUMBER_FIRST = re.compile(
+    r"(?P<number>[-+]?\d+)(?: *[-.:=)(,/|—] *| |$)(?P<words>\D*?)\)?"
+)  # "4 - good"
+_NUMBER_LAST = re.compile(r"(?P<words>\D+?)(?: \((?P<number>[-+]?\d+)\)|\W+\d+\)?)")  # "good (4)"
 
 
 def numbered_places(labels: Sequence[str]) -> Floats | None:
     """[label] its step, with 0 for the number 1, if each has its own number beside any words."""
-    found = [_NUMBERED.fullmatch(label_key(label)) for label in labels]
-    numbers = np.array([int(parts[1] or parts[2]) for parts in found if parts], float)
+    numbers = np.array([number for number, _ in map(_parts, labels) if number], float)
     return numbers - 1 if len(np.unique(numbers)) == len(labels) else None
 
 
 def likert_places(labels: Sequence[str]) -> Floats | None:
     """[label] its step, counting only those in use, if one scale has all the labels."""
-    keys = [re.sub("[-_]", " ", _NUMBER.sub("", label_key(label))) for label in labels]
+    keys = [re.sub("[-_]", " ", words) for _, words in map(_parts, labels)]
     for steps in (*map(_steps, _SCALES), *(_bipolar(*p.split()) for p in _POLES.split(", "))):
         if steps.keys() >= set(keys) and len({steps[key] for key in keys}) == len(keys):
             return np.argsort(np.argsort([steps[key] for key in keys])).astype(float)
     return None
+
+
+def _parts(label: str) -> tuple[str | None, str]:
+    """A label's number, if that numbers a step as in "good (4)" but not "type 4", and its words."""
+    key = label_key(label)
+    found = _NUMBER_FIRST.fullmatch(key) or _NUMBER_LAST.fullmatch(key)
+    return (found["number"], found["words"]) if found else (None, key)
 
 
 def _steps(scale: str) -> dict[str, int]:

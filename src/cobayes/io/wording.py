@@ -4,9 +4,11 @@ from collections.abc import Iterable, Sequence
 
 
 def listed(values: Iterable[object], most: int = 8) -> str:
-    """A few names or values, for a message."""
+    """A few names or values, for a message. Long ones often differ only at their ends."""
     texts = [str(value) for value in values]
-    shown = ", ".join(repr(text if len(text) <= 40 else f"{text[:40]}…") for text in texts[:most])
+    shown = ", ".join(
+        repr(text if len(text) <= 40 else f"{text[:25]}…{text[-15:]}") for text in texts[:most]
+    )
     return shown if len(texts) <= most else f"{shown} and {len(texts) - most:,} more"
 
 

@@ -227,3 +227,27 @@ def test_label_studios_table_may_hide_the_task_or_a_region(save):
     ]
     with pytest.raises(InputError, match="Export the project as JSON"):
         read_inputs(save(delimited(spans)))
+
+
+@pytest.mark.parametrize(
+    ("own", "baseline"),
+    [({"question_id": "q"}, "baseline"), ({"uid": "q", "baseline": "elm"}, "elm")],
+)
+def test_arena_hards_second_game_swaps_the_sides(own, baseline, save):
+    games = {
+        "oak": [{"score": "B>>A", "judgment": "So"}, {"score": "A>B"}],
+        "ash": [{"score": "A=B"}, {"score": None}],
+        "box": [None, {"score": "A<B"}],
+    }
+    paths = [
+        save(json.dumps(own | {"model": model, "judge": "ida", "games": each}), f"{model}.jsonl")
+        for model, each in games.items()
+    ]
+    inputs = read_inputs(paths)
+    assert inputs.votes["left", "right", "assessor", "label", "prompt"].rows() == [
+        (baseline, "oak", "ida", "right", "q"),
+        ("oak", baseline, "ida", "left", "q"),
+        (baseline, "ash", "ida", "tie", "q"),
+        ("box", baseline, "ida", "right", "q"),
+    ]
+    assert inputs.dropped == {"skipped": 2}

@@ -21,7 +21,7 @@ from cobayes.io.read.memory import Memory
 from cobayes.io.read.sheet import Sheet
 from cobayes.io.read.votes import Ballots, Pieces, multi_select, read_votes
 from cobayes.io.read.votes.multi_select import ANSWERS, Tables
-from cobayes.io.wording import files_name
+from cobayes.io.wording import counted, files_name
 
 
 def read_inputs(
@@ -148,4 +148,4 @@ def _add_golden(tables: Tables, golden: pl.DataFrame) -> str:
         if "item" in own:
             golden = golden.join(own.select(pl.col("item").cast(pl.String)), on="item", how="anti")
     tables["known"].append(golden)
-    return f"The export's golden answers to {golden.height:,} items are taken as known."
+    return f"The export's golden answers to {counted(golden.height, 'item')} are taken as known."

@@ -12,7 +12,7 @@ from cobayes.inputs import TIME, Inputs
 from cobayes.io.read.cells import profile
 from cobayes.io.read.cells.ids import unrefined
 from cobayes.io.read.cells.lists import stack
-from cobayes.io.read.extract.labels import spellings
+from cobayes.io.read.cells.spelling import distinct_labels
 from cobayes.io.read.layout import COMPARED, Layout
 from cobayes.io.read.sheet import Sheet
 
@@ -44,7 +44,7 @@ class Memory:
             return cls()
         saved = deepcopy(earlier.layout)
         if "tables" not in saved and earlier.votes is not None:  # as the first release saved it
-            saved["classes"] = spellings(earlier.votes["label"])
+            saved["classes"] = distinct_labels(earlier.votes["label"])
         return cls(
             Layout.of({part: saved[part] for part in saved.keys() & vars(Layout()).keys()}),
             **{name: saved[name] for name in _SAVED if name in saved},

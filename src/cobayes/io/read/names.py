@@ -149,6 +149,10 @@ def unnamed(place: int) -> str:
     return f"column {place}"
 
 
+def is_unnamed(name: str) -> bool:
+    return bool(re.fullmatch(r"column \d+", name))
+
+
 def rank(name: str, role: str) -> int | None:
     """How usual `name` is for `role`: 0 for the standard name, None for no match."""
     return _RANKS.get(role, {key(role): 0}).get(key(name))
@@ -256,7 +260,7 @@ def is_tally(name: str) -> bool:
 @lru_cache(maxsize=2**18)
 def stem(name: str) -> str:
     """What the columns of a series share: `rater_0`, or the key that holds them in JSON."""
-    if re.fullmatch(r"column \d+", name):  # it had no name
+    if is_unnamed(name):
         return name
     nested = re.fullmatch(r"([^.]+)\.[^. ][^.]*(\..+)?", name.casefold())
     return f"{nested[1]}.*{nested[2] or ''}" if nested else re.sub(r"\d+", "0", name.casefold())
@@ -334,5 +338,6 @@ def spelled(names: Sequence[str], chosen: Sequence[str]) -> str:
         return ",".join(chosen)
     stem = "".join(s[0] for s in takewhile(lambda s: len(set(s)) == 1, zip(*chosen, strict=False)))
     forms = [re.sub(r"\d+", "*", chosen[0]), f"{stem}*", f"{chosen[0]}..{chosen[-1]}"]
+    forms += [f"{stem.split()[0]}*"] if len(stem.split()) > 2 else []  # of a long question
     exact = [form for form in forms if matching(names, form) == list(chosen)]
     return min([",".join(chosen), *exact], key=len)

@@ -15,6 +15,7 @@ class Sheet:
     name: str  # for messages
     frame: pl.DataFrame
     typed: bool = False  # from a data frame or Parquet, whose cells are exact
+    may_have_exponents: bool = True  # a file's bytes show this quicker than its cells
     tab: str | None = None  # its name within a workbook, archive or document of several
     grid: pl.DataFrame | None = None  # all its cells, if the header was a guess
     tool: str | None = None  # whose nested document it was made from

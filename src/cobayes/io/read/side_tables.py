@@ -8,11 +8,12 @@ import polars as pl
 from cobayes.inputs import TRIPLE
 from cobayes.io.read import names
 from cobayes.io.read.cells import markup
-from cobayes.io.read.cells.ids import joined, refined
-from cobayes.io.read.cells.lists import read_choices
+from cobayes.io.read.cells.ids import joined_ids, refined
+from cobayes.io.read.cells.lists import read_choices, stack
 from cobayes.io.read.cells.numbers import parse_numbers, read_numbers, whole
 from cobayes.io.read.comparisons import answers
 from cobayes.io.read.extract import choices
+from cobayes.io.read.extract.rows import short_names
 from cobayes.io.read.formats import Source, source_name
 from cobayes.io.read.layout import Columns, Layout
 from cobayes.io.read.sheet import Sheet, column
@@ -59,9 +60,10 @@ def read_known(
         raise sheet.error(f"both 'label' and {gold!r} could be the true answer. Remove one.")
     given = names.select(rest, stated.label or ()) or []
     if len(given) > 1 and list(found) == ["item"] and not gold:  # a column for each criterion
-        table = sheet.frame.select(pl.col(given).cast(pl.String), item=found["item"])
-        table = table.unpivot(given, index="item", value_name="label").drop_nulls("label")
-        sheet.frame = refined(table, pl.col("variable")).drop("variable")
+        ids = joined_ids(sheet, [found["item"]])
+        tables = (pl.DataFrame({"item": ids, "label": read_choices(sheet.frame[n])}) for n in given)
+        parts = map(refined, tables, map(pl.lit, short_names(given)))
+        sheet.frame = stack(list(parts)).drop_nulls("label")
         found, given = {"item": "item"}, ["label"]
     given = given if len(given) == 1 else []
     label = gold or next(iter(given), None) or names.find(sheet, "label", found.values())
@@ -103,7 +105,7 @@ def read_assessors(source: Source, stated: Layout) -> Sheet:
     columns = sheet.frame.columns
     given = names.select(columns, stated.assessor or ()) or []
     if len(given) > 1:
-        sheet.frame = sheet.frame.with_columns(assessor=joined([sheet.frame[n] for n in given]))
+        sheet.frame = sheet.frame.with_columns(assessor=joined_ids(sheet, given))
         given = ["assessor"]
     # In a table of assessors `id` names them, where `model` may be a feature.
     vague = [name for name in columns if names.key(name) in ("id", "key", "index", "name")]
@@ -146,7 +148,7 @@ def _item_columns(sheet: Sheet, option: Columns) -> dict[str, str]:
     found = locate_triple(sheet)
     columns = sheet.frame.columns
     if given := names.select(columns, option or ()):
-        ids = joined([sheet.frame[name] for name in given])
+        ids = joined_ids(sheet, given)
         sheet.frame = sheet.frame.drop(given if len(given) == 1 else []).with_columns(item=ids)
         return found | {"item": "item"}
     item = names.find(sheet, "item", found.values())

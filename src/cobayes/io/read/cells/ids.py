@@ -9,6 +9,12 @@ from cobayes.inputs import JOINT, TRIPLE
 from cobayes.io.read.cells.numbers import whole
 from cobayes.io.read.sheet import Sheet
 
+_SCIENTIFIC = r"^\d(\.\d+)?(E\+\d\d|e\+(1[6-9]|2\d))$"
+
+
+def joined_ids(sheet: Sheet, columns: Sequence[str]) -> pl.Series:
+    return joined([read_ids(sheet, sheet.frame[name]) for name in columns])
+
 
 def read_ids(sheet: Sheet, ids: pl.Series) -> pl.Series:
     """Undo what a trip through floats did to whole numbers, or refuse where it lost digits."""
@@ -20,14 +26,13 @@ def read_ids(sheet: Sheet, ids: pl.Series) -> pl.Series:
         return whole(ids)
     if sheet.typed or ids.dtype != pl.String:
         return ids
-    spread = map(ids.item, range(0, len(ids), len(ids) // 100 + 1))
-    first = set(filter(None, [*ids.head(100), *spread, *ids.tail(1)]))
-    if any(re.fullmatch(r"\d(\.\d+)?(E\+\d\d|e\+(1[6-9]|2\d))", text) for text in first):
-        raise _rounded(sheet, ids.name, max(first, key=lambda text: "+" in text))
-    long = [text for text in first if re.fullmatch(r"[1-9]\d{17,30}", text)]
+    if sheet.may_have_exponents and len(rounded := ids.filter(ids.str.contains(_SCIENTIFIC))):
+        raise _rounded(sheet, ids.name, rounded[0])
+    some = set(filter(None, [*ids.head(100), *ids.gather_every(len(ids) // 100 + 1)]))
+    long = [text for text in some if re.fullmatch(r"[1-9]\d{17,30}", text)]
     if len(long) > 2 and all(text.endswith("000") or float(text) == int(text) for text in long):
         raise _rounded(sheet, ids.name, min(long))
-    if first and all(re.fullmatch(r"-?\d+\.0", text) for text in first):
+    if some and all(re.fullmatch(r"-?\d+\.0", text) for text in some):
         stripped = ids.str.strip_suffix(".0")
         return ids if stripped.str.contains(".", literal=True).any() else stripped
     return ids

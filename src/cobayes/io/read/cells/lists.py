@@ -27,15 +27,33 @@ def read_choices(cells: pl.Series, split: str | None = None) -> pl.Series:
         cells = cells.cast(pl.String)
     if cells.dtype != pl.String:
         return whole(cells)
-    if any(cell and _LIST.match(cell) for cell in cells.head(50).to_list()):
+    if _are_written_lists(cells, is_expected=bool(split)):
         texts = cells.drop_nulls().unique()
-        lists = list(map(records.written_list, texts))
-        if None not in lists:
-            places = cells.replace_strict(texts, range(len(texts)), return_dtype=pl.UInt32)
-            return as_list_column(cells.name, lists).gather(places)
+        places = cells.replace_strict(texts, range(len(texts)), return_dtype=pl.UInt32)
+        return as_list_column(cells.name, [_members(text, split) for text in texts]).gather(places)
     if split and cells.str.contains(split, literal=True).any():
         return cells.str.split(split)
     return cells
+
+
+def _are_written_lists(cells: pl.Series, is_expected: bool) -> bool:
+    """Whether most of the first cells are lists as JSON or Python writes them; if expected, any."""
+    if is_expected:
+        cells = cells.filter(cells.str.starts_with("["))
+    first = (cells.drop_nulls() if cells.head(50).has_nulls() else cells).head(50).to_list()
+    lists = sum(records.written_list(cell) is not None for cell in first if _LIST.match(cell))
+    return 2 * lists > len(first)
+
+
+def _members(cell: str, split: str | None) -> list[object] | None:
+    if (written := records.written_list(cell)) is not None or not cell.strip():
+        return written
+    return [*cell.split(split)] if split else [cell]
+
+
+def repeat_members(lists: pl.Series) -> pl.Series:
+    """Which lists hold a value twice, as an item's votes may, and one answer's options never do."""
+    return lists.list.n_unique() < lists.list.len()
 
 
 def as_list_column(name: str, lists: Sequence[Sequence[object] | None]) -> pl.Series:

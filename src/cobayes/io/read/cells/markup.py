@@ -5,8 +5,10 @@ from collections.abc import Collection, Mapping
 
 import polars as pl
 
+from cobayes.io.read.cells.spelling import INITIALS
+
 _WRAPPED = re.compile(
-    r"""(\*\*|__|["'`])(?P<quoted>.+)\1|\[\[(?P<boxed>.+)\]\]|\((?P<one>\w)\)"""
+    r"""(\*\*|__|["'`])(?P<quoted>.+)\1|\[(?P<boxed>[^,]+)\]|\((?P<one>\w)\)"""
     r"""|\{ *"\w+": *(?P<field>[^,{}]+?) *\}"""
 )
 _EXPLAINED = re.compile(r"(?s)([\w ]{1,20}?) ?[,.:;–—-]\s+\S+(\s+\S+){3,}")
@@ -16,7 +18,6 @@ _SCORE = re.compile(
     r"(?P<unit> *(?:%|(?:/|out of) *\d+|stars?|points?))?"
 )
 _MOST_WORDS = 50
-_INITIALS = ({"y": "yes", "n": "no"}, {"t": "true", "f": "false"})
 
 
 def plain_forms(labels: Collection[str], classes: Collection[str] = ()) -> dict[str, str]:
@@ -84,7 +85,7 @@ def _scores(texts: Collection[str]) -> dict[str, str]:
 def _initials(texts: Collection[str]) -> dict[str, str]:
     """`Y` and `N`, where others wrote the words."""
     keys = {text.casefold() for text in texts}
-    words = next((each for each in _INITIALS if keys >= set(each.values())), {})
+    words = next((each for each in INITIALS if keys >= set(each.values())), {})
     if any(len(key) == 1 and key.isalpha() and key not in words for key in keys):
         return {}
     return {text: words[text.casefold()] for text in texts if text.casefold() in words}

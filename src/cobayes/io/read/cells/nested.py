@@ -3,6 +3,7 @@
 import polars as pl
 
 from cobayes.io.read import names
+from cobayes.io.read.cells.lists import repeat_members
 from cobayes.io.read.formats import records
 from cobayes.io.read.sheet import Sheet
 
@@ -25,7 +26,7 @@ def spread_records(sheet: Sheet) -> None:
             sheet.frame = outer.with_columns(inner.rename(own)) if outer.width else inner
             spread_records(sheet)
             return
-        inner = inner.rename(f"{cells.name}.{{}}".format)
+        inner = inner.rename({name: f"{cells.name}.{name}" for name in inner.columns})
         lists = inner.group_by(pl.Series("", rows), maintain_order=True).all()
         every = pl.int_range(len(cells), eager=True).to_frame("")
         lists = every.join(lists, on="", how="left", maintain_order="left").drop("")
@@ -34,12 +35,9 @@ def spread_records(sheet: Sheet) -> None:
 
 def _are_items(inner: pl.DataFrame) -> bool:
     """Whether the records show some text, and list records or labels that repeat."""
-
-    def lists_votes(cells: pl.Series) -> bool:
-        is_list = cells.dtype == pl.List
-        return is_list and bool((cells.list.n_unique() < cells.list.len()).any())
-
     is_shown = any(names.is_content(name) or names.key(name) in _ANSWERS for name in inner.columns)
     is_vote = any(names.rank(name, "assessor") in (0, 1, 2) for name in inner.columns)
-    has_votes = any(lists_votes(cells) or records.holds_records(cells) for cells in inner)
+    has_votes = any(
+        records.holds_records(c) or (c.dtype == pl.List and repeat_members(c).any()) for c in inner
+    )
     return is_shown and has_votes and not is_vote

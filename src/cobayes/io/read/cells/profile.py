@@ -1,4 +1,4 @@
-"""What a column's values say of it, whatever its name. Each looks at a bounded number of rows."""
+"""What a column's values say of it, whatever its name. Most tests look at a few thousand rows."""
 
 import math
 from collections import Counter
@@ -11,18 +11,28 @@ import polars as pl
 
 from cobayes.io.read.cells.lists import read_choices
 from cobayes.io.read.cells.numbers import GAPS
+from cobayes.io.read.cells.spelling import INITIALS
 
 ROWS = 2000
 _FEWEST_PAIRS = 10
-_YES_NO = {"y": "yes", "n": "no"}
+_YES_NO = INITIALS[0]
 
 
-def some_items(frame: pl.DataFrame, item: Sequence[str]) -> pl.DataFrame:
-    """All the rows of some items, however the table is sorted."""
+def some_rows(frame: pl.DataFrame, most: int = ROWS) -> pl.DataFrame:
+    """Evenly spaced, as a table may be sorted by its labels."""
+    return frame.gather_every(max(math.ceil(frame.height / most), 1))
+
+
+def some_items(
+    frame: pl.DataFrame, item: Sequence[str], including: pl.Series | None = None
+) -> pl.DataFrame:
+    """All the rows of a hundred items from all over the table, and of some ids in `including`."""
     if frame.height <= 5 * ROWS or not item or (ids := frame[item[0]]).dtype.is_nested():
         return frame.head(5 * ROWS)
-    some = ids.head(ROWS).drop_nulls().unique(maintain_order=True).head(100)
-    return frame.filter(ids.is_in(some.implode())).head(25 * ROWS)
+    chosen = [ids.gather_every(len(ids) // 100)]
+    chosen += [] if including is None else [including.head(100)]
+    rows = frame.filter(ids.is_in(pl.concat(chosen).implode()))
+    return rows.head(25 * ROWS)
 
 
 def vocabulary(cells: pl.Series, split: str | None = None) -> Counter[str]:
@@ -118,14 +128,14 @@ def agreement(groups: pl.Series, labels: pl.Series) -> float:
 
 def agreements(frame: pl.DataFrame, columns: Sequence[str]) -> tuple[float, float]:
     """The agreement of a matrix's cells along its rows, and down its columns."""
-    matrix = frame.head(ROWS)[list(columns[:200])]
+    matrix = some_rows(frame[list(columns[:200])])
     cells = pl.concat([_folded(cells).alias("") for cells in matrix])
     cells = cells.set(cells.is_in([*GAPS, ""]).fill_null(False), None)
     places = pl.int_range(len(cells), eager=True)
     return agreement(places % matrix.height, cells), agreement(places // matrix.height, cells)
 
 
-def ties(frame: pl.DataFrame, columns: Sequence[str]) -> np.ndarray:
+def correlations(frame: pl.DataFrame, columns: Sequence[str]) -> np.ndarray:
     """[column] its correlation with the others together, by their numbers or else their labels."""
     if (cells := numbers(frame, columns)) is not None:
         said = cells.T[:, :, None]

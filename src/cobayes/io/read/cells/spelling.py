@@ -4,10 +4,15 @@ import re
 import unicodedata
 from decimal import Decimal
 
+import polars as pl
+
 INVISIBLE = "[\0\u00ad\u200b\u200e\u200f\u2060\ufeff]"
 """A pattern for the characters that come along when text is pasted, and show nothing."""
 
 OPPOSITE = {"true": "false", "yes": "no", "1": "0", "false": "true", "no": "yes", "0": "1"}
+INITIALS = ({"y": "yes", "n": "no"}, {"t": "true", "f": "false"})
+
+_FEW, _MOST_NUMBERS, _MOST_WORDS = 4, 2000, 20_000  # distinct labels
 _TYPOGRAPHY = str.maketrans("‘’“”−–", "''\"\"--")
 
 
@@ -19,3 +24,23 @@ def label_key(label: object) -> str:
     if re.fullmatch(r"[-+]?\d(\.\d+)?e[-+]\d\d", text):  # a spreadsheet's scientific format
         text = f"{Decimal(text).normalize():f}"
     return re.sub(r"^(?:\+|(-))?(\d+)(\.0+)?$", r"\1\2", text)
+
+
+def distinct_labels(labels: pl.Series) -> list[str]:
+    """Each label as it was written. Of very many numbers or texts, an even part stands for all."""
+    labels = labels.explode() if labels.dtype == pl.List else labels
+    found = labels.head(1000).drop_nulls().unique()
+    # Counting the votes for a few labels is quicker than hashing them all.
+    if (
+        len(found) > _FEW
+        or sum(labels.eq(found[n : n + 1]).sum() for n in range(len(found))) < labels.count()
+    ):
+        found = labels.unique().drop_nulls()
+    found = found.cast(pl.String)
+    if len(found) > _MOST_NUMBERS:
+        numbers = found.str.replace(",", ".").cast(pl.Float64, strict=False).fill_nan(None)
+        scores = found.filter(numbers.is_not_null()).gather(numbers.drop_nulls().arg_sort())
+        words = found.filter(numbers.is_null()).sort()
+        parts = (scores, _MOST_NUMBERS), (words, _MOST_WORDS)
+        found = pl.concat(part.gather_every(len(part) // most + 1) for part, most in parts)
+    return sorted(filter(str.strip, found))

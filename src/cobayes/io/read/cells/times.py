@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import polars as pl
 
 from cobayes.inputs import TIME
+from cobayes.io.read.cells.numbers import GAPS
 
 _ZONES = {"PST": -8 * 3600, "PDT": -7 * 3600}  # Mechanical Turk's
 _ISO = r"^\d{4}-\d\d-\d\d"
@@ -22,12 +23,15 @@ def read_times(column: pl.Series, *, month_first: bool = False) -> pl.Series | N
     if column.dtype.is_nested():
         return None
     text = column.cast(pl.String).str.strip_chars().replace("", None)
-    first = text.drop_nulls().head(1)
-    if first.str.contains(r"^\d+([.,]\d+)?$").all():
-        return _counted(text.str.replace(",", ".").cast(pl.Float64, strict=False))
-    if first.str.contains(_ISO).all() and (times := _standard(text)) is not None:
+    if (times := _standard(text)) is not None:
         return times
-    return _written(text, month_first)
+    numbers = text.str.replace(",", ".").cast(pl.Float64, strict=False).fill_nan(None)
+    if numbers.count() == text.count():
+        return _counted(numbers)
+    rest = text.set((numbers.is_not_null() | text.is_in(list(GAPS))).fill_null(False), None)
+    written = _written(rest, month_first) if rest.count() else rest.cast(TIME)
+    counted = _counted(numbers) if numbers.count() else numbers.cast(TIME)
+    return None if written is None or counted is None else written.fill_null(counted)
 
 
 def _counted(numbers: pl.Series) -> pl.Series | None:
@@ -39,7 +43,12 @@ def _counted(numbers: pl.Series) -> pl.Series | None:
 
 def _standard(text: pl.Series) -> pl.Series | None:
     """The fast path, for a column in one form of ISO 8601."""
-    times = text.str.strip_suffix(" UTC").str.to_datetime(time_zone="UTC", strict=False)
+    if not text.drop_nulls().head(1).str.contains(_ISO).all():
+        return None
+    try:
+        times = text.str.strip_suffix(" UTC").str.to_datetime(time_zone="UTC", strict=False)
+    except pl.exceptions.ComputeError:  # the first has no form that Polars knows
+        return None
     return read_times(times) if times.null_count() == text.null_count() else None
 
 

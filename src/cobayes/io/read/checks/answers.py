@@ -5,7 +5,7 @@ import polars as pl
 from cobayes.io.read import names
 from cobayes.io.read.cells import profile
 from cobayes.io.read.cells.ids import joined
-from cobayes.io.read.cells.lists import read_choices
+from cobayes.io.read.cells.lists import read_choices, repeat_members
 from cobayes.io.read.cells.numbers import parse_numbers
 from cobayes.io.read.checks.reading import Reading
 from cobayes.io.read.comparisons import swaps
@@ -78,7 +78,7 @@ def lists_are_votes(reading: Reading) -> Doubt | None:
             [Layout(form="counts", label=layout.label)],
             overrules=reading.in_full,
         )
-    if (lists.list.n_unique() < lists.list.len()).any():
+    if repeat_members(lists).any():
         return None
     return Doubt(
         f"no list in {name!r} repeats a label, so each looks like one multi-select answer",
@@ -96,7 +96,7 @@ def lists_are_choices(reading: Reading) -> Doubt | None:
             f"each answer in {where} orders the same options",
             [Layout(form="rankings", label=reading.layout.label)],
         )
-    if reading.layout.tool or (lists.list.n_unique() < lists.list.len()).sum() <= len(lists) / 10:
+    if reading.layout.tool or repeat_members(lists).sum() <= len(lists) / 10:
         return None
     return Doubt(
         f"the lists in {where} repeat labels, so they are several votes and not one answer",

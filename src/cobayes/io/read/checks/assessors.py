@@ -5,10 +5,9 @@ import polars as pl
 from cobayes.io.read import names
 from cobayes.io.read.cells import profile
 from cobayes.io.read.cells.markup import plain_forms
-from cobayes.io.read.cells.spelling import OPPOSITE, label_key
+from cobayes.io.read.cells.spelling import OPPOSITE, distinct_labels, label_key
 from cobayes.io.read.checks.reading import ENOUGH, Reading
 from cobayes.io.read.doubt import Doubt
-from cobayes.io.read.extract.labels import spellings
 from cobayes.io.read.layout import Layout
 from cobayes.io.wording import listed
 
@@ -62,7 +61,7 @@ def share_words(reading: Reading) -> Doubt | None:
     votes = reading.spread
     if reading.layout.labels or "item" not in votes or votes["label"].dtype.is_nested():
         return None
-    words = [label for label in spellings(votes["label"]) if not profile.is_number(label)]
+    words = [label for label in distinct_labels(votes["label"]) if not profile.is_number(label)]
     if not 4 <= len(words) <= _MOST_WORDS or len(reading.label) > 1:
         return None
     if votes.select(pl.col("assessor").n_unique().over("label").min()).item() > 1:

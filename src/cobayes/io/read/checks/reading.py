@@ -44,6 +44,8 @@ class Reading:
     def rows(self) -> pl.DataFrame:
         """A part of the sheet, for the tests to look at."""
         frame = self.sheet.frame
+        if self.layout.form in ("wide", "survey", "counts") and not self.others:
+            return profile.some_rows(frame)
         return profile.some_items(frame, self.item) if self.others else frame.head(profile.ROWS)
 
     @cached_property

@@ -92,7 +92,7 @@ def _in_rows(sheet: Sheet, layout: Layout) -> pl.DataFrame:
 
 def _recorded(sheet: Sheet, name: str) -> pl.DataFrame:
     rows, ranked = records.unnest(sheet, name)
-    table = records.to_frame(ranked, sheet)
+    table = records.to_frame([{"value": None, "rank": None} | each for each in ranked], sheet)
     return pl.DataFrame({
         ROW: pl.Series(rows, dtype=pl.UInt32),
         "item": table["value"],

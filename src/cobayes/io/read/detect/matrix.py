@@ -7,7 +7,8 @@ import polars as pl
 
 from cobayes.io.read import names
 from cobayes.io.read.cells import profile
-from cobayes.io.read.cells.spelling import OPPOSITE
+from cobayes.io.read.cells.numbers import GAPS
+from cobayes.io.read.cells.spelling import OPPOSITE, distinct_labels, label_key
 from cobayes.io.read.detect.counts import count_columns
 from cobayes.io.read.detect.vote_columns import vote_columns
 from cobayes.io.read.doubt import Doubt
@@ -135,10 +136,14 @@ def with_tally(frame: pl.DataFrame, found: Layout) -> Layout:
 def _with_ticks(frame: pl.DataFrame, found: Layout, stated: Layout) -> Layout:
     """A sheet of one mark and blanks."""
     cells = [frame[name] for name in found.label or ()][:200]
-    marks = {mark for each in cells for mark in profile.vocabulary(each)}
-    if found.blank is not None or len(marks) != 1 or not any(c.has_nulls() for c in cells):
+    if found.blank is not None or not any(each.has_nulls() for each in cells):
         return found
-    if (mark := marks.pop()) in _TICKS:
+    marks: set[str] = set()
+    for each in cells:
+        marks |= {label_key(mark) for mark in distinct_labels(each) if mark.strip() not in GAPS}
+        if len(marks) > 1:
+            return found
+    if (mark := min(marks, default="")) in _TICKS:
         others = [label for label in stated.labels or ["no"] if label.casefold() != mark]
         return replace(found, blank=others[0]) if len(others) == 1 else found
     if mark in OPPOSITE and frame.height >= 10 and not (stated.form or stated.labels):

@@ -8,7 +8,7 @@ import polars as pl
 
 from cobayes.io.read import names
 from cobayes.io.read.cells import profile
-from cobayes.io.read.cells.lists import read_choices
+from cobayes.io.read.cells.lists import read_choices, repeat_members
 from cobayes.io.read.doubt import Doubt
 from cobayes.io.read.layout import Layout
 from cobayes.io.read.sheet import Sheet
@@ -65,12 +65,15 @@ class Roles:
         return profile.is_prose(profile.vocabulary(self.frame[name]))
 
     def lists_votes(self, name: str) -> bool:
-        """Whether the column's lists repeat labels, as the options of one answer never do."""
+        """Whether the column's lists are the votes on each item."""
         if not self.is_lists(name) or names.is_aside(name):
             return False
         lists = read_choices(self.frame[name].head(profile.ROWS))
-        repeating = bool((lists.list.n_unique() < lists.list.len()).any())
-        return repeating and profile.could_be_labels(profile.vocabulary(lists))
+        return (
+            lists.dtype == pl.List
+            and repeat_members(lists).any()
+            and profile.could_be_labels(profile.vocabulary(lists))
+        )
 
     def _take_best(self, role: str, candidates: Sequence[str]) -> tuple[str, ...]:
         ranks = [self.rank(name, role) for name in candidates]

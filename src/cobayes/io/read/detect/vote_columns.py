@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 import polars as pl
@@ -104,13 +105,16 @@ def _check_ends(frame: pl.DataFrame, votes: list[str], *, are_items: bool) -> No
         odd = odd if 5 * len(odd) <= len(votes) else set()
     else:
         named = (name for name in votes if stems[names.stem(name)] > 1 or names.suggests(name))
-        odd = _unrelated(frame, votes).difference(named)
+        odd = (_unrelated(frame, votes) | _full_among_sparse(frame, votes)).difference(named)
     core = [name for name in votes if name not in odd]
     core = votes[votes.index(core[0]) : votes.index(core[-1]) + 1] if core else votes
     if len(core) < len(votes):
-        ends, kind = [n for n in votes if n in odd and n not in core], "assessors who guess"
+        ends, kind = (
+            [n for n in votes if n in odd and n not in core],
+            "items" if are_items else "assessors",
+        )
         raise Doubt(
-            f"cannot tell whether {listed(ends)} are {'items' if are_items else kind}, or facts "
+            f"cannot tell whether {listed(ends)} are {kind}, or facts "
             f"beside the votes in {listed(core, 3)}",
             [Layout(label=tuple(core)), Layout(label=tuple(votes))],
             advice="Name the columns of votes with --label.",
@@ -121,15 +125,21 @@ def _unrelated(frame: pl.DataFrame, columns: list[str]) -> set[str]:
     """The filled columns that say nothing of the others, where most of those clearly agree."""
     if not 3 <= len(columns) <= _MOST_COMPARED:
         return set()
-    ties = profile.ties(frame, columns)
-    rows = min(frame.height, profile.ROWS)
-    usual, noise = np.median(ties), rows**-0.5
+    rows = profile.some_rows(frame[columns])
+    found = profile.correlations(rows, columns)
+    usual, noise = np.median(found), rows.height**-0.5
     if usual < 3 * noise:
         return set()
-    weak = (
-        name for name, tie in zip(columns, ties, strict=True) if tie < min(2 * noise, usual / 2)
-    )
+    weak = compress(columns, found < min(2 * noise, usual / 2))
     return {name for name in weak if frame[name].null_count() < frame.height / 10}
+
+
+def _full_among_sparse(frame: pl.DataFrame, columns: list[str]) -> set[str]:
+    """The columns without a gap, where each of the others is mostly empty, as a crowd's are."""
+    full = {name for name in columns if not frame[name].has_nulls()}
+    sparse = [name for name in columns if 2 * frame[name].null_count() > frame.height]
+    is_crowd = len(sparse) == len(columns) - len(full) >= 4 * len(full)
+    return full if is_crowd and frame.height >= 20 else set()
 
 
 def _check_one_question(frame: pl.DataFrame, columns: Sequence[str]) -> None:

@@ -42,6 +42,7 @@ _DOCUMENTS: dict[str, Callable[[Any, Sheet], bool]] = {
     "inspect": evaluations.flatten_inspect,
     "promptfoo": evaluations.flatten_promptfoo,
     "lm-eval": evaluations.flatten_harness,
+    "arena-hard": evaluations.flatten_arena_hard,  # whose rows are plain comparisons
 }
 
 

@@ -57,6 +57,8 @@ def _flat(sheet: Sheet) -> Iterator[_Response]:
             columns = (frame[name], frame[f"{name}.users"], statuses)
             for row, cells in enumerate(zip(*(each.to_list() for each in columns), strict=True)):
                 lists = (records.written_list(c) if isinstance(c, str) else c for c in cells)
-                for value, user, state in zip_longest(*(each or () for each in lists)):
+                for value, user, state in zip_longest(
+                    *(x if isinstance(x, list) else () for x in lists)
+                ):
                     response = {"value": value, "user_id": user, "status": state}
                     yield row, name.removesuffix(".responses"), response

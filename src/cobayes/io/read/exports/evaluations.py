@@ -1,7 +1,8 @@
-"""The logs of tools that evaluate language models: Inspect, promptfoo, lm-evaluation-harness."""
+"""The logs of Inspect, promptfoo, lm-evaluation-harness and Arena-Hard, which test models."""
 
 import re
 from collections.abc import Iterator
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -176,3 +177,20 @@ def harness(sheet: Sheet) -> Export | None:
         return None
     layout = long("lm-eval", [ITEM], ASSESSOR if ASSESSOR in sheet.frame else None)
     return Export(layout, list(prefixed(sheet, "filter.").values()), _content(sheet), ["input"])
+
+
+def flatten_arena_hard(judgments: Any, sheet: Sheet) -> bool:
+    """A table of pairs, with a row for each game. The first shows the baseline's answer as A."""
+    judgments = [judgments] if isinstance(judgments, dict) else judgments
+    if not judgments or not _has(judgments[0], "model", "judge", "games"):
+        return False
+    rows = []
+    for each in judgments:
+        sides = each.get("baseline", "baseline"), each["model"]  # early versions do not name it
+        about = {key: each.get(key) for key in ("judge", "category")}
+        about["prompt"] = each.get("uid", each.get("question_id"))
+        for (left, right), game in zip(cycle([sides, sides[::-1]]), each["games"]):
+            rows.append({"left": left, "right": right, "winner": game and game["score"]} | about)
+    sheet.frame = records.to_frame(rows, sheet)
+    sheet.note("read each of Arena-Hard's games as a verdict, with its sides as they were shown")
+    return True

@@ -36,6 +36,7 @@ class Export:
     wording: dict[str, str] = field(default_factory=dict)  # the text of a column that is an item
     golden: dict[str, pl.Expr] = field(default_factory=dict)  # question -> its true answer
     unusable: dict[str, pl.Expr] = field(default_factory=dict)  # reason -> rows to drop
+    unlike: list[str] = field(default_factory=list)  # a survey's questions that are no items
     doubt: Doubt | None = None  # unless the user names the label
 
 
@@ -83,7 +84,9 @@ def gather_boxes(sheet: Sheet, question: str, boxes: dict[str, str]) -> None:
         for option, name in boxes.items()
     ]
     chosen = sheet.frame.select(pl.concat_list(ticked).list.drop_nulls().alias(question))
-    sheet.frame = sheet.frame.drop(boxes.values()).with_columns(chosen)
+    place = min(map(sheet.frame.get_column_index, boxes.values()))
+    rest = [cells for cells in sheet.frame if cells.name not in (question, *boxes.values())]
+    sheet.frame = pl.DataFrame([*rest[:place], *chosen, *rest[place:]])
 
 
 def joins_by_commas(columns: Iterable[pl.Series]) -> bool:
@@ -108,6 +111,10 @@ def choose(sheet: Sheet, export: Export, layout: Layout, memory: Memory) -> tupl
         raise Doubt(
             "the export holds no answers that are choices",
             advice="Spans, regions and free text are not votes.",
+        )
+    if export.unlike:
+        sheet.note(
+            f"left out {listed(export.unlike)}, as worded unlike the items; --label can name them"
         )
     if layout.form in ("wide", "survey"):
         return tuple(answered)

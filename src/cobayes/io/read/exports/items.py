@@ -84,8 +84,10 @@ def content(sheet: Sheet, export: Export, layout: Layout, memory: Memory) -> pl.
     if layout.form == "survey":
         texts = [export.wording.get(name) for name in label]
         table = pl.DataFrame({"item": parts, "text": texts}, {"item": pl.String, "text": pl.String})
+    elif not layout.item:
+        return None
     else:
-        ids = joined([sheet.frame[name] for name in layout.item or ()]).cast(pl.String)
+        ids = joined([sheet.frame[name] for name in layout.item]).cast(pl.String)
         shown = {
             key: _shown(sheet.frame[name])
             for key, name in export.content.items()

@@ -136,7 +136,7 @@ def _path(steps: list[Any]) -> str:
 
 def export(sheet: Sheet) -> Export | None:
     doubt = None
-    if sheet.tool:
+    if sheet.tool == "label-studio":
         data = prefixed(sheet, "data.")
         questions = [n for n in sheet.frame.columns if n not in (*_DETAILS, *data.values())]
         aliases = {"completed_by": "annotator"} | data

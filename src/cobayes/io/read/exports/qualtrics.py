@@ -1,12 +1,13 @@
 """Qualtrics responses: one row a response, one column a question, two or three header rows."""
 
 import re
+from dataclasses import replace
 
 import polars as pl
 
 from cobayes.io.read import names
 from cobayes.io.read.exports.export import ASSESSOR, Export, joins_by_commas, own_columns, says
-from cobayes.io.read.exports.questions import items_among
+from cobayes.io.read.exports.questions import survey
 from cobayes.io.read.layout import Layout
 from cobayes.io.read.sheet import Sheet, column
 
@@ -43,11 +44,12 @@ def export(sheet: Sheet) -> Export | None:
         for name in sheet.frame.columns
         if name not in (*theirs, *people) and (not import_ids or _is_choice(import_ids[name]))
     ]
-    questions, doubt = items_among(sheet, questions, wording)
+    layout = Layout("qualtrics", "survey", item=(), assessor=(ASSESSOR,), time=("EndDate",))
+    found = survey(sheet, layout, questions, wording)
     # -99 is the usual code for a question that was seen but not answered.
     texts = [c.name for c in sheet.frame if c.dtype == pl.String and c.name not in theirs]
     sheet.dropped["skipped"] += sum(
-        int((sheet.frame[n] == "-99").sum()) for n in texts if n in questions
+        int((sheet.frame[n] == "-99").sum()) for n in texts if n in found.questions
     )
     sheet.frame = sheet.frame.with_columns(
         *(column(name).replace("-99", None) for name in texts),
@@ -55,15 +57,12 @@ def export(sheet: Sheet) -> Export | None:
             ASSESSOR
         ),
     )
-    split = "," if joins_by_commas(sheet.frame[questions]) else None
-    return Export(
-        Layout(
-            "qualtrics", "survey", item=(), assessor=(ASSESSOR,), time=("EndDate",), split=split
-        ),
-        questions,
+    return replace(
+        found,
+        layout=layout
+        | Layout(split="," if joins_by_commas(sheet.frame[found.questions]) else None),
         wording=wording,
         unusable={"preview": says("Status", *_TRIALS), "rejected": says("Status", *_SPAM)},
-        doubt=doubt,
     )
 
 

@@ -9,8 +9,7 @@ from cobayes.inputs import JOINT
 from cobayes.io.read import limits
 from cobayes.io.read.cells.ids import refined
 from cobayes.io.read.cells.lists import as_lists
-from cobayes.io.read.cells.spelling import OPPOSITE, label_key
-from cobayes.io.read.extract.labels import spellings
+from cobayes.io.read.cells.spelling import OPPOSITE, distinct_labels, label_key
 from cobayes.io.wording import listed
 
 
@@ -36,7 +35,7 @@ def is_per_option(table: pl.DataFrame) -> bool:
     if "item" not in table or table.schema.get("label") == pl.List:
         return False
     is_divided = table["item"].cast(pl.String).str.contains(JOINT, literal=True).all()
-    labels = spellings(table["label"]) if "label" in table and is_divided else []
+    labels = distinct_labels(table["label"]) if "label" in table and is_divided else []
     return bool(is_divided) and all(label_key(label) in OPPOSITE for label in labels)
 
 

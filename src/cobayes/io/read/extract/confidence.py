@@ -3,49 +3,61 @@
 import polars as pl
 
 from cobayes.io.read import names
+from cobayes.io.read.cells.numbers import parse_numbers
 from cobayes.io.read.cells.spelling import label_key
 from cobayes.io.read.sheet import Sheet
 
-_WORDS = {"low": 0.5, "medium": 0.75, "high": 0.95}
+_WORDS = {"very low": 0.3, "low": 0.5, "medium": 0.75, "high": 0.95, "very high": 0.99}
+_OWN_UNIT = 10  # votes, from which on an assessor shows the unit of their confidence
 _STATED, _LOGGED = ("confidence", "certainty"), ("logprob", "logprobability")
 
 
-def read_confidence(
-    frame: pl.DataFrame, labels: pl.Series, used: list[str], sheet: Sheet
-) -> pl.Series | None:
-    """From 0 to 1, for each of `labels`. The columns `used` have other roles."""
-    free = {"".join(names.words(c.name)): c for c in frame.drop(used) if not c.dtype.is_nested()}
-    if (stated := _of_label(frame.drop(used), labels)) is not None:
+def read_confidence(others: pl.DataFrame, votes: pl.DataFrame, sheet: Sheet) -> pl.Series | None:
+    """From 0 to 1, for each of the `votes`. `others` are the columns that have no role yet."""
+    free = [cells for cells in others if not cells.dtype.is_nested() and cells.count()]
+    if (stated := _of_label(free, votes["label"], sheet)) is not None:
         return stated
-    for name in (*_LOGGED, *_STATED):
-        if name not in free or not free[name].count():
-            continue
-        numbers = _numbers(free[name])
-        top = numbers.abs().fill_null(0).to_numpy().max()
-        numbers = (
-            numbers.exp()
-            if name in _LOGGED
-            else numbers / (100 if top > 10 else 10 if top > 1 else 1)
-        )
+    named = {names.key(cells.name): cells for cells in free}
+    for name in filter(named.__contains__, (*_LOGGED, *_STATED)):
+        numbers = _numbers(named[name], sheet)
+        numbers = numbers.exp() if name in _LOGGED else _as_shares(numbers, votes)
         if numbers.count() and numbers.is_between(0, 1 + 1e-6).all():
             return numbers.clip(0, 1)
-        sheet.note(f"left out {free[name].name!r}, which does not say how sure the votes are")
+        sheet.note(f"left out {named[name].name!r}, which does not say how sure the votes are")
     return None
 
 
-def _numbers(cells: pl.Series) -> pl.Series:
+def _numbers(cells: pl.Series, sheet: Sheet) -> pl.Series:
     if not cells.dtype.is_numeric():
-        text = cells.cast(pl.String).str.strip_chars(" %").str.to_lowercase()
+        text = cells.cast(pl.String).str.strip_chars().str.to_lowercase()
         cells = text.replace({word: str(number) for word, number in _WORDS.items()})
-    return cells.cast(pl.Float64, strict=False).fill_nan(None)
+    return parse_numbers(cells, sheet.name)[0]
 
 
-def _of_label(frame: pl.DataFrame, labels: pl.Series) -> pl.Series | None:
+def _as_shares(numbers: pl.Series, votes: pl.DataFrame) -> pl.Series:
+    """Each assessor may count up to 1, 10 or 100. One stray cell does not change their unit."""
+    if not (numbers > 1).any():
+        return numbers
+    number = pl.col("number")
+    top = number.quantile(0.9)
+    if "assessor" in votes:
+        top = (
+            pl.when(pl.len().over("assessor") >= _OWN_UNIT)
+            .then(top.over("assessor"))
+            .otherwise(top)
+        )
+    top = pl.max_horizontal(top, number)
+    is_share = number.is_between(0, 1, "left") | (top <= 1)
+    unit = pl.when(is_share).then(1).when(top <= 10).then(10).otherwise(100)
+    return votes.with_columns(number=numbers).select(number / unit).to_series()
+
+
+def _of_label(others: list[pl.Series], labels: pl.Series, sheet: Sheet) -> pl.Series | None:
     """The probability that each row gives its own label."""
     columns = {
-        label_key(cells.name[2:]): _numbers(cells)
-        for cells in frame
-        if cells.name[:2] in ("p_", "P_") and not cells.dtype.is_nested()
+        label_key(cells.name[2:]): _numbers(cells, sheet)
+        for cells in others
+        if cells.name[:2] in ("p_", "P_")
     }
     if not columns:
         return None

@@ -1,4 +1,4 @@
-"""Which cells are labels: their spellings, the marks of a missing vote, and `--labels`."""
+"""Which labels are votes: markup, slips of the keys, the marks of a missing vote, `--labels`."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -7,8 +7,9 @@ import polars as pl
 
 from cobayes.io.read.cells import markup, profile
 from cobayes.io.read.cells.numbers import GAPS
-from cobayes.io.read.cells.spelling import OPPOSITE, label_key
+from cobayes.io.read.cells.spelling import OPPOSITE, distinct_labels, label_key
 from cobayes.io.read.doubt import Doubt
+from cobayes.io.read.formats import records
 from cobayes.io.read.layout import Layout
 from cobayes.io.read.sheet import Sheet
 from cobayes.io.wording import listed
@@ -27,71 +28,41 @@ _FEW_CLASSES = 10
 _AGREED = 0.2  # beyond chance
 
 
-def spellings(labels: pl.Series, *, every: bool = False, typed: bool = False) -> list[str]:
-    """The distinct labels. Of very many votes, a spread will do unless one of them may be a gap."""
-    labels = labels.explode() if labels.dtype == pl.List else labels
-    if not every and len(labels) > 5 * profile.ROWS:
-        spread = spellings(labels.gather_every(len(labels) // profile.ROWS))
-        are_numbers = all(x.strip() in GAPS or profile.is_number(label_key(x)) for x in spread)
-        if not _may_hold(labels, GAPS if are_numbers else _markers(typed)):
-            return spread
-    return sorted(filter(str.strip, labels.unique().drop_nulls().cast(pl.String)))
-
-
-def _markers(typed: bool) -> set[str]:
-    """A table with types has nulls, unless pandas made text of them."""
-    return {"nan"} if typed else _MARKERS
-
-
-def _may_hold(labels: pl.Series, gaps: Collection[str]) -> bool:
-    if labels.dtype == pl.String:  # finding the shortest label is quicker than a search
-        shortest = pl.select(pl.lit(labels).str.len_bytes().min()).item() or 0
-        gaps = [gap for gap in gaps if len(gap.encode()) >= shortest]
-    elif labels.dtype != pl.Categorical:
-        return False
-    if len(gaps) < 4:  # Polars' is_in is slowest for a short list
-        return any(labels.eq(gap).any() for gap in gaps)
-    return labels.is_in(list(GAPS)).any()
-
-
-def settle(
+def clean(
     votes: pl.DataFrame, sheet: Sheet, layout: Layout, classes: Collection[str]
 ) -> tuple[pl.DataFrame, list[str]]:
-    """The votes with gaps as nulls, and their labels. `classes` are those of earlier votes."""
-    found = spellings(
-        votes["label"], every=bool(layout.labels or layout.abstain), typed=sheet.typed
-    )
+    """The votes with plain labels and null for a gap, and their labels.
+
+    `classes` are those of earlier votes.
+    """
+    found = distinct_labels(votes["label"])
+    _check_repeated_header(found, sheet)
     given = {*(layout.labels or classes), *(layout.abstain or ())}
     if votes["label"].dtype in (pl.String, pl.Categorical) and _forms(votes, found, given):
-        found = spellings(votes["label"], every=True)
+        found = sorted(votes["label"].unique().drop_nulls())  # all, however many they are
         forms = _forms(votes, found, given)
         sheet.note(f"read {listed(forms, 3)} as {listed(forms.values(), 3)}")
-        votes, found = markup.rewritten(votes, forms), sorted({forms.get(x, x) for x in found})
+        votes = markup.rewritten(votes, forms)
+        found = distinct_labels(votes["label"])
     abstain = set(map(label_key, layout.abstain or ()))
-    said = abstain | set(map(label_key, layout.labels or classes))
+    said = set(map(label_key, given))
     unsaid = [label for label in found if label_key(label) not in said]
     gaps = [label for label in unsaid if label.strip() in GAPS]
+    failures = [label for label in unsaid if _FAILURE.fullmatch(label.strip())]
     kept = [label for label in found if label not in gaps and label_key(label) not in abstain]
-    failures = [x for x in kept if _FAILURE.fullmatch(x.strip()) and label_key(x) not in said]
     every = [label for label in (*kept, *classes) if label not in failures]
     is_numeric = bool(every) and all(profile.is_number(label_key(label)) for label in every)
     if layout.labels or (is_numeric and len(every) > 1):
         gaps, kept = gaps + failures, [label for label in kept if label not in failures]
 
     if layout.labels:
-        if strays := [x for x in unsaid if x not in gaps and not _is_truth(x, layout.labels)]:
-            raise Doubt(
-                f"--labels does not list {listed(strays)}",
-                [Layout(abstain=(*(layout.abstain or ()), *strays))] * (len(strays) < 4),
-                advice="Columns go in --label."
-                if set(layout.labels) <= set(sheet.frame.columns)
-                else "List every class, and give --abstain for what is no vote.",
-            )
+        _check_listed([label for label in unsaid if label not in gaps], sheet, layout)
     elif is_numeric:
         _check_minus_one(kept, unsaid, layout)
         _check_zero(votes, unsaid, layout)
     else:
-        markers = [x for x in gaps if x.strip() in _markers(sheet.typed)]
+        # A table with types has nulls, unless pandas made text of them.
+        markers = [x for x in gaps if x.strip() in ({"nan"} if sheet.typed else _MARKERS)]
         vague = [x for x in (*gaps, *failures) if x not in markers and len(_classes(every)) > 1]
         markers += [x for x in vague if _is_stray(votes, x)]
         if markers:
@@ -107,17 +78,14 @@ def settle(
     if gaps:
         sheet.note(f"read {listed(gaps)} as a missing vote")
         votes = without(votes, gaps)
+    if layout.labels or layout.split or votes["label"].dtype == pl.List:
+        return votes, kept
     numbers = [label for label in kept if profile.is_number(label_key(label))]
     has_scores = is_numeric or len(numbers) > _SCORES  # as beside a criterion of yes and no
-    if has_scores and not (layout.split or layout.labels) and _has_decimal_commas(numbers):
-        points = (
-            votes["label"].cast(pl.String).str.replace(_COMMA, "${1}.${2}")
-            if votes["label"].dtype != pl.List
-            else votes["label"]
-        )
+    if has_scores and _has_decimal_commas(numbers):
+        points = votes["label"].cast(pl.String).str.replace(_COMMA, "${1}.${2}")
         return votes.with_columns(points), [re.sub(_COMMA, r"\1.\2", label) for label in kept]
-    if not layout.labels and not layout.split and votes["label"].dtype != pl.List:
-        _check_unsplit(kept, unsaid, layout)
+    _check_unsplit(kept, unsaid)
     return votes, kept
 
 
@@ -137,9 +105,11 @@ def _is_stray(votes: pl.DataFrame, label: str) -> bool:
     """Whether a label is rare, and not one that the votes on an item agree about."""
     if "item" not in votes or votes["label"].dtype == pl.List:
         return False
-    some = profile.some_items(votes, ["item"])
-    is_it = some["label"].cast(pl.String) == label
-    return 5 * is_it.sum() < len(is_it) and not profile.agreement(some["item"], is_it) > _AGREED
+    theirs = votes["item"].filter(votes["label"] == label)
+    if 5 * len(theirs) >= len(votes):
+        return False
+    some = profile.some_items(votes, ["item"], including=theirs)
+    return not profile.agreement(some["item"], some["label"] == label) > _AGREED
 
 
 def without(table: pl.DataFrame, gaps: list[str]) -> pl.DataFrame:
@@ -155,9 +125,35 @@ def _classes(labels: Iterable[str]) -> tuple[str, ...]:
     return tuple({label_key(label): label.strip() for label in labels}.values())
 
 
-def _is_truth(label: str, classes: Iterable[str]) -> bool:
-    """Where the classes are yes and no, 1 and true name yes."""
-    return all(label_key(each) in OPPOSITE for each in (label, *classes))
+def _check_repeated_header(labels: list[str], sheet: Sheet) -> None:
+    """`cat *.csv` may join files whose columns differ in order."""
+    columns = sheet.frame.columns
+    if len(columns) < 3 or set(labels).isdisjoint(columns):
+        return
+    rows = sheet.frame
+    for name in columns:
+        rows = rows.filter(profile.as_text(rows[name]).is_in(columns))
+    for row in rows.head(profile.ROWS).rows():
+        if set(row) == set(columns) and list(row) != columns:
+            raise sheet.error(
+                f"a later row repeats the header in another order, as {listed(row)}. "
+                "Give the files one by one, and not joined."
+            )
+
+
+def _check_listed(others: list[str], sheet: Sheet, layout: Layout) -> None:
+    """`others` are not in --labels. Where the classes are yes and no, 1 and true name yes."""
+    classes = layout.labels or ()
+    if all(label_key(label) in OPPOSITE for label in classes):
+        others = [label for label in others if label_key(label) not in OPPOSITE]
+    if others:
+        raise Doubt(
+            f"--labels does not list {listed(others)}",
+            [Layout(abstain=(*(layout.abstain or ()), *others))] * (len(others) < 4),
+            advice="Columns go in --label."
+            if set(classes) <= set(sheet.frame.columns)
+            else "List every class, and give --abstain for what is no vote.",
+        )
 
 
 def _check_minus_one(labels: list[str], unsaid: list[str], layout: Layout) -> None:
@@ -179,7 +175,7 @@ def _check_zero(votes: pl.DataFrame, unsaid: list[str], layout: Layout) -> None:
     if layout.form != "wide" or "0" not in keys or not 2 < len(keys) < 30 or "item" not in votes:
         return
     some = profile.some_items(votes, ["item"]).drop_nulls("label")
-    is_zero = some["label"].cast(pl.String).cast(pl.Float64, strict=False) == 0
+    is_zero = profile.as_text(some["label"]).cast(pl.Float64, strict=False) == 0
     if 3 * is_zero.sum() < len(some) or not profile.agreement(some["item"], is_zero) < _AGREED / 4:
         return
     if profile.agreement(*some.filter(~is_zero)["item", "label"]) > _AGREED:
@@ -217,13 +213,13 @@ def _has_decimal_commas(labels: list[str]) -> bool:
     return bool(split) and (not listing or {parts[-1] for parts in split} == {"5"})
 
 
-def _check_unsplit(labels: list[str], unsaid: list[str], layout: Layout) -> None:
+def _check_unsplit(labels: list[str], unsaid: list[str]) -> None:
     """A label that only lists other labels is a multi-select answer."""
     for mark in ";|,":
         lists = [label for label in unsaid if mark in label]
         keys = set(map(label_key, labels)) if lists else set()
         for label in lists:
-            if set(map(label_key, label.split(mark))) <= keys:
+            if set(map(label_key, records.written_list(label) or label.split(mark))) <= keys:
                 raise Doubt(
                     f"the label {listed([label])} looks like several options in one cell",
                     [Layout(split=mark)] + [Layout(labels=_classes(labels))] * (len(labels) < 12),

@@ -75,8 +75,7 @@ def _with_confidence(
 ) -> pl.DataFrame:
     if votes["label"].dtype.is_nested():
         return votes
-    used = [name for name in dict.fromkeys(layout.columns()) if name in frame]
-    sure = read_confidence(frame, votes["label"], used, sheet)
+    sure = read_confidence(frame.drop(layout.columns(), strict=False), votes, sheet)
     return votes if sure is None else votes.hstack([sure.alias(CONFIDENCE)])
 
 

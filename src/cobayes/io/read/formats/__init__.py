@@ -74,15 +74,15 @@ def load(
                 if not _has_short_lines(data):
                     check_cells(sheet)
             sheets += found
-    filled = [_without_patterns(sheet) for sheet in sheets if min(sheet.frame.shape)]
+    filled = [_with_usable_names(sheet) for sheet in sheets if min(sheet.frame.shape)]
     if not filled:
         raise InputError(f"{name}: there are no rows. Add some, or check that the export finished.")
     return filled
 
 
-def _without_patterns(sheet: Sheet) -> Sheet:
-    """Polars would read a name such as `^a$` as a pattern, wherever the column is used."""
-    if any(map(_PATTERN.fullmatch, columns := sheet.frame.columns)):
+def _with_usable_names(sheet: Sheet) -> Sheet:
+    """Polars would read a name such as `^a$` as a pattern, and loses an empty one."""
+    if "" in (columns := sheet.frame.columns) or any(map(_PATTERN.fullmatch, columns)):
         sheet.frame = sheet.frame.clone()
         sheet.frame.columns = names.distinct(_PATTERN.sub(r"\g<0> (column)", n) for n in columns)
     return sheet
@@ -95,6 +95,7 @@ def _parse(data: bytes, name: str, positional: Positional, flatten: Flatten | No
         return [with_header(sheet, positional) for sheet in workbook.read_sheets(data, name)]
     sheet = Sheet(name, pl.DataFrame())
     data = files.to_utf8(data, sheet)
+    sheet.may_have_exponents = b"+" in data and (b"E+" in data or b"e+" in data)
     if not records.is_json(data):
         ragged = delimited.read_cells(data, sheet, plain_quotes=bool(positional))
         return [with_header(sheet, positional, ragged=ragged)]

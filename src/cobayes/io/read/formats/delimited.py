@@ -44,7 +44,7 @@ def read_cells(data: bytes, sheet: Sheet, *, plain_quotes: bool) -> bool:
     rows = _rows(data.decode(), separator, quoted, separator == "\t" or plain_quotes, sheet)
     columns = (pl.Series(cells, dtype=pl.String).replace("", None) for cells in zip_longest(*rows))
     sheet.frame = pl.DataFrame({str(place): cells for place, cells in enumerate(columns)})
-    return True
+    return len({len(row) for row in rows if row}) > 1
 
 
 def _require_room(data: bytes, separator: str, costs: tuple[int, int], sheet: Sheet) -> None:

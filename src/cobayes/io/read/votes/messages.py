@@ -11,15 +11,14 @@ from cobayes.errors import InputError
 from cobayes.inputs import TRIPLE
 from cobayes.io.read import names
 from cobayes.io.read.cells import profile
-from cobayes.io.read.cells.spelling import label_key
+from cobayes.io.read.cells.spelling import distinct_labels, label_key
 from cobayes.io.read.checks import Reading
 from cobayes.io.read.detect.by_values import by_values
 from cobayes.io.read.doubt import Doubt
-from cobayes.io.read.extract.labels import spellings
 from cobayes.io.read.formats import records
 from cobayes.io.read.layout import FORMS, TOOLS, Layout
 from cobayes.io.read.sheet import Sheet
-from cobayes.io.wording import listed
+from cobayes.io.wording import counted, listed
 
 _TRIALS = 24
 _SHOWN = 3
@@ -33,7 +32,8 @@ def described(layout: Layout) -> str:
     if layout.tool:
         return f"read as an export of {TOOLS[layout.tool]}, with the answers in {listed(label, 3)}"
     if layout.form in ("wide", "survey"):
-        shown = listed(_oddest_first(label), 20 if layout.form == "wide" else 4)
+        most = 20 if layout.form == "wide" else 4
+        shown = listed(_oddest_first(label, most), most)
         kind = "an assessor" if layout.form == "wide" else "an item"
         tally = f", {listed(layout.count)} as the items in each row" if layout.count else ""
         blank = f", and an empty cell as {layout.blank!r}" if layout.blank else ""
@@ -132,7 +132,7 @@ def _ranked(votes: pl.DataFrame) -> str:
     )
     shares = results.group_by("item").agg(pl.col("won").mean()).sort("won", "item")
     return (
-        f"{votes.height:,} comparisons of {shares.height:,} items, "
+        f"{counted(votes.height, 'comparison')} of {counted(shares.height, 'item')}, "
         f"where {listed(shares['item'].tail(1))} wins most often"
     )
 
@@ -141,19 +141,23 @@ def _outcome(reading: Reading) -> str:
     if reading.layout.compares:
         return _ranked(reading.votes)
     votes, abstain = reading.votes, set(map(label_key, reading.layout.abstain or ()))
-    labels = spellings(votes["label"], every=True)
+    labels = distinct_labels(votes["label"])
     if votes["label"].dtype != pl.List:
-        labels = [label for label in labels if label_key(label) not in abstain]
-        votes = votes.filter(pl.col("label").cast(pl.String).is_in(labels))
+        no_votes = [label for label in labels if label_key(label) in abstain]
+        labels = [label for label in labels if label not in no_votes]
+        text = pl.col("label").cast(pl.String)
+        votes = votes.filter(~text.is_in(no_votes), text.str.contains(r"\S"))
     if all(map(profile.is_number, labels)):
         labels.sort(key=lambda label: float(label.replace(",", ".")))
-    items = votes.select(name for name in ("item", *TRIPLE) if name in votes).n_unique()
+    items = counted(votes.select(n for n in ("item", *TRIPLE) if n in votes).n_unique(), "item")
     people = votes["assessor"].n_unique() if "assessor" in votes else 0
-    by = f" by {people:,} assessor{'s' * (people > 1)}" if people else " without names"
-    return f"{votes.height:,} votes{by} on {items:,} items, labelled {listed(labels, 4)}"
+    by = f"by {counted(people, 'assessor')}" if people else "without names"
+    return f"{counted(votes.height, 'vote')} {by} on {items}, labelled {listed(labels, 4)}"
 
 
-def _oddest_first(columns: Sequence[str]) -> list[str]:
-    """The columns, led by those whose names belong to no series."""
-    stems = Counter(map(names.stem, columns))
+def _oddest_first(columns: Sequence[str], shown: int) -> list[str]:
+    """The columns, led by the likeliest to be no votes: those of no series, and at either end."""
+    stems, half = Counter(map(names.stem, columns)), shown // 2
+    if len(columns) > shown:
+        columns = [*columns[:half], *columns[-half:], *columns[half:-half]]
     return sorted(columns, key=lambda name: stems[names.stem(name)])

@@ -11,6 +11,7 @@ import polars as pl
 from cobayes.inputs import FILE
 from cobayes.io.read import checks, comparisons, exports, names
 from cobayes.io.read.cells.nested import spread_records
+from cobayes.io.read.cells.spelling import distinct_labels
 from cobayes.io.read.checks import Reading, earlier
 from cobayes.io.read.detect import guess
 from cobayes.io.read.doubt import Doubt
@@ -151,7 +152,7 @@ class Table:
                 is_meant = not more or doubt.overrules in (more, Layout(form=more.form))
                 if not (doubt.is_overruled(stated) and is_meant and (final or not doubt.needs_all)):
                     raise doubt
-            reading.votes, reading.classes = labels.settle(
+            reading.votes, reading.classes = labels.clean(
                 reading.votes, sheet, layout, memory.classes
             )
         except Doubt as doubt:
@@ -207,7 +208,7 @@ class Table:
         except Doubt as doubt:
             doubt.layout = layout
             raise
-        return Reading(sheet, layout, votes, is_sole, labels.spellings(votes["label"]))
+        return Reading(sheet, layout, votes, is_sole, distinct_labels(votes["label"]))
 
     def _of_export(self, export: Export, sheet: Sheet, stated: Layout, memory: Memory) -> Layout:
         layout = export.layout | stated
