@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from itertools import chain, pairwise, zip_longest
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from cobayes.io.read import limits, names
@@ -26,6 +27,7 @@ KEY, VALUE = "key", "value"  # the columns of a mapping by id
 _TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|,\s*dtype=[^)]*|[\w.+-]+|\S""")
 _NUMPY = re.compile(r"array|np\.\w+|,\s*dtype=.*")
 _AS_PYTHON = {"nan": "None"}
+_NESTED = re.compile(rb":\s*[\[{]")
 _BLANKS = re.compile(r"\s*")
 
 
@@ -35,13 +37,23 @@ def is_json(data: bytes) -> bool:
 
 def flat_lines(data: bytes) -> pl.DataFrame | None:
     """JSON Lines of plain values under the first line's keys, which Polars reads much faster."""
-    if not (start := re.match(rb"(\{.*\})\r?\n\{", data)) or re.search(rb":\s*[\[{]", data):
+    start = re.match(rb"(\{.*\})\r?\n\{", data)
+    if not start or _NESTED.search(start[1]):
         return None
-    with suppress(ValueError, RecursionError, pl.exceptions.PolarsError):
+    with suppress(ValueError, pl.exceptions.PolarsError):
         keys = list(json.loads(start[1]))
+        if not keys or keys != names.distinct(keys):
+            return None
+        frame = pl.read_ndjson(data, schema=dict.fromkeys(keys, pl.String))
+        # A colon follows each key, so as many colons as cells leave no room for anything else.
+        filled = sum(cells.count() for cells in frame)
+        if (
+            b"[" not in data
+            and np.count_nonzero(np.frombuffer(data, np.uint8) == ord(":")) == filled
+        ):
+            return frame
         is_whole = data.count(b'":') == sum(data.count(f'"{key}":'.encode()) for key in keys) > 0
-        if is_whole and keys == names.distinct(keys):
-            return pl.read_ndjson(data, schema=dict.fromkeys(keys, pl.String))
+        return frame if is_whole and not _NESTED.search(data) else None
     return None
 
 
