@@ -8,7 +8,7 @@ import polars as pl
 
 from cobayes.compute import Floats, Ints
 from cobayes.data.criteria import CRITERION, item_columns
-from cobayes.data.features import MISSING_WORDS, is_reserved, named_id
+from cobayes.data.features import MISSING_WORDS, is_reserved
 from cobayes.data.statements import has_triples
 from cobayes.data.text import as_numbers, as_text
 from cobayes.errors import InputError
@@ -39,7 +39,7 @@ def origins_of(items: pl.DataFrame, layout: dict[str, Any]) -> list[Origin]:
     parts = list(item_columns(layout, items[:0, :1]))
     found, numbers, asked = [], [], sum(name in (CRITERION, "option") for name in parts[1:])
     for cells in items:
-        if is_reserved(cells.name) or cells.name in TRIPLE or named_id(cells.name):
+        if is_reserved(cells.name) or cells.name in TRIPLE or names.is_id(cells.name):
             continue
         if (kind := _kind(cells)) == "numbers":
             numbers.append(cells.name)

@@ -46,7 +46,7 @@ def described_by_part(inputs: Inputs, earlier: Inputs | None) -> Inputs:
 
 def sign_of_scores(inputs: Inputs) -> str | None:
     """What the headers say, for when the votes are too few to show a scale."""
-    headers = inputs.layout.get("tables", [{"layout": {}}])[0]["layout"].get("label", ())
+    headers = _first_layout(inputs.layout).get("label", ())
     if len(headers) == 1 and _SCORES.search(headers[0]):
         return f"their column is called {headers[0]}"
     if criterion_among(_id_parts(inputs.layout, pl.Series(dtype=pl.String))):
@@ -54,9 +54,13 @@ def sign_of_scores(inputs: Inputs) -> str | None:
     return None
 
 
+def _first_layout(read: dict[str, Any]) -> dict[str, Any]:
+    return read["tables"][0]["layout"] if "tables" in read else {}
+
+
 def _id_parts(read: dict[str, Any], ids: pl.Series) -> dict[str, pl.Series]:
     """The reader joins the columns of --item, the names of several label columns, and options."""
-    layout = read.get("tables", [{"layout": {}}])[0]["layout"]
+    layout = _first_layout(read)
     names = list(layout.get("item") or ["item"])
     if layout.get("form") in ("long", "files") and len(layout.get("label", ())) > 1:
         names.append(CRITERION)

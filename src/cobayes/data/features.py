@@ -1,6 +1,5 @@
 """Columns of the items and assessors tables as categorical features."""
 
-import re
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -13,6 +12,7 @@ from cobayes.data.distinct import distinct_texts
 from cobayes.data.text import as_numbers, as_text
 from cobayes.data.vocabulary import MISSING, Vocabulary
 from cobayes.errors import InputError
+from cobayes.io.read.names import is_id
 from cobayes.model.features import Feature
 from cobayes.model.saving import saved
 
@@ -65,10 +65,6 @@ def is_reserved(name: str) -> bool:
     return name.lower() in _RESERVED or name.startswith("p_")
 
 
-def named_id(name: str) -> bool:
-    return bool(re.search(r"(^|[\W_])(id|ID|Id)$|[a-z]I[dD]$", name))
-
-
 def trusted(assessors: pl.DataFrame, source: str) -> Bools:
     """[assessor] by the column `trusted`, in which a gap means no."""
     for cells in (cells for cells in assessors if cells.name.lower() == "trusted"):
@@ -87,7 +83,7 @@ def _encode(cells: pl.Series) -> tuple[Column, Feature] | None:
     numeric = len(words) < len(values) and words.is_in(MISSING_WORDS).all()
     whole = vocabulary.n_numbers == len(values) - len(words)
     unique = len(values) > max(1, _NEARLY_ALL * filled)
-    if numeric and not named_id(cells.name) and len(values) > (_MOST_CODES if whole else _BINS):
+    if numeric and not is_id(cells.name) and len(values) > (_MOST_CODES if whole else _BINS):
         if whole and unique and np.ptp(numbers.drop_nulls().to_numpy()) < len(values):
             return None  # row numbers
         column = _bins(as_numbers(cells))

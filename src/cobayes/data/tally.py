@@ -16,6 +16,8 @@ Codes = tuple[Ints, Ints, Ints]
 UPDATE = "update"
 """A column of merged votes: 0 for the first fit's rows, then 1, 2... for each update's."""
 
+_CLOCKS = UPDATE, FILE, "time"  # what makes a vote the later one, the weightiest first
+
 
 @dataclass(frozen=True)
 class Tally:
@@ -85,7 +87,7 @@ def tally(votes: pl.DataFrame, codes: Codes, sizes: tuple[int, int, int]) -> tup
     Of one assessor's votes on one item, only those of the last update, file and time count.
     """
     tallied, usable = _sort(codes, sizes)
-    clocks = [name for name in (UPDATE, FILE, "time") if name in votes]
+    clocks = [name for name in _CLOCKS if name in votes]
     if not clocks or len(tallied.label) == usable:
         return tallied, usable
 
@@ -114,7 +116,7 @@ def with_confidence(votes: Votes, rows: pl.DataFrame, codes: Codes) -> Votes:
         pl.DataFrame(dict(zip(names, each, strict=True))).cast(pl.Int32)
         for each in ((item, votes.assessor, votes.label), codes)
     )
-    clocks = [moments(rows[name]) for name in (UPDATE, FILE, "time") if name in rows]
+    clocks = [moments(rows[name]) for name in _CLOCKS if name in rows]
     theirs = theirs.hstack([*clocks, rows[CONFIDENCE]]).sort(pl.exclude(names))
     found = ours.join(theirs.unique(names, keep="last"), names, "left", maintain_order="left")
     return replace(votes, confidence=found[CONFIDENCE].cast(pl.Float32).to_numpy(writable=True))

@@ -32,6 +32,11 @@ def test_other_syntax_gives_the_same_rule(text):
     assert read(text) == (parse_rule(PLAIN), 0.8)
 
 
+def test_classes_and_inequality_as_swrl_and_jena_write_them():
+    rule = "Person(?a) ^ ex:Adult( ?b ) ^ notEqual(?a, ?b) -> Peer(?a)"
+    assert read(rule) == read("?a a Person, ?b a ex:Adult, ?a != ?b => ?a a Peer")
+
+
 @pytest.mark.parametrize("term", ['"f(x, y)"', '"(a?) # b"@en', "<urn:f(x,y)>", "Paris_(Texas)"])
 def test_brackets_inside_a_term_stay(term):
     assert read(f"?a p {term} => ?a q b")[0].body == (("?a", "p", term),)
@@ -44,9 +49,14 @@ def test_brackets_inside_a_term_stay(term):
         ("?a p ?b, ?a = ?b => ?a q ?b", "'=' compares values"),
         ("?a p ?b; ?b q ?c => ?a r ?c", r"'\?b;' is no variable"),
         ("[?a p ?b, ?b q ?a => ?a r ?b", r"'\[\?a' is no variable"),
+        ("?a age ?n ^ swrlb:greaterThan(?n, 18) -> Adult(?a)", "compares values"),
+        ("p(?a,?b), !q(?b,?a) => r(?a,?b)", "'!q' is a negation"),
+        ("r(?a,?b) :- p(?a,?b), \\+q(?a,?b)", "is a negation"),
+        ("p(?a,?b) => ¬Adult(?a)", "is a negation"),
+        ('?a p "x, y z w => ?a q b', "never closed"),
         (PLAIN + " " * MAX_LENGTH + "1", "over 10,000 characters"),
     ],
-    ids=range(5),
+    ids=range(10),
 )
 def test_a_rule_that_would_mean_something_else_is_refused(text, cause):
     with pytest.raises(InputError, match=cause):

@@ -19,7 +19,7 @@ from cobayes.io.read.formats import Source, Sources, is_path, source_list, sourc
 from cobayes.io.read.layout import Layout
 from cobayes.io.read.memory import Memory
 from cobayes.io.read.sheet import Sheet
-from cobayes.io.read.votes import Ballots, Pieces, multi_select, read_votes
+from cobayes.io.read.votes import Pieces, VoteTables, multi_select, read_votes
 from cobayes.io.read.votes.multi_select import ANSWERS, Tables
 from cobayes.io.wording import counted, files_name
 
@@ -68,29 +68,29 @@ def read_inputs(
     roles = {role: each for role, each in zip(readers, others, strict=True) if each}
     sheets = {"items": list(map(readers["items"], roles.get("items", ())))}
     memory.items += [sheet.frame for sheet in sheets["items"]]
-    ballots = read_votes(sources, given, memory) if sources else Ballots()
+    voted = read_votes(sources, given, memory) if sources else VoteTables()
     # A tool's way of joining choices holds for the answers beside it.
     split = next(
-        (each.split for each in (*ballots.layouts, *memory.layouts()) if each.form != "lists"), None
+        (each.split for each in (*voted.layouts, *memory.layouts()) if each.form != "lists"), None
     )
-    stated = replace(stated, split=split if ballots.layouts or memory.tables else stated.split)
+    stated = replace(stated, split=split if voted.layouts or memory.tables else stated.split)
     sheets |= {
         role: list(map(readers[role], each)) for role, each in roles.items() if role != "items"
     }
 
     tables: Tables = {role: [sheet.frame for sheet in each] for role, each in sheets.items()}
-    tables["items"] += ballots.items
-    tables["votes"] = ballots.votes
+    tables["items"] += voted.items
+    tables["votes"] = voted.votes
     names = {role: _name(each, role) for role, each in (roles | {"votes": sources}).items() if each}
-    read = [*ballots.sheets, *chain(*sheets.values())]
+    read = [*voted.sheets, *chain(*sheets.values())]
     notes = _notes(read)
     for role in tables.keys() & ANSWERS:
         if memory.classes:
             classes = {*memory.classes, *(stated.labels or ())}
             gaps = sorted(GAPS - classes)
             tables[role] = [labels.without(markup.plain(t, classes), gaps) for t in tables[role]]
-    if ballots.golden:
-        notes.append(_add_golden(tables, stack(ballots.golden)))
+    if voted.golden:
+        notes.append(_add_golden(tables, stack(voted.golden)))
         names.setdefault("known", names["votes"])
 
     name = names.get("votes") or names.get("known", "")
@@ -98,7 +98,7 @@ def read_inputs(
     answers = tables["votes"] or ([] if had_votes else tables.get("known", []))
     is_multiple = is_declared or memory.options or any(map(choices.is_multiple, answers))
     if is_multiple and not memory.compares:
-        notes += multi_select.per_option(tables, ballots, memory, earlier, name)
+        notes += multi_select.per_option(tables, voted, memory, earlier, name)
     else:
         multi_select.single(tables)
 

@@ -8,6 +8,7 @@ import polars as pl
 from cobayes.errors import InputError
 from cobayes.io.wording import files_name as files_name
 from cobayes.io.wording import listed as listed
+from cobayes.io.write.spreadsheet import unguarded
 
 
 @dataclass
@@ -34,6 +35,12 @@ class Sheet:
         if kept.height < self.frame.height:
             self.dropped[reason] += self.frame.height - kept.height
             self.frame = kept
+
+    def unguard(self) -> None:
+        """Take off the apostrophes that `next` and `audit` put before what looks like a formula."""
+        if not self.typed:
+            texts = (cells for cells in self.frame if cells.dtype == pl.String)
+            self.frame = self.frame.with_columns(map(unguarded, texts))
 
     def trim(self) -> None:
         """Strip the blanks around typed-in text. This costs as much as parsing it did."""

@@ -20,7 +20,6 @@ from cobayes.io.read.sheet import Sheet, column
 from cobayes.io.read.table import locate, locate_triple, open_sheet, standardise
 from cobayes.io.vectors import as_vectors, holds_vectors
 from cobayes.io.wording import listed
-from cobayes.io.write.spreadsheet import unguarded
 
 _IDS = ("item", "assessor", *TRIPLE)
 
@@ -74,14 +73,10 @@ def read_known(
     required = [] if may_be_empty and label else ["label"]
     standardise(sheet, found | ({"label": label} if label else {}), required=required)
     _drop_unnamed(sheet, found)
-    if "item" in found and sheet.frame["item"].dtype == pl.String and not sheet.typed:
-        sheet.frame = sheet.frame.with_columns(
-            unguarded(sheet.frame["item"])
-        )  # as `audit` wrote it
     labels = read_choices(sheet.frame["label"], stated.split)
-    sheet.frame = sheet.frame.select(name for name in _IDS if name in found).with_columns(
-        label=labels
-    )
+    sheet.frame = sheet.frame.select(name for name in _IDS if name in found)
+    sheet.unguard()
+    sheet.frame = sheet.frame.with_columns(label=labels)
     return sheet
 
 

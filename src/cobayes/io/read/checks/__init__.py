@@ -1,17 +1,17 @@
-"""The tests of sense that every reading of a table must pass, guessed or stated."""
+"""The checks that every reading of a table must pass, detected or stated."""
 
 from collections.abc import Iterator
 
 from cobayes.io.read.checks import answers, assessors, matrices, rows
-from cobayes.io.read.checks.matrices import looks_headerless
+from cobayes.io.read.checks.matrices import looks_headerless, no_header
 from cobayes.io.read.checks.reading import Reading
 from cobayes.io.read.doubt import Doubt
 
-__all__ = ["Reading", "doubts", "looks_headerless"]
+__all__ = ["Reading", "doubts", "looks_headerless", "no_header"]
 
 _MATRICES = ("wide", "survey")
 _ROWS = ("long", "unnamed", "files", "one-hot")
-_TESTS = (  # each with the forms that it is about, or None for all
+_CHECKS = (  # each with the forms that it is about, or None for all
     (matrices.header_is_no_data, None),
     (rows.table_is_no_result, ("unnamed",)),
     (answers.labels_are_no_prose, None),
@@ -30,7 +30,7 @@ _TESTS = (  # each with the forms that it is about, or None for all
     (assessors.are_no_labels, ("long",)),
     (rows.labels_are_no_facts, _ROWS),
     (rows.most_have_ids, None),
-    (rows.most_survive, None),
+    (rows.few_votes_clash, None),
     (rows.items_are_whole, ("long", "unnamed", "files", "lists", "wide")),
     (assessors.share_words, ("long",)),
     (assessors.share_a_scale, ("long", "wide")),
@@ -39,6 +39,6 @@ _TESTS = (  # each with the forms that it is about, or None for all
 
 
 def doubts(reading: Reading) -> Iterator[Doubt]:
-    for test, forms in _TESTS:
-        if (forms is None or reading.layout.form in forms) and (doubt := test(reading)):
+    for check, forms in _CHECKS:
+        if (forms is None or reading.layout.form in forms) and (doubt := check(reading)):
             yield doubt

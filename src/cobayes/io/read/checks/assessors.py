@@ -58,7 +58,7 @@ def are_no_labels(reading: Reading) -> Doubt | None:
 
 def share_words(reading: Reading) -> Doubt | None:
     """One who writes `pos` and `neg` where the rest write them out would agree with nobody."""
-    votes = reading.spread
+    votes = reading.some_votes
     if reading.layout.labels or "item" not in votes or votes["label"].dtype.is_nested():
         return None
     words = [label for label in distinct_labels(votes["label"]) if not profile.is_number(label)]
@@ -89,7 +89,7 @@ def share_words(reading: Reading) -> Doubt | None:
 
 def share_a_scale(reading: Reading) -> Doubt | None:
     """Scores out of 100 beside scores out of 5 would give values on neither scale."""
-    first = reading.spread["label"]
+    first = reading.some_votes["label"]
     if "item" not in reading.votes or first.dtype.is_nested():
         return None
     numbers = first.unique().cast(pl.String).cast(pl.Float64, strict=False)

@@ -19,8 +19,10 @@ _GOOD = 0.7  # the squared skill of an assessor who is right on 92% of yes/no it
 
 
 def header_is_no_data(reading: Reading) -> Doubt | None:
-    if reading.layout.header or not looks_headerless(reading.sheet):
-        return None
+    return no_header() if not reading.layout.header and looks_headerless(reading.sheet) else None
+
+
+def no_header() -> Doubt:
     return Doubt(
         "its first row looks like votes", [Layout(header="no")], overrules=Layout(header="yes")
     )

@@ -49,7 +49,7 @@ class Reading:
         return profile.some_items(frame, self.item) if self.others else frame.head(profile.ROWS)
 
     @cached_property
-    def spread(self) -> pl.DataFrame:
+    def some_votes(self) -> pl.DataFrame:
         """Some votes of most assessors, however the table is sorted."""
         height, half = self.votes.height, profile.ROWS // 4
         return self.votes[

@@ -95,7 +95,7 @@ def most_have_ids(reading: Reading) -> Doubt | None:
     return None
 
 
-def most_survive(reading: Reading) -> Doubt | None:
+def few_votes_clash(reading: Reading) -> Doubt | None:
     """Few votes repeat or contradict another by the same assessor on the same item."""
     layout, votes = reading.layout, reading.votes
     keys = [name for name in ("item", *TRIPLE, "assessor") if name in votes]

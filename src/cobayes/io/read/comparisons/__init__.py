@@ -1,16 +1,16 @@
 """Comparisons: pairs, rankings and best-worst choices, all read as `left, right, label`.
 
 `sides` and `winners` understand the columns of a pair, and `pairs` the tables of them.
-`rankings` finds the columns of rankings, and `orders` makes pairs of their cells. `context` has
-what stands beside the verdicts, and `answers` reads the tables that are not votes.
+`ranking_columns` finds rankings, and `ranking_pairs` makes pairs of them. `context` has what
+stands beside the verdicts, and `answers` reads the tables that are not votes.
 """
 
 from dataclasses import replace
 
 import polars as pl
 
-from cobayes.io.read.comparisons import orders, pairs, rankings, sides
-from cobayes.io.read.comparisons.context import LIST, ROW, SIDES, Columns, beside
+from cobayes.io.read.comparisons import pairs, ranking_columns, ranking_pairs, sides
+from cobayes.io.read.comparisons.context import LIST, ROW, SIDES, Columns, context_of
 from cobayes.io.read.doubt import Doubt
 from cobayes.io.read.extract.rows import counts_in, repeated
 from cobayes.io.read.layout import COMPARED, FORMS, Layout
@@ -23,9 +23,9 @@ __all__ = [
     "Columns",
     "as_items",
     "check_winner",
-    "guess",
-    "take",
-    "take_votes",
+    "detect",
+    "extract",
+    "extract_votes",
 ]
 
 _ORDER = (*SIDES, "assessor", "label", "prompt", "time", LIST)
@@ -36,7 +36,7 @@ _LACKING = {
 }
 
 
-def guess(columns: Columns, stated: Layout, *, is_expected: bool = False) -> Layout | None:
+def detect(columns: Columns, stated: Layout, *, is_expected: bool = False) -> Layout | None:
     """The layout of a table of comparisons; None for a table of anything else."""
     is_stated = stated.form in COMPARED or bool(stated.left or stated.right or stated.winner)
     if bool(stated.left) != bool(stated.right):
@@ -44,8 +44,8 @@ def guess(columns: Columns, stated: Layout, *, is_expected: bool = False) -> Lay
     is_expected |= is_stated
     found = None
     if stated.form in (None, "pairs"):
-        found = pairs.guess(columns, stated, is_expected=False)
-    if not found and stated.form != "pairs" and (ranked := rankings.guess(columns, stated)):
+        found = pairs.detect(columns, stated, is_expected=False)
+    if not found and stated.form != "pairs" and (ranked := ranking_columns.detect(columns, stated)):
         if columns.export and not columns.best("prompt", ranked.columns()):
             ranked = Layout(prompt=columns.export.layout.item) | ranked
         return columns.completed(ranked)
@@ -55,7 +55,7 @@ def guess(columns: Columns, stated: Layout, *, is_expected: bool = False) -> Lay
             advice=_LACKING[stated.form],
         )
     if not found and is_expected:
-        found = pairs.guess(columns, stated, is_expected=True)
+        found = pairs.detect(columns, stated, is_expected=True)
     if found is None:
         if not is_expected:
             return None
@@ -89,11 +89,11 @@ def check_winner(columns: Columns, layout: Layout) -> None:
         )
 
 
-def take_votes(columns: Columns, layout: Layout) -> tuple[pl.DataFrame, Layout]:
+def extract_votes(columns: Columns, layout: Layout) -> tuple[pl.DataFrame, Layout]:
     """The whole verdicts; the sheet counts the others."""
     sheet = columns.sheet
     check_winner(columns, layout)
-    table, layout = take(columns, layout)
+    table, layout = extract(columns, layout)
     votes = replace(sheet, frame=table)
     if any(table[name].has_nulls() for name in (*SIDES, "label")):
         votes.drop("skipped", pl.col("label").is_null())
@@ -106,11 +106,11 @@ def take_votes(columns: Columns, layout: Layout) -> tuple[pl.DataFrame, Layout]:
     return votes.frame, layout
 
 
-def take(columns: Columns, layout: Layout) -> tuple[pl.DataFrame, Layout]:
+def extract(columns: Columns, layout: Layout) -> tuple[pl.DataFrame, Layout]:
     """A row for each verdict as it was shown, with a null `label` where there is none."""
     sheet = columns.sheet
-    form = pairs if layout.form == "pairs" else orders
-    table, layout = form.take(columns, layout, beside(columns, layout))
+    form = pairs if layout.form == "pairs" else ranking_pairs
+    table, layout = form.extract(columns, layout, context_of(columns, layout))
     if layout.count:
         times = counts_in(sheet.frame[layout.count[0]], sheet).gather(table[ROW])
         table = table[repeated(times)]

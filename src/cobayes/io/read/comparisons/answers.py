@@ -14,7 +14,6 @@ from cobayes.io.read.formats import Source
 from cobayes.io.read.layout import Layout
 from cobayes.io.read.sheet import Sheet
 from cobayes.io.read.table import open_sheet
-from cobayes.io.write.spreadsheet import unguarded
 
 
 def read_verdicts(source: Source) -> pl.DataFrame:
@@ -27,9 +26,9 @@ def read_pairs(source: Source) -> pl.DataFrame:
     sheet = opened(source)
     with _refusing(sheet):
         columns = _columns(sheet)
-        layout = comparisons.guess(columns, Layout(form="pairs", label=(), count=()))
+        layout = comparisons.detect(columns, Layout(form="pairs", label=(), count=()))
         assert layout
-        pairs, _ = comparisons.take(columns, layout)
+        pairs, _ = comparisons.extract(columns, layout)
     return pairs.drop("label", LIST, strict=False)
 
 
@@ -37,7 +36,7 @@ def shown_with(source: Source) -> list[pl.Series]:
     """The other columns of the table that `read_pairs` reads, such as the answers' texts."""
     sheet = opened(source)
     with _refusing(sheet):
-        layout = comparisons.guess(Columns.of(sheet, None), Layout(form="pairs"))
+        layout = comparisons.detect(Columns.of(sheet, None), Layout(form="pairs"))
     assert layout
     others = (cells for cells in sheet.frame if cells.name not in layout.columns())
     return [profile.as_text(cells) if cells.dtype.is_nested() else cells for cells in others]
@@ -49,7 +48,7 @@ def opened(source: Source) -> Sheet:
 
 def are_verdicts(sheet: Sheet) -> bool:
     with _refusing(sheet):
-        return comparisons.guess(Columns.of(sheet, None), Layout()) is not None
+        return comparisons.detect(Columns.of(sheet, None), Layout()) is not None
 
 
 def verdicts(sheet: Sheet, stated: Layout) -> Sheet:
@@ -57,19 +56,17 @@ def verdicts(sheet: Sheet, stated: Layout) -> Sheet:
     with _refusing(sheet):
         columns = _columns(sheet)
         stated = stated.without("tool", "form", "assessor").on(sheet.frame.columns)
-        layout = comparisons.guess(columns, stated, is_expected=True)
+        layout = comparisons.detect(columns, stated, is_expected=True)
         assert layout
         comparisons.check_winner(columns, layout)
-        table, _ = comparisons.take(columns, layout)
+        table, _ = comparisons.extract(columns, layout)
     sheet.frame = table.drop("assessor", "time", strict=False)
     sheet.drop("no id", pl.any_horizontal(pl.col(SIDES).is_null()))
     return sheet
 
 
 def _columns(sheet: Sheet) -> Columns:
-    if not sheet.typed:  # as `next` and `audit` wrote it
-        texts = (unguarded(cells) for cells in sheet.frame if cells.dtype == pl.String)
-        sheet.frame = sheet.frame.with_columns(texts)
+    sheet.unguard()
     if not (export := exports.recognise(sheet, Layout())):
         spread_records(sheet)
     for reason, rows in export.unusable.items() if export else ():

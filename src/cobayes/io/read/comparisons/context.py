@@ -98,7 +98,7 @@ class Columns:
         return tuple(found)
 
 
-def beside(columns: Columns, layout: Layout) -> pl.DataFrame:
+def context_of(columns: Columns, layout: Layout) -> pl.DataFrame:
     """For each row of the sheet, the columns of its comparisons other than sides and verdict."""
     sheet, frame = columns.sheet, columns.sheet.frame
     found = {ROW: pl.int_range(frame.height, dtype=pl.UInt32, eager=True)}

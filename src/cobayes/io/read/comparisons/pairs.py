@@ -25,7 +25,7 @@ _BETTER = {"score": 1, "rating": 1, "points": 1, "goals": 1, "rank": -1}  # the 
 _BOTH_ORDERS = "tie (inconsistent)"  # MT-Bench's, for a judge who was asked in both and flipped
 
 
-def guess(columns: Columns, stated: Layout, *, is_expected: bool) -> Layout | None:
+def detect(columns: Columns, stated: Layout, *, is_expected: bool) -> Layout | None:
     """The sides and the columns of winners, if the table compares things.
 
     Unless that `is_expected`, both the names and the values of the columns must say so.
@@ -141,12 +141,12 @@ def _tell_winners(columns: Columns, label: Sequence[str], two: Sides) -> bool:
     return two.are_rivals and is_judged and not columns.hold_one_pair(two)
 
 
-def take(columns: Columns, layout: Layout, beside: pl.DataFrame) -> tuple[pl.DataFrame, Layout]:
+def extract(columns: Columns, layout: Layout, context: pl.DataFrame) -> tuple[pl.DataFrame, Layout]:
     """A row for each verdict, and the layout with what the winners turned out to name."""
     sheet, frame, label = columns.sheet, columns.sheet.frame, layout.label or ()
     two = sides.of(*layout.sides)
     left, right = (read_ids(sheet, frame[name]) for name in (two.left, two.right))
-    shown = pl.DataFrame({"left": left, "right": right}).hstack(beside)
+    shown = pl.DataFrame({"left": left, "right": right}).hstack(context)
 
     if not label:
         if two.marks not in sides.DECIDED:

@@ -15,7 +15,7 @@ from cobayes.io.read.sheet import Sheet
 from cobayes.io.wording import listed
 
 
-def guess(sheet: Sheet, stated: Layout, *, one_of_several: bool) -> Layout:
+def detect_layout(sheet: Sheet, stated: Layout, *, one_of_several: bool) -> Layout:
     """A whole layout that keeps to what is `stated`, in the sheet's own column names."""
     roles = Roles(sheet, stated)
     found = roles.layout()
@@ -30,7 +30,7 @@ def guess(sheet: Sheet, stated: Layout, *, one_of_several: bool) -> Layout:
         is_open = not (form or stated.label or stated.assessor)
         if is_open and names.may_be_rated(assessor[0]) and roles.is_prose(label[0]):
             rated = replace(found, assessor=(), label=())
-            if grid := matrix.guess(sheet, stated, rated, roles.triple):
+            if grid := matrix.detect(sheet, stated, rated, roles.triple):
                 return grid
         return _named(found, roles)
     if may_be("lists") and (lists := _lists(found, roles, one_of_several)):
@@ -41,7 +41,7 @@ def guess(sheet: Sheet, stated: Layout, *, one_of_several: bool) -> Layout:
             return replace(found, form="one-hot", label=tuple(classes))
     is_one_column = form is None and len(stated.label or ()) == 1
     if may_be("wide", "survey", "counts") and not is_one_column:
-        grid = matrix.guess(sheet, stated, found, roles.triple)
+        grid = matrix.detect(sheet, stated, found, roles.triple)
         if grid:
             return grid
     if label and has_item and may_be("unnamed", "files"):

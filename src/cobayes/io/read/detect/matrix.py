@@ -19,7 +19,7 @@ from cobayes.io.wording import listed
 _TICKS = {"x", "✓", "✔", "✔️", "☑", "✅", "×"}
 
 
-def guess(sheet: Sheet, stated: Layout, found: Layout, triple: list[str]) -> Layout | None:
+def detect(sheet: Sheet, stated: Layout, found: Layout, triple: list[str]) -> Layout | None:
     """None if the table is no matrix. `found` has the roles that its column names suggest."""
     sheet.trim()
     frame, first = sheet.frame, sheet.frame.columns[0]
@@ -80,7 +80,7 @@ def guess(sheet: Sheet, stated: Layout, found: Layout, triple: list[str]) -> Lay
         form = "wide"  # which the tests of sense refuse, with the better options
     if form is None:
         is_survey = by_assessor and (stated.assessor or names.column_role(label) != "assessor")
-        form = "survey" if is_survey else "wide" if sure_item else _lie(frame, label, row)
+        form = "survey" if is_survey else "wide" if sure_item else _orientation(frame, label, row)
     found = replace(found, form=form, label=tuple(label))
     if form == "survey":
         return replace(
@@ -94,7 +94,7 @@ def _is_plain(columns: Sequence[str], role: str) -> bool:
     return any(not names.is_vague(name, role) for name in columns)
 
 
-def _lie(frame: pl.DataFrame, label: list[str], row: Sequence[str]) -> str:
+def _orientation(frame: pl.DataFrame, label: list[str], row: Sequence[str]) -> str:
     """Whether the columns are assessors or items, where no id's name says so."""
     role = names.column_role(label)
     is_content = (

@@ -101,7 +101,9 @@ def joins_by_commas(columns: Iterable[pl.Series]) -> bool:
     )
 
 
-def choose(sheet: Sheet, export: Export, layout: Layout, memory: Memory) -> tuple[str, ...]:
+def choose_question(
+    sheet: Sheet, export: Export, layout: Layout, memory: Memory
+) -> tuple[str, ...]:
     """The export's only question that has choices for answers; several need `--label`."""
     if export.doubt:
         raise export.doubt

@@ -12,7 +12,7 @@ from cobayes.io.read.cells.ids import joined, refined, unrefined
 from cobayes.io.read.cells.lists import stack
 from cobayes.io.read.exports.export import ASKED_ITEM, ITEM, Export
 from cobayes.io.read.exports.label_studio import UPLOAD
-from cobayes.io.read.extract.rows import short_names, take_votes
+from cobayes.io.read.extract.rows import extract_votes, short_names
 from cobayes.io.read.formats import records
 from cobayes.io.read.layout import Layout
 from cobayes.io.read.memory import Memory
@@ -144,5 +144,5 @@ def golden(sheet: Sheet, export: Export, layout: Layout) -> pl.DataFrame | None:
     frame = frame.filter(pl.any_horizontal(frame[name].is_not_null() for name in label))
     if not frame.height:
         return None
-    answers = take_votes(Sheet(sheet.name, frame), replace(layout, time=(), form="long"))
+    answers = extract_votes(Sheet(sheet.name, frame), replace(layout, time=(), form="long"))
     return answers.select("item", "label").drop_nulls()

@@ -26,7 +26,7 @@ _SHORT = 1000  # rows, below which a column costs more than its cells
 _MONTH_FIRST = ("mturk", "crowdflower")
 
 
-def take_votes(sheet: Sheet, layout: Layout, rater: str = "") -> pl.DataFrame:
+def extract_votes(sheet: Sheet, layout: Layout, rater: str = "") -> pl.DataFrame:
     """Rows of `item` or a triple, `assessor` if votes have names, `label` and perhaps `time`.
 
     A multi-select label is a list. `rater` is the name of a table that is one assessor's.

@@ -102,8 +102,9 @@ def _from_pandas(table: Any, sheet: Sheet) -> pl.DataFrame:
     ]
     # A pivot's columns may be pairs such as ("label", "alice").
     given += [(n[-1] or n[0] if isinstance(n, tuple) else n, cells) for n, cells in table.items()]
-    columns = [part for name, cells in given for part in _columns(str(name), cells, sheet)]
-    return pl.DataFrame(dict(zip(names.distinct(c.name for c in columns), columns, strict=True)))
+    return records.side_by_side(
+        [c for name, cells in given for c in _columns(str(name), cells, sheet)]
+    )
 
 
 def _columns(name: str, cells: Any, sheet: Sheet) -> list[pl.Series]:

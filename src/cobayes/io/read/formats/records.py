@@ -167,6 +167,11 @@ def to_frame(records: Sequence[Any], sheet: Sheet, depth: int = 0) -> pl.DataFra
         for name in keys
         for cells in to_columns(str(name), [record.get(name) for record in records], sheet, depth)
     ]
+    return side_by_side(columns)
+
+
+def side_by_side(columns: Sequence[pl.Series]) -> pl.DataFrame:
+    """A frame of columns whose names may be blank or repeated."""
     return pl.DataFrame(dict(zip(names.distinct(c.name for c in columns), columns, strict=True)))
 
 

@@ -22,9 +22,9 @@ from cobayes.io.read.sheet import Sheet
 from cobayes.io.read.votes import messages
 from cobayes.io.read.votes.table import Table, check_columns
 from cobayes.io.wording import listed
-from cobayes.io.write.spreadsheet import unguarded
 
 _MOST_CLASSES = 1000  # to remember
+_PLAINNESS: dict[str | None, int] = {"long": 0, "pairs": 0, "files": 2, "unnamed": 3}  # else 1
 
 
 class Pieces(list[Source]):
@@ -32,7 +32,9 @@ class Pieces(list[Source]):
 
 
 @dataclass
-class Ballots:
+class VoteTables:
+    """What the tables of votes gave, in their order."""
+
     votes: list[pl.DataFrame] = field(default_factory=list)  # a multi-select label is still a list
     asked: list[bool] = field(default_factory=list)  # whether each may name items as results do
     golden: list[pl.DataFrame] = field(default_factory=list)  # the tools' own known answers
@@ -41,39 +43,37 @@ class Ballots:
     layouts: list[Layout] = field(default_factory=list)
 
 
-def read_votes(sources: Sequence[Source], given: Layout, memory: Memory) -> Ballots:
+def read_votes(sources: Sequence[Source], given: Layout, memory: Memory) -> VoteTables:
     """`memory` learns of each table in turn."""
     groups = [source if isinstance(source, Pieces) else [source] for source in sources]
     files = [file for group in groups for file in group]
     numbers = [number for number, group in enumerate(groups) for _ in group]
     stated = memory.stated | given
     large = None if stated.names_file else load_large(files, bool(stated.assessor))
-    files, ballots = files[:1] if large else files, Ballots()
+    files, read = files[:1] if large else files, VoteTables()
     source, before = 0, memory.votes
     for number, file, rater in zip(numbers, files, _rater_names(files), strict=False):
         if number > source:  # within one source, only their times put votes in order
-            source, memory.votes = number, before + ballots.votes
+            source, memory.votes = number, before + read.votes
         sheets = [large] if large else load(file, flatten=exports.flatten)
         for table, reading in _readings(sheets, given, memory, rater, len(files) == 1):
-            votes = _enter(table, reading, ballots)
+            votes = _enter(table, reading, read)
             if len(groups) > 1 and not large:
                 votes = votes.with_columns(pl.lit(number, pl.Int32).alias(FILE))
             order = ("item", *TRIPLE, "assessor", "label", "time", CONFIDENCE, FILE)
             memory.compares = reading.layout.compares
-            ballots.votes.append(
-                votes if memory.compares else votes[[n for n in order if n in votes]]
-            )
+            read.votes.append(votes if memory.compares else votes[[n for n in order if n in votes]])
         memory.has_votes = True
 
-    sheet = ballots.sheets[0]
-    if len(ballots.sheets) > 1 or len(files) > 1:
+    sheet = read.sheets[0]
+    if len(read.sheets) > 1 or len(files) > 1:
         check_columns(
-            given, list({name: 0 for s in ballots.sheets for name in s.frame.columns}), sheet
+            given, list({name: 0 for s in read.sheets for name in s.frame.columns}), sheet
         )
-    if not any(votes.height for votes in ballots.votes) and not sheet.dropped["outdated"]:
+    if not any(votes.height for votes in read.votes) and not sheet.dropped["outdated"]:
         reasons = ", ".join(f"{rows:,} {reason}" for reason, rows in (+sheet.dropped).items())
         raise sheet.error(f"holds no usable votes ({reasons or 'no answers'}). Check the export.")
-    return ballots
+    return read
 
 
 def _readings(
@@ -90,9 +90,8 @@ def _readings(
     found: list[tuple[Table, Reading]] = []
     failures = []
     for sheet in sheets:
-        if "gain" in sheet.frame.columns and not sheet.typed:  # filled in from `cobayes next`
-            texts = (unguarded(cells) for cells in sheet.frame if cells.dtype == pl.String)
-            sheet.frame = sheet.frame.with_columns(texts)
+        if "gain" in sheet.frame.columns:  # filled in from `cobayes next`
+            sheet.unguard()
         own = rater if len(sheets) == 1 else "/".join([rater] * (not is_alone) + [str(sheet.tab)])
         beside = [reading.votes for _, reading in found]
         table = Table(sheet, memory, own, is_alone and len(sheets) == 1, beside)
@@ -100,18 +99,12 @@ def _readings(
             found.append((table, table.read(given)))
         except InputError as error:
             failures.append((table.is_understood, _size(sheet), error))
-    largest = max((_size(table.sheet) for table, _ in found), default=0)
-    if (
-        failures
-        and (worst := max(failures, key=lambda f: f[:2]))
-        and (not found or (worst[0] and worst[1] >= largest / 2))
-    ):
-        raise worst[2]
+    if failures:  # a sheet of remarks may fail, but not a large one of votes
+        has_votes, size, failure = max(failures, key=lambda each: each[:2])
+        if not found or (has_votes and all(2 * size >= _size(t.sheet) for t, _ in found)):
+            raise failure
 
-    plainness = [
-        {"long": 0, "pairs": 0, "files": 2, "unnamed": 3}.get(str(r.layout.form), 1)
-        for _, r in found
-    ]
+    plainness = [_PLAINNESS.get(reading.layout.form, 1) for _, reading in found]
     found = [each for each, rank in zip(found, plainness, strict=True) if rank == min(plainness)]
     if unused := [s.tab for s in sheets if all(s is not table.sheet for table, _ in found)]:
         found[0][1].sheet.note(f"left out {listed(unused)}, as not votes")
@@ -127,8 +120,8 @@ def _size(sheet: Sheet) -> int:
     return sheet.frame.height * sheet.frame.width
 
 
-def _enter(table: Table, reading: Reading, ballots: Ballots) -> pl.DataFrame:
-    """The votes with all their ids; the rest of what the table says goes to `ballots`."""
+def _enter(table: Table, reading: Reading, read: VoteTables) -> pl.DataFrame:
+    """The votes with all their ids; the rest of what the table says goes to `read`."""
     sheet, layout, memory = reading.sheet, reading.layout, table.memory
     _describe(reading)
     memory.remember(sheet, table.to_remember(layout))
@@ -137,17 +130,17 @@ def _enter(table: Table, reading: Reading, ballots: Ballots) -> pl.DataFrame:
     if memory.anonymous and not reading.is_unnamed:
         sheet.note("its assessors are pooled with the earlier votes, which have no names")
     memory.anonymous |= reading.is_unnamed
-    ballots.sheets.append(sheet)
-    ballots.layouts.append(layout)
-    ballots.asked.append(bool(layout.tool) or "gain" in sheet.frame)
+    read.sheets.append(sheet)
+    read.layouts.append(layout)
+    read.asked.append(bool(layout.tool) or "gain" in sheet.frame)
     if layout.compares:
         nobody = [pl.lit(NOBODY).alias("assessor")] * reading.is_unnamed
         return reading.votes.with_columns(nobody)
     if table.export and table.whole:
         if (golden := items.golden(table.whole, table.export, layout)) is not None:
-            ballots.golden.append(golden)
+            read.golden.append(golden)
         if (shown := items.content(sheet, table.export, layout, memory)) is not None:
-            ballots.items.append(shown)
+            read.items.append(shown)
             memory.items.append(shown)
     return _without_outdated(_numbered(reading, memory), sheet, memory)
 

@@ -8,7 +8,7 @@ from cobayes.io.read.cells.ids import unrefined
 from cobayes.io.read.cells.lists import as_lists
 from cobayes.io.read.extract import choices
 from cobayes.io.read.memory import Memory
-from cobayes.io.read.votes import Ballots
+from cobayes.io.read.votes import VoteTables
 from cobayes.memory import require_room_for_votes
 
 Tables = dict[str, list[pl.DataFrame]]  # by role
@@ -27,7 +27,7 @@ def single(tables: Tables) -> None:
 
 
 def per_option(
-    tables: Tables, ballots: Ballots, memory: Memory, earlier: Inputs | None, name: str
+    tables: Tables, read: VoteTables, memory: Memory, earlier: Inputs | None, name: str
 ) -> list[str]:
     """Make each option of an item a yes/no item, in the new tables and for new options."""
     before = memory.options or _earlier_options(earlier, name)
@@ -35,32 +35,32 @@ def per_option(
         role: [
             place
             for place, table in enumerate(each)
-            if any(table is shown for shown in ballots.items) or not choices.is_per_option(table)
+            if any(table is shown for shown in read.items) or not choices.is_per_option(table)
         ]
         for role, each in tables.items()
         if role in ("votes", *ANSWERS, "items")
     }
     answers = [tables[role][n] for role in ("votes", *ANSWERS) for n in whole.get(role, ())]
-    listed = memory.stated.labels or next((each.labels for each in ballots.layouts), None) or ()
+    listed = memory.stated.labels or next((each.labels for each in read.layouts), None) or ()
     options = memory.options = choices.options(answers, name, [*before, *listed])
     require_room_for_votes(
         sum(len(tables["votes"][place]) for place in whole.get("votes", ())) * len(options),
         f"{name}, with a vote on each of {len(options):,} options",
         _VOTE_BYTES,
     )
-    endings = _endings(ballots, options)
+    endings = _endings(read, options)
     for role, places in whole.items():
         for place in places:
             table = tables[role][place]
             if role == "items":
                 table = table.drop("label", strict=False)
-                if any(tables[role][place] is each for each in ballots.items):
+                if any(tables[role][place] is each for each in read.items):
                     table = table.with_columns(unrefined(table["item"], endings)).unique(
                         "item", keep="first", maintain_order=True
                     )
             elif role == "votes":  # an answer that ticks nothing is a no to each option
                 table = table.with_columns(as_lists(table["label"]).fill_null([]))
-                if ballots.asked[place] and "item" in table:
+                if read.asked[place] and "item" in table:
                     table = table.with_columns(unrefined(table["item"], endings))
             elif role == "known":
                 table = table.drop_nulls("label")
@@ -80,11 +80,9 @@ def per_option(
     return [f"Answers are multi-select: each of {len(options)} options is a yes/no item."]
 
 
-def _endings(ballots: Ballots, options: list[str]) -> list[str]:
+def _endings(read: VoteTables, options: list[str]) -> list[str]:
     """The options, and any others that `cobayes next` asked about beside them."""
-    asked = (
-        votes for votes, is_asked in zip(ballots.votes, ballots.asked, strict=True) if is_asked
-    )
+    asked = (votes for votes, is_asked in zip(read.votes, read.asked, strict=True) if is_asked)
     ids = (votes["item"].cast(pl.String) for votes in asked if "item" in votes)
     endings = {
         e for each in ids for e in each.str.extract(f"{JOINT}([^{JOINT}]+)$").drop_nulls().unique()

@@ -1,4 +1,4 @@
-"""From a sheet to its votes: recall or guess the layout, take the votes, and test their sense."""
+"""From a sheet to its votes: recall or detect the layout, extract the votes, and check them."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -13,12 +13,12 @@ from cobayes.io.read import checks, comparisons, exports, names
 from cobayes.io.read.cells.nested import spread_records
 from cobayes.io.read.cells.spelling import distinct_labels
 from cobayes.io.read.checks import Reading, earlier
-from cobayes.io.read.detect import guess
+from cobayes.io.read.detect import detect_layout
 from cobayes.io.read.doubt import Doubt
 from cobayes.io.read.exports import accounts, items
-from cobayes.io.read.exports.export import ASKED_ITEM, ASSESSOR, Export, choose
+from cobayes.io.read.exports.export import ASKED_ITEM, ASSESSOR, Export, choose_question
 from cobayes.io.read.extract import labels
-from cobayes.io.read.extract.rows import take_votes
+from cobayes.io.read.extract.rows import extract_votes
 from cobayes.io.read.formats.header import without_header
 from cobayes.io.read.layout import COLUMNS, Layout
 from cobayes.io.read.memory import Memory
@@ -26,6 +26,7 @@ from cobayes.io.read.sheet import Sheet
 from cobayes.io.read.votes.messages import refusal
 from cobayes.io.wording import listed
 
+_LACKS_NAMES = "there is no 'assessor' column, while the earlier votes have names"
 _SHAPE = ("tool", "form", "header", "count", "blank", "winner")  # of one kind of table
 
 
@@ -52,11 +53,7 @@ class Table:
             if self.export:
                 stated |= Layout(self.export.layout.tool)
             elif stated.header is None and checks.looks_headerless(self.sheet):
-                doubt = Doubt(
-                    "its first row looks like votes",
-                    [Layout(header="no")],
-                    overrules=Layout(header="yes"),
-                )
+                doubt = checks.no_header()
             raise refusal(
                 doubt, self._sheet(stated), stated, lambda more: self._attempt(stated, more)
             ) from None
@@ -84,7 +81,9 @@ class Table:
         self._open(stated if is_own else stated.without("tool", "form"))
         if self.export:
             is_kind = stated.compares or stated.form == "long"  # which the tool leaves open
-            stated = stated.without("header", "count", "blank", *["form"] * (not is_kind))
+            stated = (stated if is_kind else stated.without("form")).without(
+                "header", "count", "blank"
+            )
         else:
             stated = stated.without("tool")
             if stated.header is None and checks.looks_headerless(self.sheet, surely=True):
@@ -143,11 +142,13 @@ class Table:
         if self.export:
             layout = self._of_export(self.export, sheet, stated.without("form"), memory)
         else:
-            layout = guess(sheet, stated, one_of_several=not is_sole and not memory.anonymous)
+            layout = detect_layout(
+                sheet, stated, one_of_several=not is_sole and not memory.anonymous
+            )
         try:
             if len(set(used := layout.columns())) < len(used):
                 raise Doubt("the options give one column two roles", advice="Name one for each.")
-            reading = Reading(sheet, layout, take_votes(sheet, layout, self.rater), is_sole)
+            reading = Reading(sheet, layout, extract_votes(sheet, layout, self.rater), is_sole)
             for doubt in chain(filter(None, [self._misfit(layout)]), checks.doubts(reading)):
                 is_meant = not more or doubt.overrules in (more, Layout(form=more.form))
                 if not (doubt.is_overruled(stated) and is_meant and (final or not doubt.needs_all)):
@@ -165,24 +166,23 @@ class Table:
         earlier, is_other = self.memory.compares, bool(stated.form and not stated.compares)
         if is_other and not earlier:
             is_open = stated.form == "long" and stated.item is None and not self.export
-            found = comparisons.guess(columns, stated.without("form")) if is_open else None
+            found = comparisons.detect(columns, stated.without("form")) if is_open else None
             return found if found and found.sides else None
         if earlier is False and not stated.compares and _is_asked(columns.sheet):
             return None
-        found = comparisons.guess(columns, stated.without(*["form"] * is_other))
+        found = comparisons.detect(columns, stated.without("form") if is_other else stated)
         if earlier and not found and not is_other:
             with suppress(Doubt):
-                found = comparisons.guess(columns, stated, is_expected=True)
-        if earlier is not None and earlier != bool(found and not is_other):
-            kinds = ["votes on items", "comparisons"][:: 1 if earlier else -1]
+                found = comparisons.detect(columns, stated, is_expected=True)
+        if earlier and (is_other or not found):
             raise columns.sheet.error(
-                "holds {}, while the earlier votes are {}. ".format(*kinds)
-                + (
-                    "Give it the columns left and right"
-                    if earlier
-                    else "Add --layout long if each pair is an item"
-                )
-                + ", or fit it on its own."
+                "holds votes on items, while the earlier votes are comparisons. "
+                "Give it the columns left and right, or fit it on its own."
+            )
+        if earlier is False and found:
+            raise columns.sheet.error(
+                "holds comparisons, while the earlier votes are votes on items. "
+                "Add --layout long if each pair is an item, or fit it on its own."
             )
         return found
 
@@ -193,15 +193,12 @@ class Table:
         try:
             if layout.tool == "label-studio" and layout.assessor == (ASSESSOR,):
                 accounts.name_accounts(sheet, memory, self.rater)
-            votes, layout = comparisons.take_votes(columns, layout)
+            votes, layout = comparisons.extract_votes(columns, layout)
             if "assessor" not in votes and not (is_sole or memory.anonymous):
-                if (
-                    memory.has_votes
-                    and all(each.assessor for each in memory.layouts())
-                    and not layout.tool
-                ):
+                had_names = memory.has_votes and all(each.assessor for each in memory.layouts())
+                if had_names and not layout.tool:
                     raise Doubt(
-                        "there is no 'assessor' column, while the earlier votes have names",
+                        _LACKS_NAMES,
                         advice="Add one, or give human verdicts with --sample or --known.",
                     )
                 votes = votes.with_columns(assessor=pl.lit(self.rater))
@@ -221,7 +218,7 @@ class Table:
         if stated.item is None and not memory.has_votes and layout.form != "survey":
             layout = replace(layout, item=items.own_ids(sheet, export, memory) or layout.item)
         if not layout.label:
-            layout = replace(layout, label=choose(sheet, export, layout, memory))
+            layout = replace(layout, label=choose_question(sheet, export, layout, memory))
         if layout.tool == "label-studio" and not stated.assessor:
             accounts.name_accounts(sheet, memory, self.rater)
         return layout
@@ -231,7 +228,7 @@ class Table:
         memory = self.memory
         if layout.is_unnamed and memory.has_votes and not memory.anonymous:
             return Doubt(
-                "there is no 'assessor' column, while the earlier votes have names",
+                _LACKS_NAMES,
                 advice="Add one, or name it with --assessor.",
             )
         if layout.form != "files" or layout.tool:
@@ -255,7 +252,7 @@ class Table:
             return layout
         own = self.export.layout
         same = [part for part in COLUMNS if getattr(layout, part) == getattr(own, part)]
-        return layout.without(*same, *["form"] * (not layout.compares))
+        return layout.without(*same) if layout.compares else layout.without(*same, "form")
 
 
 def check_columns(stated: Layout, columns: list[str], sheet: Sheet) -> None:
@@ -265,11 +262,10 @@ def check_columns(stated: Layout, columns: list[str], sheet: Sheet) -> None:
             option = (
                 f"--{part}" if part in ("item", "assessor", "label") else f"{part}= of --layout"
             )
+            remark = " The classes go in --labels." if part == "label" else ""
             raise sheet.error(
                 f"{option} names {listed(getattr(stated, part))}, but there is no such column. "
-                f"Choose from {listed((name for name in columns if name[0] != ' '), 40)}."
-                + " The classes go in --labels."
-                * (part == "label")
+                f"Choose from {listed((name for name in columns if name[0] != ' '), 40)}.{remark}"
             )
 
 

@@ -12,7 +12,7 @@ from cobayes.io.read.cells import profile
 from cobayes.io.read.cells.numbers import parse_numbers
 from cobayes.io.read.comparisons import sides
 from cobayes.io.read.comparisons.context import Columns
-from cobayes.io.read.comparisons.orders import (
+from cobayes.io.read.comparisons.ranking_pairs import (
     RANKS,
     are_numbers,
     chosen_by,
@@ -34,7 +34,7 @@ _SETS = names.words("ranking list trial round race set ballot")
 _EXTREMES = (("best", "most"), ("worst", "least"))
 
 
-def guess(columns: Columns, stated: Layout) -> Layout | None:
+def detect(columns: Columns, stated: Layout) -> Layout | None:
     found = None
     if stated.form != "rankings":
         found = _best_worst(columns, stated)

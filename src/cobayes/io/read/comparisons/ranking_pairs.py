@@ -23,7 +23,7 @@ RANKS = names.words("rank ranks position positions place places")
 _ORDINALS = names.words("first second third fourth fifth sixth seventh eighth ninth tenth")
 
 
-def take(columns: Columns, layout: Layout, beside: pl.DataFrame) -> tuple[pl.DataFrame, Layout]:
+def extract(columns: Columns, layout: Layout, context: pl.DataFrame) -> tuple[pl.DataFrame, Layout]:
     """A row for each two items of a ranking, with the better on the left."""
     sheet, item, label = columns.sheet, layout.item or (), layout.label or ()
     if layout.form == "best-worst":
@@ -32,7 +32,7 @@ def take(columns: Columns, layout: Layout, beside: pl.DataFrame) -> tuple[pl.Dat
         len(item) == len(label) == 1
         and read_choices(sheet.frame[item[0]].head(200), layout.split).dtype != pl.List
     ):
-        entries, beside = _by_rows(sheet, layout, beside)
+        entries, context = _by_rows(sheet, layout, context)
     else:
         entries = _in_rows(sheet, layout)
     n_rankings, entries = entries[ROW].n_unique(), entries.drop_nulls()
@@ -61,7 +61,7 @@ def take(columns: Columns, layout: Layout, beside: pl.DataFrame) -> tuple[pl.Dat
         pairs = pairs.remove(is_tie)
     verdict = pl.when(is_tie).then(pl.lit(TIE)).otherwise(pl.lit(LEFT))
     pairs = pairs.select(ROW, "right", list_ids(sheet, pairs[ROW]), left="item", label=verdict)
-    return beside[pairs[ROW]].with_columns(pairs), layout
+    return context[pairs[ROW]].with_columns(pairs), layout
 
 
 def _in_rows(sheet: Sheet, layout: Layout) -> pl.DataFrame:
@@ -92,12 +92,12 @@ def _in_rows(sheet: Sheet, layout: Layout) -> pl.DataFrame:
 
 def _recorded(sheet: Sheet, name: str) -> pl.DataFrame:
     rows, ranked = records.unnest(sheet, name)
-    table = records.to_frame([{"value": None, "rank": None} | each for each in ranked], sheet)
-    return pl.DataFrame({
-        ROW: pl.Series(rows, dtype=pl.UInt32),
-        "item": table["value"],
-        "place": read_numbers(table["rank"], sheet.name),
-    })  # fmt: skip
+    items, ranks = (
+        pl.Series(name, [records.as_text(each.get(key)) for each in ranked], pl.String)
+        for key in ("value", "rank")
+    )
+    places = read_numbers(ranks, sheet.name)
+    return pl.DataFrame({ROW: pl.Series(rows, dtype=pl.UInt32), "item": items, "place": places})
 
 
 def _are_places(said: pl.Series, layout: Layout) -> bool:
@@ -126,16 +126,16 @@ def _are_places(said: pl.Series, layout: Layout) -> bool:
 
 
 def _by_rows(
-    sheet: Sheet, layout: Layout, beside: pl.DataFrame
+    sheet: Sheet, layout: Layout, context: pl.DataFrame
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The entries of a table with a row for each, and the columns that hold for whole rankings."""
     assert layout.item and layout.label
-    keys = [beside[name] for name in ("assessor", "prompt") if name in beside]
-    firsts = firsts_with(keys, beside.height)
+    keys = [context[name] for name in ("assessor", "prompt") if name in context]
+    firsts = firsts_with(keys, context.height)
     items = as_names(sheet.frame[layout.item[0]]).str.strip_chars()
     places = read_numbers(sheet.frame[layout.label[0]], sheet.name)
     own = ROW, "assessor", "prompt", "time"
-    steady = (c for c in beside if c.name in own or c.gather(firsts).eq_missing(c).all())
+    steady = (c for c in context if c.name in own or c.gather(firsts).eq_missing(c).all())
     return pl.DataFrame({ROW: firsts, "item": items, "place": places}), pl.DataFrame(list(steady))
 
 
