@@ -32,6 +32,7 @@ from cobayes.model.tuning import TUNING
 from cobayes.model.values import Ratings, Values
 from cobayes.model.votes import UNKNOWN
 from cobayes.pipeline.context import context_of
+from cobayes.pipeline.leaks import leaks
 from cobayes.pipeline.scaling import change_of, criteria_of, on_levels, on_scale, scale_of
 
 if TYPE_CHECKING:
@@ -141,9 +142,13 @@ def analyse(
     origins = origins if options.content and settings.extended else []
     inputs, material = _material(inputs, options, dataset.items, origins, progress)
     of_assessors, of_items = (
-        encode_features(table).values() if shards.per_item.any() else ()
+        [*encode_features(table).values()] if shards.per_item.any() else []
         for table in (dataset.assessors, without_wide(described, origins))
     )
+    if leaked := leaks([feature for _, feature in of_items], shards, scale.places):
+        of_items = [(column, feature) for column, feature in of_items if column.name not in leaked]
+        note = f"Not used as features, since they follow from the votes: {', '.join(leaked)}."
+        dataset = replace(dataset, notes=(*dataset.notes, note))
     rated = dataset.items if scale.places is not None else dataset.items[:0, :1]
     criteria, criterion = criteria_of(inputs.layout, rated)
     schema = Schema(

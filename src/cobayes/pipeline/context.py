@@ -35,9 +35,8 @@ def context_of(
     if learned is None or Classifier.name in learned:
         stated = _stated(items, [f"p_{name}" for name in schema.classes])
         if stated is not None:
-            terms.append(
-                Classifier(stated, tuning or TUNING, learned[Classifier.name] if learned else None)
-            )
+            frozen = learned[Classifier.name] if learned else None
+            terms.append(Classifier(stated, shards, tuning or TUNING, frozen))
     if anchors.any():
         frozen = learned[Trusted.name] if learned else None
         terms.append(Trusted(shards.weigh(anchors.astype(np.float64)), frozen))

@@ -3,6 +3,7 @@
 Its power is the one that best foretells the votes, at most 1. That alone would reward a
 classifier made from those votes, so it is scaled by what is new in it: an independent source can
 follow the votes no more closely than the truth does. It stays out of the sweeps for that reason.
+Nor is it new where its own labels are among the votes, as those of a judge or as accepted hints.
 """
 
 import numpy as np
@@ -10,11 +11,16 @@ import numpy as np
 from cobayes.compute import Floats
 from cobayes.model.evidence import CERTAIN
 from cobayes.model.logodds import softmax
+from cobayes.model.shard import Shards
 from cobayes.model.terms import Beliefs, Learned
 from cobayes.model.terms.weighing import fading, fit_powers, novelty, thinned
 from cobayes.model.tuning import Tuning
 
 _FLOOR = 1e-4
+_FEWEST_VOTES, _STRAYS = (
+    50,
+    0.01,
+)  # of an assessor who is the classifier, and the share that differs
 
 
 class Classifier:
@@ -22,11 +28,13 @@ class Classifier:
 
     name, sets_prior, lesson = "classifier", False, None
 
-    def __init__(self, probabilities: Floats, tuning: Tuning, learned: Learned | None) -> None:
+    def __init__(
+        self, probabilities: Floats, shards: Shards, tuning: Tuning, learned: Learned | None
+    ) -> None:
         """`probabilities` is [item, class], with NaN in the rows that it has not seen."""
         self._seen = ~np.isnan(probabilities).any(axis=1)
         self._stated = np.maximum(probabilities[self._seen], _FLOOR)
-        self._decay = tuning.classifier_decay
+        self._shards, self._decay = shards, tuning.classifier_decay
         self.learned = learned or {f"mean {t}": p for t, p in enumerate(self._stated.mean(axis=0))}
         mean = [self.learned[f"mean {t}"] for t in range(probabilities.shape[1])]
         self._ratio = np.zeros_like(probabilities)
@@ -51,4 +59,18 @@ class Classifier:
         voted = (beliefs.per_item[rows] > 0) & (np.ptp(others, axis=1) < CERTAIN)
         pooled, raw = ((prior + x)[voted] for x in (beliefs.votes[rows], beliefs.likelihood[rows]))
         stated = self._stated[(np.cumsum(self._seen) - 1)[rows[voted]]]
-        return {"power": float(np.clip(power[0], 0, 1)), "novelty": novelty(stated, pooled, raw)}
+        new = novelty(stated, pooled, raw) * (1 - self._heard())
+        return {"power": float(np.clip(power[0], 0, 1)), "novelty": new}
+
+    def _heard(self) -> float:
+        """The share of its voted items that have a vote by someone who always gives its label."""
+        shards, chosen = self._shards, np.zeros_like(self._ratio)
+        chosen[self._seen] = self._stated == self._stated.max(axis=1, keepdims=True)
+        agreed, met = (shards.credit(x)[0] for x in (chosen, self._seen[:, None] + 0 * chosen))
+        # One who has a single label, as a rule does, agrees for another reason.
+        varies = shards.cast.max(axis=1) < (1 - 5 * _STRAYS) * shards.cast.sum(axis=1)
+        is_it = varies & (met >= _FEWEST_VOTES) & (met - agreed <= _STRAYS * met)
+        if not is_it.any():
+            return 0.0
+        is_heard = shards.weigh(is_it * 1.0).any(axis=1)
+        return float(is_heard[self._seen & (shards.per_item > 0)].mean())
