@@ -43,6 +43,9 @@ class Shards(Protocol):
     def relabelled(self, codes: Ints) -> "Shards":
         """With the new `codes` [label], for votes and known answers. A negative one is no vote."""
 
+    def knowing(self, known: Ints) -> "Shards":
+        """With other `known` answers [item] to learn from."""
+
     def by_item(self, question: Callable[[Votes], NDArray[Any]]) -> NDArray[Any]:
         """The answers for runs of items, joined. A run's [item, class] table takes little room."""
 
@@ -103,6 +106,9 @@ class Shard:
     def relabelled(self, codes: Ints) -> "Shard":
         known = np.append(codes, UNKNOWN).astype(np.int32)[self.known]
         return Shard(self.votes.relabelled(codes), known)
+
+    def knowing(self, known: Ints) -> "Shard":
+        return Shard(self.votes, known)
 
     def by_item(self, question: Callable[[Votes], NDArray[Any]]) -> NDArray[Any]:
         runs = blocks(self.votes.n_items, self.votes.n_classes)

@@ -32,6 +32,7 @@ from cobayes.model.tuning import TUNING
 from cobayes.model.values import Ratings, Values
 from cobayes.model.votes import UNKNOWN
 from cobayes.pipeline.context import context_of
+from cobayes.pipeline.corrections import heed_answers
 from cobayes.pipeline.leaks import leaks
 from cobayes.pipeline.scaling import change_of, criteria_of, on_levels, on_scale, scale_of
 
@@ -167,6 +168,9 @@ def analyse(
     context = context_of(schema, dataset.items, shards, dataset.known, dataset.prior, anchors)
     who, what = ([feature for _, feature in side] for side in (of_assessors, of_items))
     problem = Problem(shards, context, settings, who, what, sample.answered, anchors, TUNING)
+    if scale.kind != "numeric":
+        problem, notes = heed_answers(problem)
+        dataset, shards = replace(dataset, notes=dataset.notes + notes), problem.shards
     state = _learn(schema, problem, material, terms, criterion, answers, options.sweeps, progress)
     if state.posterior:
         refuse_picked(sample, state.posterior, source(inputs, "sample"))

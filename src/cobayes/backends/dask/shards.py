@@ -97,8 +97,10 @@ class RemoteShards:
         return self._total([methodcaller("cast_by", group[part], n_groups) for part in self._items])
 
     def relabelled(self, codes: Ints) -> "RemoteShards":
-        held = [self._cluster.submit(partial(_relabel, codes), held) for held in self._held]
-        return RemoteShards(self._cluster, held, self._cuts)
+        return self._changed([methodcaller("relabelled", codes)] * len(self._held))
+
+    def knowing(self, known: Ints) -> "RemoteShards":
+        return self._changed([methodcaller("knowing", known[items]) for items in self._items])
 
     def by_item(self, question: Callable[[Votes], NDArray[Any]]) -> NDArray[Any]:
         return self._by_item(Shard.by_item, self._cluster.send(question))
@@ -111,6 +113,11 @@ class RemoteShards:
 
     def _ask(self, number: int, question: Callable[..., Any], *futures: Future) -> Future:
         return self._cluster.submit(partial(_answer, question), self._held[number], *futures)
+
+    def _changed(self, changes: Sequence[Callable[[Shard], Shard]]) -> "RemoteShards":
+        pairs = zip(changes, self._held, strict=True)
+        held = [self._cluster.submit(partial(_change, change), held) for change, held in pairs]
+        return RemoteShards(self._cluster, held, self._cuts)
 
     def _by_item(self, question: Callable[..., Any], *futures: Future) -> NDArray[Any]:
         answers = [self._ask(number, question, *futures) for number in range(len(self._held))]
@@ -164,8 +171,8 @@ def _sweep(held: _Held, observation: Observation, profile: Ints, context: Floats
     return shard, shard.sweep(observation, Items(profile, context))
 
 
-def _relabel(codes: Ints, held: _Held) -> _Held:
-    return held[0].relabelled(codes), None
+def _change(change: Callable[[Shard], Shard], held: _Held) -> _Held:
+    return change(held[0]), None
 
 
 def _answer(question: Callable[..., Any], held: _Held, *values: object) -> Any:

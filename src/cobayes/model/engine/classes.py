@@ -30,6 +30,7 @@ def infer(
     # A large fit ends early, so it starts where its first sweep would have led.
     ahead = bool(settings.extended and not sweeps and is_large(shards))
     crowd = ClassVotes.start(shards, settings, trusted, ahead)
+    crowd = crowd if problem.honest is None else crowd.believing(problem.honest)
     profile = np.zeros(len(shards.per_item), np.int32)
     stage = settle(problem, crowd, profile, "Weighing votes", sweeps, progress, first=1 + ahead)
     stage = plain = replace(stage, crowd=stage.crowd.reviewed())

@@ -43,7 +43,7 @@ class Posterior:
     profile: Ints  # [item] its entity on the items' side of the expertise model
     surplus: Floats  # [item] how many more of its voters knew than were expected to
 
-    def scores(self, rows: slice) -> Floats:
+    def scores(self, rows: slice | Ints) -> Floats:
         """[item, class] the sum of the terms for some items."""
         total = reduce(np.add, (rows_of(term, rows) for term in self.terms.values()))
         return np.broadcast_to(total, (len(self.known[rows]), self.blind.shape[1]))

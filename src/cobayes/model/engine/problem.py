@@ -21,3 +21,4 @@ class Problem:
     trusted: Bools | None = None  # [assessor]
     tuning: Tuning = TUNING
     levels: Floats | None = None  # [item, class] on an ordinal scale, by the model of ratings
+    honest: Bools | None = None  # [assessor] whom to believe at first, if not everybody

@@ -32,7 +32,7 @@ class Classifier:
         self, probabilities: Floats, shards: Shards, tuning: Tuning, learned: Learned | None
     ) -> None:
         """`probabilities` is [item, class], with NaN in the rows that it has not seen."""
-        self._seen = ~np.isnan(probabilities).any(axis=1)
+        self._seen = np.asarray(~np.isnan(probabilities).any(axis=1))
         self._stated = np.maximum(probabilities[self._seen], _FLOOR)
         self._shards, self._decay = shards, tuning.classifier_decay
         self.learned = learned or {f"mean {t}": p for t, p in enumerate(self._stated.mean(axis=0))}
@@ -72,5 +72,5 @@ class Classifier:
         is_it = varies & (met >= _FEWEST_VOTES) & (met - agreed <= _STRAYS * met)
         if not is_it.any():
             return 0.0
-        is_heard = shards.weigh(is_it * 1.0).any(axis=1)
+        is_heard = shards.weigh(is_it * 1.0).sum(axis=1) > 0
         return float(is_heard[self._seen & (shards.per_item > 0)].mean())

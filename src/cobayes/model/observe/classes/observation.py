@@ -37,6 +37,7 @@ _PRIOR_ITEMS = 2.0  # pseudo-items of each class
 _SHARES_IN_PRIOR = 0.8
 _HEARD = 0.25  # of the usual chance of knowing, from which a vote counts in full in those shares
 _MANY_CLASSES = 30
+_SURELY = 3.0  # log-odds of knowing
 _DEPENDENCE, _DEPENDENCE_SPREAD = 0.08, 0.06  # what real crowds tend to show
 _DEPENDENCE_RANGE = (0.002, 0.25)
 _PROBED = 2, 4, 6, 8, 12, 16, 24, 32  # sweeps after which the dependence moves, as it soon settles
@@ -116,6 +117,11 @@ class ClassVotes:
             sureness=sureness,
             recurrence=recurrence,
         )
+
+    def believing(self, honest: Bools) -> "ClassVotes":
+        """A start at which only the `honest` [assessor] are taken to know."""
+        mean = np.where(honest, _SURELY, -_SURELY)[:, None]
+        return replace(self, who=replace(self.who, vectors=self.who.vectors._replace(mean=mean)))
 
     def with_features(
         self,
