@@ -74,7 +74,7 @@ def read_sources(
     layout = Layout.of(stated.pop("layout", None), abstain=tuple(abstain), **stated)
     declared_in = [source for role in _STATEMENTS for source in tables[role]]
     for role, kind in _STATEMENTS.items():
-        tables[role] = [read_statements(source, kind) for source in tables[role]]
+        tables[role] = [read_statements(source, kind, tables[role]) for source in tables[role]]
     inputs = _read(listed(votes), tables, layout, earlier, cluster)
 
     # The distinct statements of votes that lie in parts stand in for those votes.
