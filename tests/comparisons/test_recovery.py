@@ -147,3 +147,11 @@ def test_a_cluster_gives_the_same_ranking(arena, tmp_path):
     with distributed.Client(processes=False, n_workers=1, dashboard_address=None) as client:
         board = cobayes.fit(tmp_path / "votes.parquet", cluster=client)
     assert_frame_equal(board.ranking, cobayes.fit(votes).ranking)
+
+
+def test_few_votes_with_many_ties_settle(arena):
+    """A judge who often ties must not seem to be of any sharpness at all."""
+    for seed in range(4):
+        votes = arena(400, items=50, sharpness=[1] * 50, band=1.2, prompts=13, luck=1, seed=seed)[0]
+        panel = cobayes.fit(votes, sweeps=4).model.ranking.panel
+        assert panel.judges.spread.max() < 1

@@ -18,6 +18,7 @@ _PANEL = 10  # so few judges are no sample of a crowd, and define the unit thems
 _ROUNDS = 4  # of learning the priors, in each sweep
 _HELD = 0.1  # judges, whose band is imagined to be `Crowd.band`
 _MOST_STEP = 1.0
+_MOST_SPREAD = 4.0  # judges whose votes are all foregone would raise a variance for ever
 
 
 class Crowd(NamedTuple):
@@ -127,9 +128,9 @@ class Judges:
         trust = spread[k] / (spread[k] + blurred)
         aim = centre[k] + trust * (seen - centre[k])
         follows = covariance[k] / unsure[k] * told
-        step += follows * (aim - was + np.clip(common, -0.5, 1) * was - step[k])
         weights = crowd.n_votes * free
         unit = (weights @ aim**2 + 1e-6) / (weights @ np.abs(aim) + 1e-6)
+        step += follows * (aim / unit - was - step[k])
         step[k], centre[k] = (aim / unit - was) * free, centre[k] / unit
         mean = self.mean + pace * step / np.maximum(np.abs(step).max(axis=0) / _MOST_STEP, 1)
         mean[k] = np.where(free, mean[k], crowd.fixed)
@@ -169,7 +170,7 @@ def _prior(
         centre = float((trust @ seen + held * expected) / (trust.sum() + held))
         trust *= telling
         squares = trust**2 @ (seen - centre) ** 2
-        spread = float((squares + _IMAGINED * _USUAL) / (trust.sum() + _IMAGINED))
+        spread = min((squares + _IMAGINED * _USUAL) / (trust.sum() + _IMAGINED), _MOST_SPREAD)
     return centre, spread
 
 

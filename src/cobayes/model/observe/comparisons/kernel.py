@@ -200,9 +200,10 @@ def _hear(
         wins, tie = flat * band * (up + down), label == TIE
         by_band = tie * 2 * flat * band / max(not_first * not_second - 1, 1e-6) - wins
         tilt = flat * flat * band * (down_curve - up_curve)
-        # A sharper judge sees more of the margin, but also of its doubt.
+        band_curve = curve * band * band + (not tie) * wins
+        # A sharper judge sees more of the margin, but also of its doubt, which narrows the band.
         drag = FLATTENING * sharpness * variance * flat * flat
-        lever = mean - drag * (seen[v, _X] - (TIE - label) * band)
+        lever = mean - drag * seen[v, _X]
 
         # No vote has a curvature above 1/2, though a tie on a very unsure margin would seem to.
         widened = weight / max(1 - curve * sharpness * sharpness * variance, 2 * curve)
@@ -216,15 +217,17 @@ def _hear(
         precisions[v], shifts[v], surprises[v] = site, shift + site * bias, weight * slope
 
         slope, curve, tilt = weight * slope, weight * curve, weight * tilt
-        of_judges[i, SHARPNESS, 0] += slope * lever - tie * weight * drag * by_band
-        of_judges[i, SHARPNESS, 1 + SHARPNESS] += curve * lever * lever
-        of_judges[i, BAND, 0] += weight * by_band
-        of_judges[i, BAND, 1 + SHARPNESS] += tilt * lever
-        of_judges[i, BAND, 1 + BAND] += curve * band * band + (not tie) * weight * wins
+        by_band, band_curve = weight * by_band, weight * band_curve
+        with_x, with_band = curve * lever - tilt * drag, tilt * lever - band_curve * drag
+        of_judges[i, SHARPNESS, 0] += slope * lever - by_band * drag
+        of_judges[i, SHARPNESS, 1 + SHARPNESS] += with_x * lever - with_band * drag
+        of_judges[i, BAND, 0] += by_band
+        of_judges[i, BAND, 1 + SHARPNESS] += with_band
+        of_judges[i, BAND, 1 + BAND] += band_curve
         for k in range(_count(width)):
             z = np.float64(columns[v, k])
             of_judges[i, BIASES + k, 0] += slope * z
-            of_judges[i, BIASES + k, 1 + SHARPNESS] += curve * z * lever
+            of_judges[i, BIASES + k, 1 + SHARPNESS] += with_x * z
             of_judges[i, BIASES + k, 1 + BAND] += tilt * z
             of_columns[k, 0] += shift * z
             for other in range(k + 1):

@@ -152,14 +152,16 @@ class ComparedVotes:
         priors = np.outer(_WIDTHS, spread) + design.unknown
         posteriors, shift = 1 / (1 / priors + told), offsets * (told + self.anchor)
         evidence = (np.log(posteriors / priors) + shift**2 * posteriors) / 2
-        is_outlier = sigmoid(evidence[1] - evidence[0] + np.log(_OUTLIERS / (1 - _OUTLIERS)))
-        more = posteriors[1] - posteriors[0]
+        log_odds, more = evidence[1] - evidence[0], posteriors[1] - posteriors[0]
+        is_outlier = sigmoid(log_odds + np.log(_OUTLIERS / (1 - _OUTLIERS)))
         anchor = 1 / (posteriors[0] + is_outlier * more) - told
-        return spread, anchor, is_outlier * np.minimum((shift * more) ** 2, posteriors[1])
+        # The interval must hold for the outliers too, so it takes them to be as likely as not.
+        return spread, anchor, sigmoid(log_odds) * np.minimum((shift * more) ** 2, posteriors[1])
 
     def _luck(self, counts: Counts, pace: float) -> float:
         (slope, curve), luck, expected = counts.luck, self.luck, self.design.luck
         # Without prompts, luck is only what makes wins run in circles.
-        slope += _LUCK_WEIGHT * (expected - luck) / (1 + luck) if expected else -_NO_LUCK
+        pull = _LUCK_WEIGHT * (expected - luck) / (1 + min(luck, expected))
+        slope += pull if expected else -_NO_LUCK
         moved = luck + pace * slope / (curve + (_LUCK_WEIGHT if expected else _NO_LUCK**2))
         return float(np.clip(moved, max(luck / 2 - 0.2, 0), min(2 * luck + 0.5, _MOST_LUCK)))
