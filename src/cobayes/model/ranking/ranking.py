@@ -7,14 +7,9 @@ import numpy as np
 
 from cobayes.compute import Bools, Floats, Ints
 from cobayes.model.echoes import Echoes
-from cobayes.model.observe.comparisons.kernel import (
-    DOUBT,
-    MARGIN,
-    PULL,
-    SHARPNESS,
-    flattened,
-)
+from cobayes.model.observe.comparisons.kernel import DOUBT, MARGIN, PULL, SHARPNESS, flattened
 from cobayes.model.observe.comparisons.observation import Design
+from cobayes.model.observe.comparisons.votes import FIRST, SECOND, TIE
 from cobayes.model.ranking.ballots import Ballots, Voices
 from cobayes.model.ranking.fitting import Fitted, Run, fit_layer
 from cobayes.model.ranking.layer import Heard, Layer, outcomes
@@ -33,6 +28,7 @@ _HEEDED = 0.7  # the share of a match's luck that trusted judges are expected to
 _CERTAIN = 4.0  # the sharpness of a known answer
 _SLIP = 0.03  # the share of matches on which a whole panel may be misled
 _SHARED = 1.3  # of the luck: how far what a panel sees in a match is its own shared error
+_TIES = 0.5  # of the luck's deviation: the least band of people, where a panel may call a tie
 _IDEAL = 1.5  # that of the judge whose verdict is right, where nobody is trusted
 
 
@@ -64,18 +60,30 @@ class Ranking:
     def verdicts(self, beliefs: "Beliefs", ends: Ints, *, blind: bool = False) -> Floats:
         """[match, label] what a trusted judge would say; if `blind`, before any has seen it."""
         if not (self.trusted and beliefs.trusted):
-            margin, doubt = beliefs.panel.matches[:, [MARGIN, DOUBT]].T
-            chances = outcomes(_IDEAL * margin, _IDEAL**2 * doubt, _IDEAL * self.panel.band)
-            chances **= self.power
-            chances /= chances.sum(axis=1, keepdims=True)
-            labels = np.array([1, self.panel.judges.has_ties, 1])
-            return np.asarray((1 - self.slip) * chances + self.slip * labels / labels.sum())
+            return self._unchecked_verdicts(beliefs.panel)
         margin, doubt = beliefs.trusted.matches[:, [MARGIN, DOUBT]].T
         if blind:
             margin, doubt = self.trusted.gaps(ends)
             doubt = doubt + self.trusted.luck
         lead = panel_columns(self.panel, beliefs.panel, ends) @ self.trusted.judges.centre[-2:]
         return outcomes(margin + lead, doubt, self.trusted.band)
+
+    def _unchecked_verdicts(self, heard: Heard) -> Floats:
+        """The labels are those of a sharp judge of the panel, and the probabilities are doubted."""
+        panel, (margin, doubt) = self.panel, heard.matches[:, [MARGIN, DOUBT]].T
+        least = _TIES * panel.luck**0.5 * panel.judges.has_ties
+        own, chances = (
+            outcomes(_IDEAL * margin, _IDEAL**2 * doubt, _IDEAL * band)
+            for band in (panel.band, max(panel.band, least))
+        )
+        most = np.where(
+            own.argmax(axis=1) == TIE, 1, 0.99 * chances[:, [FIRST, SECOND]].max(axis=1)
+        )
+        chances[:, TIE] = np.minimum(chances[:, TIE], most)
+        chances **= self.power
+        chances /= chances.sum(axis=1, keepdims=True)
+        labels = np.array([1, panel.judges.has_ties, 1])
+        return np.asarray((1 - self.slip) * chances + self.slip * labels / labels.sum())
 
     def hear(self, ballots: Ballots, items: Ints, judges: Ints) -> "Beliefs":
         """Judge each match from its own votes. `items` and `judges` give rows here, or -1."""
