@@ -7,7 +7,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import cobayes
-from cobayes.serve import content, limits
+from cobayes.serve import limits
+from cobayes.serve.questions import content
 
 
 def routes(owner):

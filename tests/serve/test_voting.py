@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 import cobayes
-from cobayes.serve import routing
+from cobayes.serve.questions import routing
 
 ITEMS = pl.DataFrame({"item": ["a", "b", "c"], "text": ["first", "second", "third"]})
 

@@ -10,9 +10,9 @@ from starlette.types import ASGIApp
 
 from cobayes.errors import InputError
 from cobayes.serve.campaign import Campaign
-from cobayes.serve.desk import Desk
 from cobayes.serve.guard import Guard, refused
 from cobayes.serve.limits import Refusal
+from cobayes.serve.questions.desk import Desk
 from cobayes.serve.routes import owner, programs, voting
 from cobayes.serve.routes.bodies import Route, fault
 

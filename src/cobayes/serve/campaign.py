@@ -16,18 +16,17 @@ from cobayes.io import journal
 from cobayes.io.journal import Arrival
 from cobayes.io.store import Folder
 from cobayes.io.store.manifest import read_manifest
-from cobayes.result.criteria import Rubric
 from cobayes.result.result import Result
-from cobayes.serve.beliefs import Row, Standing, current_rows
 from cobayes.serve.database import Database
-from cobayes.serve.forms import Labels
 from cobayes.serve.limits import Refusal
-from cobayes.serve.mixed import Mixed
-from cobayes.serve.pairs import Pairs, rivals_file
-from cobayes.serve.planning import Plan
+from cobayes.serve.questions.forms import Labels
+from cobayes.serve.questions.planning import Plan
+from cobayes.serve.questions.routing import Router
 from cobayes.serve.refit import fitted, refit_apart
-from cobayes.serve.routing import Router
-from cobayes.serve.snapshot import Items, Snapshot, Vote
+from cobayes.serve.snapshots import Snapshot
+from cobayes.serve.snapshots.beliefs import Row, Standing, current_rows
+from cobayes.serve.snapshots.comparisons import Comparisons, rivals_file
+from cobayes.serve.snapshots.labels import Items, Vote
 
 _POLL = 0.25  # seconds between looks at the folder
 _LONGEST_REST = 5.0  # seconds between fits
@@ -48,9 +47,10 @@ class Campaign:
         self.database = Database(self.folder, settings)
         self.reader = self.database.reader
         self.images = Path(named) if (named := self.database.setting("images")) else None
+        self.instructions: str = self.database.setting("instructions")
         self._ends = self.database.setting("range")
         self._generation, result = fitted(self.folder, is_saved=True)
-        self.snapshot = self._laid_out(result)
+        self.snapshot = self._laid_out(result, None)
         self.through = journal.reached(self.reader, result.inputs.arrived)  # the last that it has
         self.router = Router(Plan(self.snapshot, self.invited(), 0))
         self.running, self.error = False, ""
@@ -100,7 +100,7 @@ class Campaign:
             if is_large and (behind or audit):
                 refit_apart(self.folder, audit)
             generation, result = fitted(self.folder, audit, is_saved=is_large)
-            plan = Plan(self._laid_out(result), people, pace)
+            plan = Plan(self._laid_out(result, self.snapshot), people, pace)
             since = journal.since(self.folder, result.inputs.arrived)[0].filter(kind="vote")
             for subject in plan.snapshot.form.subjects(since["subject"]).unique():
                 plan.overtaken(subject)
@@ -115,20 +115,17 @@ class Campaign:
             point = [summary[name] for name in names]
             self.database.write(lambda db: db.execute("REPLACE INTO fits VALUES (?,?,?,?)", point))
 
-    def _laid_out(self, result: Result) -> Snapshot:
-        rivals = (
-            pl.read_parquet(file, glob=False)
-            if (file := rivals_file(self.folder)).exists()
-            else None
-        )
+    def _laid_out(self, result: Result, last: Snapshot | None) -> Snapshot:
+        file = rivals_file(self.folder)
+        rivals = pl.read_parquet(file, glob=False) if file.exists() else None
         if result.inputs.are_comparisons or (rivals is not None and not result.summary["votes"]):
-            return Pairs(result, rivals)
-        return Mixed(result) if isinstance(result, Rubric) else Items(result, self._ends)
+            return Comparisons(result, rivals)
+        return Items(result, self._ends, last)
 
     @property
-    def items(self) -> Items | Mixed:
+    def items(self) -> Items:
         """The snapshot, for what only labels and ratings have."""
-        if not isinstance(self.snapshot, Items | Mixed):
+        if not isinstance(self.snapshot, Items):
             raise Refusal(409, "That is for labels and ratings, and the votes are comparisons.")
         return self.snapshot
 
@@ -157,7 +154,7 @@ class Campaign:
     @property
     def kind(self) -> str:
         """Of a vote in the journal."""
-        return "comparison" if isinstance(self.snapshot, Pairs) else "vote"
+        return "comparison" if isinstance(self.snapshot, Comparisons) else "vote"
 
     def answer(self, db: sqlite3.Connection, item: str) -> str | None:
         last = self.latest(db, "answer", item)

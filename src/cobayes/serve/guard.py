@@ -9,8 +9,9 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from cobayes.serve import limits, people
+from cobayes.serve import limits
 from cobayes.serve.limits import Allowance, Refusal
+from cobayes.serve.owner import people
 
 _PRIVATE = re.compile(r"/(api(/|$)|openapi\.json)")  # the rest is the pages' code, with no data
 _VOTERS = re.compile(r"/api/(me(/.*)?|votes|next|images/\d+)|/openapi\.json")

@@ -17,12 +17,12 @@ from cobayes.errors import InputError
 from cobayes.io import journal
 from cobayes.io.store import Folder
 from cobayes.result.explanation import printable
-from cobayes.serve import people
 from cobayes.serve.app import application
 from cobayes.serve.campaign import Campaign
-from cobayes.serve.content import is_lost_image
 from cobayes.serve.guard import Protocol
 from cobayes.serve.limits import Refusal
+from cobayes.serve.owner import people
+from cobayes.serve.questions.content import is_lost_image
 
 _SHORT_TOKEN = 16  # characters
 _GRACE = 5  # seconds for requests to end

@@ -24,8 +24,8 @@ from cobayes.pipeline.given import read_given
 from cobayes.result.labelling import Labelling
 from cobayes.result.loading import load, restored
 from cobayes.result.result import Result
-from cobayes.serve.forms import Form
-from cobayes.serve.pairs import Pairs, read_rivals, rivals_file
+from cobayes.serve.questions.forms import Form
+from cobayes.serve.snapshots.comparisons import Comparisons, read_rivals, rivals_file
 
 
 def prepare(
@@ -106,7 +106,7 @@ def _check_same(
 ) -> None:
     if result.summary["scale"] == MIXED:
         raise InputError(f"{folder}: has several scales; leave out --labels, --tags and --scale")
-    form = Pairs.form if result.inputs.are_comparisons else Form.of(result, None)
+    form = Comparisons.form if result.inputs.are_comparisons else Form.of(result, None)
     has, wanted = Classes(tuple(form.options)), Classes().including(labels)
     same_labels = len(has.names) == len(wanted.names) and None not in map(has.find, labels)
     same_scale = scale in (None, result.options.scale or result.summary["scale"])

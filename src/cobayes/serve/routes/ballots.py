@@ -7,11 +7,12 @@ from fastapi import Request
 from pydantic import AliasChoices, BaseModel, ConfigDict, Discriminator, Field, Tag
 
 from cobayes.data.comparisons.matches import OWN
-from cobayes.serve import limits, people
+from cobayes.serve import limits
 from cobayes.serve.limits import Refusal
-from cobayes.serve.pairs import Preferences, subject_of
+from cobayes.serve.owner import people
 from cobayes.serve.routes.bodies import Id, Label, Share, Strict
-from cobayes.serve.snapshot import Snapshot
+from cobayes.serve.snapshots import Snapshot
+from cobayes.serve.snapshots.comparisons import Preferences, subject_of
 
 
 class Vote(Strict):

@@ -9,11 +9,12 @@ from pydantic import Field, StrictBool
 from starlette.responses import StreamingResponse
 
 from cobayes.io.store.manifest import read_manifest
-from cobayes.serve import limits, people, review
+from cobayes.serve import limits
 from cobayes.serve.campaign import Campaign
 from cobayes.serve.database import set_setting
 from cobayes.serve.limits import Refusal
-from cobayes.serve.progress import progress
+from cobayes.serve.owner import people, review
+from cobayes.serve.owner.progress import progress
 from cobayes.serve.routes.bodies import Count, Id, Offset, Plain, Reply, Short, Strict
 
 
@@ -54,6 +55,7 @@ def add(api: APIRouter, campaign: Campaign) -> None:
     async def set_the_instructions(instructions: Instructions) -> Reply:
         """Plain text, which every voter has in view."""
         await write(lambda db: set_setting(db, "instructions", instructions.text))
+        campaign.instructions = instructions.text
         return Reply(instructions)
 
     @api.get("/api/downloads", tags=["Owner"])

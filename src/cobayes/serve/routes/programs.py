@@ -12,18 +12,20 @@ from fastapi import APIRouter, Query, Request
 from pydantic import Field
 
 from cobayes.backends import choose
+from cobayes.data import extend
 from cobayes.data.text import as_text
 from cobayes.errors import DriftWarning
 from cobayes.io.journal import Arrival
 from cobayes.io.read import names
 from cobayes.pipeline.arrivals import with_table
-from cobayes.serve import limits, people, review
-from cobayes.serve.beliefs import votes_table
+from cobayes.serve import limits
 from cobayes.serve.campaign import enter
-from cobayes.serve.desk import Desk
 from cobayes.serve.limits import Refusal
+from cobayes.serve.owner import people, review
+from cobayes.serve.questions.desk import Desk
 from cobayes.serve.routes.ballots import Ballot, assessor_of, entry_of
 from cobayes.serve.routes.bodies import Cells, Id, Offset, Plain, Reply, Rows, Share, Strict
+from cobayes.serve.snapshots.beliefs import votes_table
 
 Many = Annotated[int, Field(ge=1, le=limits.OWNER.questions)]
 
@@ -84,7 +86,11 @@ def add(api: APIRouter, desk: Desk) -> None:
         def try_it() -> bool:
             backend = choose(saved=result.inputs)
             merged = with_table(result.inputs, kind, table, backend)
-            backend.encode(merged, result.options)
+            dataset = snapshot.parts[0].dataset
+            if merged.votes is not None and len(merged.votes) == dataset.codebook.rows:
+                extend(dataset, merged)  # which reads no vote again
+            else:
+                backend.encode(merged, result.options)
             return merged.holds_the_same(result.inputs)
 
         is_true_or_false = (

@@ -5,9 +5,10 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Request
 from starlette.responses import FileResponse
 
-from cobayes.serve import content, people
-from cobayes.serve.desk import Desk
 from cobayes.serve.limits import Refusal
+from cobayes.serve.owner import people
+from cobayes.serve.questions import content
+from cobayes.serve.questions.desk import Desk
 from cobayes.serve.routes.bodies import Id, Label, Reply, Strict
 
 

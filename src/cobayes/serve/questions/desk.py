@@ -9,11 +9,11 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from cobayes.serve import content
 from cobayes.serve.campaign import Campaign
-from cobayes.serve.forms import Form
 from cobayes.serve.limits import Refusal
-from cobayes.serve.people import OWNER
+from cobayes.serve.owner.people import OWNER
+from cobayes.serve.questions import content
+from cobayes.serve.questions.forms import Form
 
 Json = dict[str, Any]
 
@@ -33,7 +33,7 @@ class Desk:
             "name": name,
             "role": "owner" if name == OWNER else "voter",
             "title": self.campaign.folder.name,
-            "instructions": self.campaign.database.setting("instructions"),
+            "instructions": self.campaign.instructions,
             **{key: person[key] for key in ("answered", "skipped", "quota", "last")},
             "paused": bool(person["paused"]),
             "can_undo": person["last"] is not None,

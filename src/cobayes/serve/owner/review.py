@@ -13,11 +13,11 @@ from cobayes.compute import Bools
 from cobayes.data.text import as_text
 from cobayes.errors import InputError
 from cobayes.io.journal import Arrival
-from cobayes.serve.beliefs import label_text
 from cobayes.serve.campaign import Campaign, enter
-from cobayes.serve.desk import Json, task
 from cobayes.serve.limits import Refusal
-from cobayes.serve.progress import error_range
+from cobayes.serve.owner.progress import error_range
+from cobayes.serve.questions.desk import Json, task
+from cobayes.serve.snapshots.beliefs import label_text
 
 _PREVIEW = 200  # characters
 

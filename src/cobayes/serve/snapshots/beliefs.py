@@ -12,8 +12,7 @@ from cobayes.inputs import CONFIDENCE, Inputs
 from cobayes.model.shard import Shard
 from cobayes.model.votes import UNKNOWN
 from cobayes.result.items import judged_table
-from cobayes.serve.mixed import Mixed
-from cobayes.serve.snapshot import Items, Vote
+from cobayes.serve.snapshots.labels import Items, Part, Vote
 
 Row = dict[str, Any]
 
@@ -29,7 +28,7 @@ class Standing(NamedTuple):
     behind: int  # arrivals that the last fit lacks
 
 
-def current_rows(snapshot: Items | Mixed, standings: list[Standing]) -> list[Row]:
+def current_rows(snapshot: Items, standings: list[Standing]) -> list[Row]:
     """Empty for an item that the result does not have."""
     rows = {each.item: snapshot.part(each.item).row(each.item) for each in standings}
     for part in snapshot.parts:
@@ -40,14 +39,14 @@ def current_rows(snapshot: Items | Mixed, standings: list[Standing]) -> list[Row
     return [rows[each.item] for each in standings]
 
 
-def _moved(snapshot: Items, now: Standing, before: Row, after: Row) -> Row:
+def _moved(part: Part, now: Standing, before: Row, after: Row) -> Row:
     """Claims, rules and the like are in the fit alone, so its odds are moved and not replaced."""
-    items, saved = snapshot.result.items, snapshot.row(now.item)
+    items, saved = part.result.items, part.row(now.item)
     row = {name: after.get(name, saved.get(name)) for name in items.columns}
     row["item"] = saved["item"] if saved else retype(pl.Series([now.item]), items["item"].dtype)[0]
     if now.answer is not None:
-        row |= {"known": True} | _values(snapshot, now.answer)
-    if not (classes := snapshot.result.summary["classes"]):
+        row |= {"known": True} | _values(part, now.answer)
+    if not (classes := part.result.summary["classes"]):
         return row
     columns = [f"p_{name}" for name in classes]
     odds = np.array([after[name] for name in columns])
@@ -57,21 +56,21 @@ def _moved(snapshot: Items, now: Standing, before: Row, after: Row) -> Row:
         odds *= [(saved[name] + _TINY) / (before[name] + _TINY) for name in columns]
     p = odds / odds.sum()
     leaders = np.flatnonzero(p >= p.max() - _TIE)
-    label = snapshot.dataset.labels[int(leaders[0])]
+    label = part.dataset.labels[int(leaders[0])]
     verdict = {"label": label, "confidence": float(p.max()), "tie": len(leaders) > 1}
     return row | verdict | dict(zip(columns, p.tolist(), strict=True))
 
 
-def _judged(snapshot: Items, votes: dict[str, dict[str, Vote]]) -> dict[str, Row]:
+def _judged(part: Part, votes: dict[str, dict[str, Vote]]) -> dict[str, Row]:
     """By item, from its votes and its columns alone."""
     if not votes:
         return {}
     nobody = {"?": (None, None)}  # keeps an item without votes in the batch
     rows = [(item, who, *vote) for item in votes for who, vote in (votes[item] or nobody).items()]
-    codes = {item: code for item in votes if (code := snapshot.code(item)) is not None}
-    described = snapshot.dataset.items[list(codes.values())]
+    codes = {item: code for item in votes if (code := part.code(item)) is not None}
+    described = part.dataset.items[list(codes.values())]
     described = described.with_columns(pl.Series("item", list(codes), pl.String))
-    model = snapshot.result.model
+    model = part.result.model
     batch = model.schema.encode(Inputs(votes_table(rows), described if codes else None))
     shard = Shard(batch.votes, np.full(len(batch.items), UNKNOWN, np.int32))
     table = judged_table(batch.items, model.judge(batch, shard), shard.per_item, shard.known)
@@ -85,12 +84,12 @@ def votes_table(rows: Sequence[tuple[object, ...]]) -> pl.DataFrame:
     return table if table[CONFIDENCE].count() else table.drop(CONFIDENCE)
 
 
-def _values(snapshot: Items, answer: str) -> Row:
+def _values(part: Part, answer: str) -> Row:
     """Those of a rating that is known."""
-    places = snapshot.result.model.schema.scale.places
+    places = part.result.model.schema.scale.places
     if places is None:
         return {}
-    code = Classes(tuple(snapshot.labels)).find(answer)
+    code = Classes(tuple(part.labels)).find(answer)
     value = float(answer) if code is None else float(places[code])
     return dict.fromkeys(("value", "value_low", "value_high"), value)
 

@@ -19,10 +19,10 @@ from cobayes.io.store import Folder
 from cobayes.result.ask.advice import Advice
 from cobayes.result.ask.tasks import blind_columns
 from cobayes.result.result import Result
-from cobayes.serve.content import as_cells, for_people
-from cobayes.serve.forms import Form
 from cobayes.serve.limits import Refusal
-from cobayes.serve.snapshot import Snapshot
+from cobayes.serve.questions.content import as_cells, for_people
+from cobayes.serve.questions.forms import Form
+from cobayes.serve.snapshots import Snapshot
 
 _SPARES = 5_000  # pairs drawn for each fit, of all that could be asked
 _NAMES = "item", "model", "system", "name", "id"
@@ -82,7 +82,7 @@ def read_rivals(source: Source) -> pl.DataFrame:
     return table
 
 
-class Pairs(Snapshot):
+class Comparisons(Snapshot):
     """With `rivals`, only those are asked about. Otherwise any two items are, by their names."""
 
     form = Preferences("preference", ["left", "tie", "right"])

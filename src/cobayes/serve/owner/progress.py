@@ -27,8 +27,8 @@ def progress(campaign: Campaign) -> dict[str, Any]:
         "arrived": (snapshot.arrived + gain) // each,
         "voted_items": int((table["votes"] > 0).sum()) // each,
         "known": summary["known"],
-        "settled": snapshot.settled(),
-        "labels": snapshot.label_counts(),
+        "settled": snapshot.settled,
+        "labels": snapshot.label_counts,
         "error": error_range(summary),
         "advice": campaign.router.plan.advice,
         "lines": [

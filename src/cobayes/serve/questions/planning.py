@@ -1,18 +1,19 @@
 """What to ask each person until the next fit, and whether to go on."""
 
 import re
+from array import array
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from cobayes.compute import Ints
 from cobayes.errors import InputError
 from cobayes.result.ask.advice import Advice
 from cobayes.result.words import counted, some_names
-from cobayes.serve.snapshot import Snapshot
+from cobayes.serve.snapshots import Snapshot
 
 _FEWEST, _MOST = 5, 2_000  # questions planned for each person
 _ADVISED = 500  # questions that the advice is about
@@ -31,16 +32,13 @@ class Plan:
         self.advice: dict[str, Any] | None = None
         self._asked = np.zeros(len(snapshot.spares), np.uint8)  # since the fit
         self._stale: set[str] = set()
-        self._barred: dict[str, Ints] = {}
+        self._barred: dict[str, array[int]] = {}  # places
         if not snapshot.result.summary["votes"]:
             return
         people = [name for name in people if name in snapshot.assessors]
         try:
-            weak = (
-                self._weak(self.extend(people, int(np.clip(2 * pace, _FEWEST, _MOST))))
-                if people
-                else []
-            )
+            depth = int(np.clip(2 * pace, _FEWEST, _MOST))
+            weak = self._weak(self.extend(people, depth)) if people else []
             advice = snapshot.next(_ADVISED, None, None)[1]
             self.advice = {"stop": advice.stop, "text": _in_words(advice, weak), "pause": weak}
         except InputError as error:  # the spares still serve
@@ -58,11 +56,11 @@ class Plan:
         self.count(subject)
 
     def offers(self, person: str) -> Iterator[str]:
-        yield from [each for each in self.queues.get(person, ()) if each not in self._stale]
+        yield from filterfalse(self._stale.__contains__, list(self.queues.get(person, ())))
         if person not in self._barred:
-            self._barred[person] = self.snapshot.voted_by(person)
+            self._barred[person] = array("q", self.snapshot.voted_by(person).tobytes())
         asked = self._asked.copy()
-        asked[self._barred[person]] = _NEVER
+        asked[np.array(self._barred[person])] = _NEVER
         while len(asked) and asked[place := int(asked.argmin())] < _NEVER:
             asked[place] = _NEVER
             yield self.snapshot.spares[place]
@@ -71,7 +69,7 @@ class Plan:
         """Never offer it to them again."""
         self.queues.get(person, {}).pop(subject, None)
         if person in self._barred and (place := self.snapshot.place(subject)) is not None:
-            self._barred[person] = np.append(self._barred[person], place)
+            self._barred[person].append(place)
 
     def count(self, subject: str) -> None:
         """Someone has been asked about it."""

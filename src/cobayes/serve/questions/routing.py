@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from math import inf
 
-from cobayes.serve.planning import Plan
+from cobayes.serve.questions.planning import Plan
 
 RESERVED = 600.0  # seconds for which a question is kept for the one who was asked
 _PATIENCE = 30.0  # seconds after which it is shared with someone who has nothing else to do

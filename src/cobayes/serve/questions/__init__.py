@@ -1,0 +1,1 @@
+"""Who is asked what, what they are shown, and which answers are taken."""
