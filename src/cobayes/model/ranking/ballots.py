@@ -103,11 +103,10 @@ class Ballots:
         most = max(_ECHO_VOTES, _OF_EACH * self.n_judges)
         matches = sample_items(np.diff(self.starts), most)
         votes = Votes(self.starts, self.judge, self.label, self.n_judges, 3)
-        votes, firsts = votes.take(matches), ~self.again[votes.rows(matches)]
+        firsts = ~self.again[votes.rows(matches)]
         if firsts.sum() <= len(matches):
             return NO_ECHOES
-        votes = votes.part(np.append(0, np.cumsum(firsts))[votes.starts], np.flatnonzero(firsts))
-        return find_echoes(*count_meetings(votes), trusted)
+        return find_echoes(*count_meetings(votes.take(matches).where(firsts)), trusted)
 
 
 class Voices(NamedTuple):

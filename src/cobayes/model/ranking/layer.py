@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cobayes.compute import Floats, Ints
+from cobayes.model.logodds import sigmoid
 from cobayes.model.observe import Items
 from cobayes.model.observe.comparisons.judges import Judges
 from cobayes.model.observe.comparisons.kernel import (
@@ -90,8 +91,8 @@ class Layer:
 def outcomes(x: Floats, variance: Floats, band: Floats | float) -> Floats:
     """[vote, label] for an x with that mean and variance."""
     flat = flattened(variance)
-    first, second = (np.exp(-np.logaddexp(0, flat * (band - side))) for side in (x, -x))
-    return np.column_stack([first, np.maximum(1 - first - second, 0) * (band > 0), second])
+    first, second = (sigmoid(flat * (side - band)) for side in (x, -x))
+    return np.stack([first, np.maximum(1 - first - second, 0) * (band > 0), second], axis=-1)
 
 
 def shard_of(votes: PairVotes) -> Shard:

@@ -19,10 +19,10 @@ from cobayes.io.read.comparisons.answers import shown_with
 from cobayes.io.read.formats import is_path
 from cobayes.io.store.outputs import check_output
 from cobayes.io.write import write_table
-from cobayes.model.ranking.order import Order
+from cobayes.model.ranking.planning.order import Order
 from cobayes.model.ranking.pairs import Pairs
-from cobayes.model.ranking.panel import ANY, Panel, Rota, are_nested, information
-from cobayes.model.ranking.planning import Choices, Plan, Track, plan
+from cobayes.model.ranking.planning.panel import ANY, Choices, Panel, Rota, are_nested, information
+from cobayes.model.ranking.planning.greedy import Plan, Track, plan
 from cobayes.model.ranking.ranking import KNOWN
 from cobayes.model.ranking.scores import Scores
 from cobayes.pipeline.comparisons import Tournament
@@ -267,11 +267,8 @@ def _linked(tournament: Tournament, allowed: Choices | None) -> tuple[Scores, Fl
     Groups whose own pairs form a circle, or that have their own prompts, were meant to be apart.
     The others, like an item without a vote, have only not met the largest yet.
     """
-    scores, ballots, panel = (
-        tournament.ranking.scores,
-        tournament.matches.ballots,
-        tournament.ranking.panel,
-    )
+    scores, panel = tournament.ranking.scores, tournament.ranking.panel
+    ballots = tournament.matches.ballots
     group, sizes = scores.group, np.bincount(scores.group)
     if allowed:
         ends = group[np.column_stack([allowed.first, allowed.second])]
@@ -288,29 +285,19 @@ def _linked(tournament: Tournament, allowed: Choices | None) -> tuple[Scores, Fl
 
 def _tracks(tournament: Tournament, scores: Scores, joining: Floats, rota: Rota) -> list[Track]:
     """What a panel is off by, only the trusted can settle."""
-    ranking, beliefs, parts = tournament.ranking, tournament.beliefs, tournament.parts
+    ranking, (ours, theirs) = tournament.ranking, tournament.parts
     crowd, trusted = (
         np.flatnonzero((ranking.is_trusted == each) & (rota.room > 0)) for each in (False, True)
     )
-    if not (ranking.trusted and beliefs.trusted):
-        return [
-            Track(
-                Panel(ranking.panel, ranking.panel.unit, parts[0], beliefs.panel, crowd, rota),
-                scores,
-            )
-        ]
-    layer = ranking.trusted
-    theirs = layer.scores.times(layer.unit).uncertainty
+    if not (layer := ranking.trusted):
+        return [Track(Panel(ranking.panel, ranking.panel.unit, ours, crowd, rota), scores)]
+    bias = layer.scores.times(layer.unit).uncertainty
     unit = layer.unit * max(float(layer.judges.centre[-2]), 1e-3)
+    noise = replace(scores, uncertainty=scores.uncertainty - bias)
+    doubt = replace(scores, uncertainty=bias + joining)
     return [
-        Track(
-            Panel(ranking.panel, unit, parts[0], beliefs.panel, crowd, rota),
-            replace(scores, uncertainty=scores.uncertainty - theirs),
-        ),
-        Track(
-            Panel(layer, layer.unit, parts[1], beliefs.trusted, trusted, rota),
-            replace(scores, uncertainty=theirs + joining),
-        ),
+        Track(Panel(ranking.panel, unit, ours, crowd, rota), noise),
+        Track(Panel(layer, layer.unit, theirs, trusted, rota), doubt),
     ]
 
 

@@ -9,9 +9,9 @@ import pytest
 
 import cobayes
 from cobayes import InputError
-from cobayes.model.ranking.order import Order
-from cobayes.model.ranking.panel import Question, information
-from cobayes.model.ranking.planning import Track, plan
+from cobayes.model.ranking.planning.order import Order
+from cobayes.model.ranking.planning.panel import Question, information
+from cobayes.model.ranking.planning.greedy import Track, plan
 from cobayes.model.ranking.scores import Scores
 
 SHARPNESS = {"keen": 2.0, "fair": 1.0, "dull": 0.7, "blind": 0.0}
@@ -79,7 +79,7 @@ def test_some_pairs_stand_for_all_among_many_items(monkeypatch):
         np.random.default_rng(0).normal(size=600), np.full(600, 0.1), np.zeros(600, int)
     )
     exact = Order.of(scores).errors()
-    monkeypatch.setattr("cobayes.model.ranking.order._MOST_PAIRS", 12_000)
+    monkeypatch.setattr("cobayes.model.ranking.planning.order._MOST_PAIRS", 12_000)
     assert len(Order.of(scores).first) < 12_000
     assert Order.of(scores).errors() == pytest.approx(exact, rel=0.05)
 
@@ -100,11 +100,11 @@ def test_a_plan_starts_with_the_best_pair_and_knows_its_exact_gain():
     class Even:
         has_judges = True
 
-        def at_best(self, gap, judge):
-            return np.full(len(gap), 0.25), 0 * judge
+        def at_best(self, choices, gap):
+            return np.full(len(gap), 0.25), 0 * choices.judge
 
-        def offer(self, *_):
-            return Question(0, -1, 0.25)
+        def offer(self, choices, gap):
+            return [Question(*pair, 0, -1, 0.25) for pair in zip(*choices[:2], strict=True)]
 
         def has_room(self, judge):
             return True

@@ -4,30 +4,23 @@ The loss is a sum over pairs of the variance of their gaps, each weighted by its
 `Order`. Questions are chosen greedily, in rounds within which no item comes twice.
 """
 
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from cobayes.compute import Floats, Ints
-from cobayes.model.ranking.order import Order
-from cobayes.model.ranking.panel import ANY, Panel, Question
+from cobayes.model.ranking.planning.order import Order
+from cobayes.model.ranking.planning.panel import ANY, Choices, Panel, Question
 from cobayes.model.ranking.scores import Scores
 
 _MOST_DENSE = 200  # items, up to which every pair is weighed, by the whole covariance
 _NEAR_BEST = 0.6  # of a round's best merit, which its other questions must reach
 _TRIED = 3  # choices for each question
 _PATIENCE = 5  # rounds without a question, after which no more are drawn
-
-
-class Choices(NamedTuple):
-    """Each [question]."""
-
-    first: Ints
-    second: Ints
-    judge: Ints  # or `ANY`
-    prompt: Ints  # or `ANY`
 
 
 class Plan(NamedTuple):
@@ -67,48 +60,51 @@ def plan(order: Order, tracks: list[Track], cost: Floats, n: int, allowed: Choic
 
     fixed = allowed or (_every_pair(scores) if is_dense else None)
     left = np.ones((len(tracks), len(fixed.first) if fixed else 0))
-    chosen: list[tuple[int, ...]] = []
+    chosen: list[_Offer] = []
     removed, whole, idle = list[float](), loss(tracks) + 1e-300, 0
     reach = loss([track for track in tracks if track.panel.has_judges]) / whole
     while len(chosen) < n and idle < (np.inf if fixed else _PATIENCE):
         wanted = n - len(chosen)
         choices = fixed or _neighbours(scores, stakes, tracks, wanted, random)
         left = left if fixed else np.ones((len(tracks), len(choices.first)))
-        if (offers := _offers(scores, stakes, tracks, cost, choices, left, wanted)) is None:
+        gap = scores.mean[choices.first] - scores.mean[choices.second]
+        if (offers := _offers(tracks, stakes, cost, choices, gap, left, wanted)) is None:
             break
-        busy, told = set[int](), [list[tuple[int, int, float]]() for _ in tracks]
-        gains, before = [], loss(tracks)
-        for merit, gain, t, row, question in offers:
-            pair = int(choices.first[row]), int(choices.second[row])
-            if merit < _NEAR_BEST * offers[0].merit or len(chosen) == n:
-                break
-            panel, asked = tracks[t].panel, busy.isdisjoint(pair) and question
-            if asked and not panel.has_room(asked.judge):  # the next best judge takes it
-                gap = scores.mean[pair[0]] - scores.mean[pair[1]]
-                asked = panel.offer(pair, gap, choices.judge[row], choices.prompt[row]) or False
-            if asked:
-                panel.ask(pair, asked)
-                busy.update(pair)
-                told[t].append((*pair, asked.precision))
-                chosen.append((*pair, asked.judge, asked.prompt, row))
-                gains.append(gain * asked.precision / question.precision)
-        for track, each in zip(tracks, told, strict=True):
-            track.doubt = _after(track.doubt, np.reshape(each, (-1, 3)))
-        removed += [
-            gain * (before - loss(tracks)) / (sum(gains) or 1) for gain in gains
-        ]  # they overlap
-        idle = 0 if busy else idle + 1
+        before, taken = loss(tracks), list(islice(_round(offers, tracks, choices, gap), wanted))
+        for t, track in enumerate(tracks):
+            track.doubt = _after(track.doubt, [each.question for each in taken if each.track == t])
+        overlap = (before - loss(tracks)) / (sum(each.gain for each in taken) or 1)
+        removed += [each.gain * overlap for each in taken]
+        chosen += taken
+        idle = 0 if taken else idle + 1
 
-    *columns, rows = np.array(chosen, np.int64).reshape(-1, 5).T
+    *columns, rows = np.array([(*c.question[:4], c.row) for c in chosen], int).reshape(-1, 5).T
     return Plan(Choices(*columns), rows, np.maximum(removed, 0) / whole, reach)
 
 
+def _round(
+    offers: list[_Offer], tracks: list[Track], choices: Choices, gap: Floats
+) -> Iterator[_Offer]:
+    """Ask the best `offers`, with no item twice."""
+    busy = set[int]()
+    for merit, gain, t, row, offered in offers:
+        if merit < _NEAR_BEST * offers[0].merit:
+            break
+        panel, asked = tracks[t].panel, offered if busy.isdisjoint(offered[:2]) else None
+        if asked and not panel.has_room(asked.judge):  # the next best judge takes it
+            (asked,) = panel.offer(choices.take(np.array([row])), gap[[row]])
+        if asked:
+            panel.ask(asked)
+            busy.update(asked[:2])
+            yield _Offer(merit, gain * asked.precision / offered.precision, t, row, asked)
+
+
 def _offers(
-    scores: Scores,
-    stakes: Floats,
     tracks: list[Track],
+    stakes: Floats,
     cost: Floats,
     choices: Choices,
+    gap: Floats,
     left: Floats,
     wanted: int,
 ) -> list[_Offer] | None:
@@ -116,33 +112,43 @@ def _offers(
 
     `left` [track, choice] is what trying a choice has left of its promise, and is updated.
     """
-    gap = scores.mean[choices.first] - scores.mean[choices.second]
-    value = [_value(track.doubt, stakes, choices) for track in tracks]
-    variance = [track.doubt.gap_variance(choices.first, choices.second) for track in tracks]
-    promise = np.zeros(left.shape)
+    value, variance, promise = np.zeros((3, *left.shape))
     for t, track in enumerate(tracks):
-        precision, judge = track.panel.at_best(gap, choices.judge)
+        value[t] = _value(track.doubt, stakes, choices)
+        variance[t] = track.doubt.gap_variance(choices.first, choices.second)
+        precision, judge = track.panel.at_best(choices, gap)
         promise[t] = precision * value[t] / (1 + precision * variance[t]) / cost[judge]
-    merit = (promise * left).ravel()
-    if not len(places := np.flatnonzero(merit > _NEAR_BEST**2 * merit.max(initial=0))):
+    most = _TRIED * min(wanted, len(stakes) // 2) + _TRIED**2
+    if not (tried := _shortlist(promise * left, choices, most)):
         return None
-    most = _TRIED * min(wanted, len(scores.mean) // 2) + _TRIED**2
-    offers, tried, n_tried = [], Counter[int](), 0
-    for place in places[np.argsort(-merit[places], kind="stable")][: 50 * most].tolist():
-        t, row = divmod(place, len(gap))
-        pair = int(choices.first[row]), int(choices.second[row])
-        if max(tried[pair[0]], tried[pair[1]]) > _TRIED:
+    offers = []
+    for t, track in enumerate(tracks):
+        if not len(rows := np.array([row for each, row in tried if each == t])):
             continue
-        question = tracks[t].panel.offer(pair, gap[row], choices.judge[row], choices.prompt[row])
-        left[t, row] = 0
-        if question:
-            gain = question.precision * value[t][row] / (1 + question.precision * variance[t][row])
-            offers.append(_Offer(gain / cost[question.judge], gain, t, row, question))
-            left[t, row] = offers[-1].merit / promise[t, row]
-            tried.update(pair)
-            if (n_tried := n_tried + 1) == most:
-                break
+        left[t, rows] = 0
+        for row, asked in zip(rows, track.panel.offer(choices.take(rows), gap[rows]), strict=True):
+            if asked:
+                gain = asked.precision * value[t, row] / (1 + asked.precision * variance[t, row])
+                offers.append(_Offer(gain / cost[asked.judge], gain, t, row, asked))
+                left[t, row] = offers[-1].merit / promise[t, row]
     return sorted(offers, key=lambda offer: -offer.merit)
+
+
+def _shortlist(merit: Floats, choices: Choices, most: int) -> list[tuple[int, int]]:
+    """The tracks and rows of the `most` best in `merit` [track, choice], and few on any item."""
+    places = np.flatnonzero(merit > _NEAR_BEST**2 * merit.max(initial=0))
+    places = places[np.argsort(-merit.ravel()[places], kind="stable")][: 50 * most]
+    tracks, rows = np.unravel_index(places, merit.shape)
+    columns = (each.tolist() for each in (tracks, rows, choices.first[rows], choices.second[rows]))
+    kept, times = [], defaultdict[int, int](int)
+    for track, row, first, second in zip(*columns, strict=True):
+        if times[first] <= _TRIED and times[second] <= _TRIED:
+            times[first] += 1
+            times[second] += 1
+            kept.append((track, row))
+            if len(kept) == most:
+                break
+    return kept
 
 
 def _stakes(order: Order, is_dense: bool) -> Floats:
@@ -162,9 +168,10 @@ def _value(doubt: Scores, stakes: Floats, choices: Choices) -> Floats:
     return replace(doubt, uncertainty=reach).gap_variance(choices.first, choices.second)
 
 
-def _after(doubt: Scores, told: Floats) -> Scores:
-    """A Kalman step for rows of two items and the precision of a vote on them. No item recurs."""
-    (first, second), noise = told[:, :2].T.astype(np.int64), 1 / told[:, 2]
+def _after(doubt: Scores, asked: list[Question]) -> Scores:
+    """A Kalman step for their answers. No item recurs."""
+    told = np.reshape(asked, (-1, len(Question._fields)))
+    (first, second), noise = told[:, :2].T.astype(np.int64), 1 / told[:, -1]
     if doubt.covariance is None:
         variance, total = doubt.variance.copy(), doubt.gap_variance(first, second) + noise
         for side in (first, second):

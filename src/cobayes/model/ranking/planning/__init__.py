@@ -1,0 +1,1 @@
+"""Which comparisons to ask for next, and of whom."""
