@@ -38,8 +38,8 @@ class Part:
         self.form = Form.of(result, ends)
         self.ids = as_text(result.items["item"])
         self.labels = as_text(self.dataset.labels).to_list()
-        same = (part._codes for part in last if part.ids.equals(self.ids))
-        self._codes: dict[str, int] = next(same, None) or _index(self.ids)
+        same = [part._codes for part in last if part.ids.equals(self.ids)]
+        self._codes: dict[str, int] = same[0] if same else _index(self.ids)
         self._aliases = self.dataset.codebook.items.aliases
         self._names = as_text(self.dataset.assessors["assessor"]).fill_null("").to_list()
         self._assessors = {name: code for code, name in enumerate(self._names)}

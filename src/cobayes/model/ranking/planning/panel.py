@@ -142,7 +142,7 @@ class Panel:
             n = len(matches.get(prompt, ()))
             others = (each.get(prompt, 0) - (n > 0 and prompt >= 0) for each in (ours, theirs))
             added = (1 - luck) / (1 + (n - 1) * luck) / (1 + n * luck)
-            return added * _unrepeated(quirks, share, *others)
+            return float(added * _unrepeated(quirks, share, *others))
 
         options = self._options(ours, theirs) if prompt == ANY else [prompt]
         for each in sorted(options, key=novelty, reverse=True):
@@ -160,7 +160,7 @@ class Panel:
 
     def _free(self) -> Ints:
         """Those who have room, the best first."""
-        return self._members[self._rota.room[self._members] >= 1]
+        return self._members.compress(self._rota.room[self._members] >= 1)
 
     def _precision(self, gap: Floats, judge: Ints) -> Floats:
         return information(self.layer, gap / self.unit, judge) / self.unit**2
