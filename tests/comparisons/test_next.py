@@ -9,9 +9,9 @@ import pytest
 
 import cobayes
 from cobayes import InputError
+from cobayes.model.ranking.planning.greedy import Track, plan
 from cobayes.model.ranking.planning.order import Order
 from cobayes.model.ranking.planning.panel import Question, information
-from cobayes.model.ranking.planning.greedy import Track, plan
 from cobayes.model.ranking.scores import Scores
 
 SHARPNESS = {"keen": 2.0, "fair": 1.0, "dull": 0.7, "blind": 0.0}

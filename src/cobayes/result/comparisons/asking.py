@@ -19,10 +19,10 @@ from cobayes.io.read.comparisons.answers import shown_with
 from cobayes.io.read.formats import is_path
 from cobayes.io.store.outputs import check_output
 from cobayes.io.write import write_table
-from cobayes.model.ranking.planning.order import Order
 from cobayes.model.ranking.pairs import Pairs
-from cobayes.model.ranking.planning.panel import ANY, Choices, Panel, Rota, are_nested, information
 from cobayes.model.ranking.planning.greedy import Plan, Track, plan
+from cobayes.model.ranking.planning.order import Order
+from cobayes.model.ranking.planning.panel import ANY, Choices, Panel, Rota, are_nested, information
 from cobayes.model.ranking.ranking import KNOWN
 from cobayes.model.ranking.scores import Scores
 from cobayes.pipeline.comparisons import Tournament
