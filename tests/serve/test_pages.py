@@ -25,6 +25,10 @@ MARKUP = "<u onclick=x>a/b?c#d&amp;%20'\""
 READY = ".asker[aria-busy=false]"
 PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
 ANSWERS = "**/api/me/answers/*"
+HURRY = """{
+  const wait = setTimeout;
+  setTimeout = (then, ms, ...more) => wait(then, ms <= 300 ? 0 : ms, ...more);
+}"""
 
 
 class Site:
@@ -45,8 +49,11 @@ class Site:
         token = self.api("POST", "people", {"name": name, **more})["token"]
         return f"{self.url}#token={token}"
 
-    def open(self, link, context=None, **device):
+    def open(self, link, context=None, *, hurried=True, **device):
+        """If `hurried`, it skips the short pauses, such as that for reading a question."""
         page = (context or self.browser.new_context(reduced_motion="reduce", **device)).new_page()
+        if hurried:
+            page.add_init_script(HURRY)
         page.on("pageerror", lambda error: self.faults.append(error))
         page.on("console", lambda note: "to load resource" in note.text or self.faults.append(note))
         page.goto(link)
@@ -155,7 +162,7 @@ def test_a_held_key_and_a_double_tap_vote_once(site):
         page.keyboard.up(key)
     assert len(site.votes("heavy")) == 2
 
-    phone = site.open(link, **PHONE)
+    phone = site.open(link, hurried=False, **PHONE)
     asked(phone)
     check_layout(phone)
     box = phone.locator(".choice").first.bounding_box()
