@@ -11,17 +11,9 @@ import polars as pl
 from cobayes.data.statements import has_triples
 from cobayes.data.text import as_text
 from cobayes.errors import InputError
-from cobayes.graph.terms.identity import (
-    preferred_names,
-    versions_quoted,
-)
+from cobayes.graph.terms.identity import preferred_names, versions_quoted
 from cobayes.graph.terms.respelling import idle_rules, near_misses, respelled, terms_of
-from cobayes.graph.terms.spelling import (
-    background,
-    local_name,
-    meanings,
-    refuse_undeclared,
-)
+from cobayes.graph.terms.spelling import background, local_name, meanings, refuse_undeclared
 from cobayes.inputs import TRIPLE, Inputs
 from cobayes.io.read import Source, source_name
 from cobayes.io.read.formats import source_list

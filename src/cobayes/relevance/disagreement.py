@@ -31,9 +31,8 @@ def discrepancy(
     `popularity` (over subjects with three candidates and a sentence) and log `familiarity` (over
     pairs). Relations are pooled; the paper used professions alone. `plots` names a folder.
     """
-    require("scipy", "relevance", "the discrepancy analysis")
-    if plots is not None:
-        require("matplotlib", "plots", "drawing plots")
+    extras = ["relevance"] if plots is None else ["relevance", "plots"]
+    require("the discrepancy analysis", *extras)
     task = Task(train=train, kb=kb, sentences=sentences, true=true, progress=progress)
     linked = np.zeros(len(task.candidates.subjects), np.int64)
     for subjects in task.corpus.sentences(lambda passages: passages.subject):

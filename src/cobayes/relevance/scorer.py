@@ -12,6 +12,8 @@ from cobayes.errors import InputError
 Tables = dict[str, pl.DataFrame]
 Arrays = dict[str, NDArray[Any]]
 
+_MODULES = {"relevance": "sklearn", "plots": "matplotlib"}  # that each extra installs
+
 
 class Scorer(Protocol):
     """Made from candidates, their corpus and, when loaded, what was `learned` before.
@@ -29,6 +31,8 @@ class Scorer(Protocol):
         """`score`, `expected` and whatever else the model can say of each of `rows`."""
 
 
-def require(module: str, extra: str, purpose: str) -> None:
-    if find_spec(module) is None:
-        raise InputError(f"{purpose} needs the extra {extra!r}: pip install 'cobayes[{extra}]'")
+def require(purpose: str, *extras: str) -> None:
+    if not all(find_spec(_MODULES[extra]) for extra in extras):
+        raise InputError(
+            f"{purpose} needs more packages: pip install 'cobayes[{','.join(extras)}]'"
+        )

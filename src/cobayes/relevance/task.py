@@ -131,7 +131,7 @@ def model_named(name: str) -> Callable[[Candidates, Corpus, Tables | None], Scor
         raise InputError(f"no model {name!r}. Choose from {', '.join(MODELS)}.")
     if name == "default":
         return DefaultScorer
-    require("sklearn", "relevance", f"the model {name}")
+    require(f"the model {name}", "relevance")
     from cobayes.relevance.fiddlehead import Fiddlehead
 
     return partial(Fiddlehead, crowdsourcing=name == "fiddlehead")

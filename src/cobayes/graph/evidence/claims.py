@@ -12,6 +12,7 @@ from cobayes.data.vocabulary import Vocabulary
 from cobayes.errors import InputError
 from cobayes.graph.evidence import containment
 from cobayes.graph.evidence.coded import Coded, is_claimed, teachers
+from cobayes.graph.terms.coding import codes
 from cobayes.graph.terms.literals import by_value
 from cobayes.graph.terms.notations import quantities
 from cobayes.inputs import TRIPLE, Inputs
@@ -36,7 +37,7 @@ def build_claims(
     rows, name = inputs.claims, inputs.names.get("claims", "claims")
     if rows is None or dataset.claimed is None or rows.is_empty():
         raise InputError(f"{name}: holds no claims; give rows of source, subject, relation, object")
-    _, source = _sources(rows)
+    _, source = _numbered(rows["source"])
     if len(gaps := np.flatnonzero(source < 0)):
         raise InputError(
             f"{name}: claim {gaps[0] + 1} lacks a source; fill it in or remove the row"
@@ -46,15 +47,14 @@ def build_claims(
     claimed = coded.items.filter(is_claimed(dataset)[coded.items["code"]])
     trusted = containment.trusted_rivals(coded, claimed)
     is_ruled = coded.terms.spelling.gather(trusted["relation"]).is_in(list(functional))
-    trusted = trusted.filter(~is_ruled)
+    trusted = trusted.filter(~is_ruled)  # the logical model refutes their rivals
     items = pl.concat([dataset.items.select(TRIPLE), coded.terms.spelled(trusted)])
-    subjects, relations, objects = (Vocabulary().add([items[term]]) for term in TRIPLE)
-    subject, relation, value = (codes[0] for _, codes, _ in (subjects, relations, objects))
+    (_, subject), (relations, relation), (objects, value) = map(_numbered, items)
     whole = np.flatnonzero((subject >= 0) & (relation >= 0) & (value >= 0))
-    language = items["object"].str.extract(r'"@([A-Za-z0-9-]+)$').str.to_lowercase()
-    tongue = language.rank("dense").fill_null(0).to_numpy().astype(np.int64)
+    tags = items["object"].str.extract(r'"@([A-Za-z0-9-]+)$').str.to_lowercase()
+    language = codes(tags.rank("dense").fill_null(0))[whole]
     pair = np.full(len(items), -1)
-    pair[whole] = Grouping.by(Grouping.by(subject[whole], relation[whole]).of, tongue[whole]).of
+    pair[whole] = Grouping.by(Grouping.by(subject[whole], relation[whole]).of, language).of
     item = np.flatnonzero(np.isin(pair, pair[dataset.claimed]))
     item = item[np.argsort(pair[item], kind="stable")]
     used, relation = np.unique(relation[item], return_inverse=True)
@@ -67,11 +67,11 @@ def build_claims(
     np.fmax.at(confidence, claims.of, _confidences(rows, name))
 
     # A typed literal is its number in quotes, and then its datatype.
-    plain = as_numbers(objects[0].ids.str.replace(r'^"([^"]*)"\^\^.*$', "$1"))
-    worth = by_value(objects[0].ids)
+    plain = as_numbers(objects.str.replace(r'^"([^"]*)"\^\^.*$', "$1"))
+    worth = by_value(objects)
     numbers = quantities(worth).fill_null(plain).to_numpy()
     number = np.where(np.isfinite(numbers), numbers, np.nan)[value[item]]
-    is_functional = relations[0].ids.gather(used).is_in(list(functional)).to_numpy()
+    is_functional = relations.gather(used).is_in(list(functional)).to_numpy()
     candidates = pl.concat([coded.items.select(TRIPLE), trusted])[np.searchsorted(whole, item)]
     candidates = candidates.with_columns(
         pair=pairs.of,
@@ -113,7 +113,8 @@ def claim_frames(
     """
     belief = claims.belief if probability is None else claims.table.of_items(probability, 1.0)
     assert inputs.claims is not None
-    names = retype(_sources(inputs.claims)[0], inputs.claims["source"].dtype).alias("source")
+    given = inputs.claims["source"]
+    names = retype(_numbered(given)[0], given.dtype).alias("source")
     return {
         "sources": _source_frame(claims, names, belief),
         "relations": _relation_frame(claims, dataset.items["relation"]),
@@ -142,9 +143,10 @@ def claim_shares(claims: Claims) -> pl.DataFrame:
     return pl.concat(named, how="diagonal").filter(pl.col("code") < table.n_items)
 
 
-def _sources(rows: pl.DataFrame) -> tuple[pl.Series, Ints]:
-    vocabulary, (codes,), _ = Vocabulary().add([rows["source"]])
-    return vocabulary.ids, codes
+def _numbered(names: pl.Series) -> tuple[pl.Series, Ints]:
+    """The distinct names, and the place of each row's among them, or -1."""
+    vocabulary, (places,), _ = Vocabulary().add([names])
+    return vocabulary.ids, places
 
 
 def _confidences(rows: pl.DataFrame, name: str) -> Floats:
