@@ -273,7 +273,7 @@ def _infer(
     if material:
         from cobayes.model.terms.content import Content
 
-        content = Content(material, problem.shards.cast, problem.tuning)
+        content = Content(material, problem.shards, problem.tuning)
     context.terms = [*context.terms, *([content] if content else []), *statements]
     found = infer(problem, sweeps=sweeps, progress=progress)
     if content is None or content.yardstick is None:

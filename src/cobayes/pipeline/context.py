@@ -43,7 +43,7 @@ def context_of(
     if learned and scores:
         from cobayes.model.terms.content import Content
 
-        terms.append(Content((learned[CONTENT], scores), shards.cast, tuning or TUNING))
+        terms.append(Content((learned[CONTENT], scores), shards, tuning or TUNING))
     item_prior = as_numbers(items["prior"]).to_numpy() if "prior" in items else None
     return Context(known, class_prior, item_prior, schema.true_class, terms)
 

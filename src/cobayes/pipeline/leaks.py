@@ -15,6 +15,7 @@ from cobayes.model.shard import Shards, sample_items
 from cobayes.model.votes import Votes
 
 _VOTES = 10_000
+_MOST_LABELS = 12  # whose counts are among the summaries
 _FEWEST = 20  # items with a disagreement, and changes of level that chance would bring
 _STRAYS = 0.01  # of those changes
 
@@ -48,12 +49,18 @@ def _summaries(votes: Votes, places: Floats | None) -> pl.DataFrame:
     table = pl.DataFrame({"item": item, "label": number})
     share = pl.col("len") / pl.col("len").sum()
     leaders = label.filter(share == share.max())
+    of_labels = {
+        f"{name} of {value}": size.filter(label == value).sum()
+        for name, size in (("count", pl.col("len")), ("share", share))
+        for value in np.unique(number)[:_MOST_LABELS]
+    }
     counted = table.group_by("item", "label", maintain_order=True).len()
     summaries = counted.group_by("item", maintain_order=True).agg(
         majority=pl.when(leaders.len() == 1).then(leaders.first()),
         agreement=share.max(),
         purity=(share**2).sum().round(9),
         labels=pl.len(),
+        **of_labels,
     )
     if places is not None:
         of_ratings = {"mean": label.mean(), "median": label.median(), "spread": label.std()}

@@ -13,14 +13,10 @@ from cobayes.model.evidence import CERTAIN
 from cobayes.model.logodds import softmax
 from cobayes.model.shard import Shards
 from cobayes.model.terms import Beliefs, Learned
-from cobayes.model.terms.weighing import fading, fit_powers, novelty, thinned
+from cobayes.model.terms.weighing import fading, fit_powers, heard, novelty, thinned
 from cobayes.model.tuning import Tuning
 
 _FLOOR = 1e-4
-_FEWEST_VOTES, _STRAYS = (
-    50,
-    0.01,
-)  # of an assessor who is the classifier, and the share that differs
 
 
 class Classifier:
@@ -59,18 +55,5 @@ class Classifier:
         voted = (beliefs.per_item[rows] > 0) & (np.ptp(others, axis=1) < CERTAIN)
         pooled, raw = ((prior + x)[voted] for x in (beliefs.votes[rows], beliefs.likelihood[rows]))
         stated = self._stated[(np.cumsum(self._seen) - 1)[rows[voted]]]
-        new = novelty(stated, pooled, raw) * (1 - self._heard())
+        new = novelty(stated, pooled, raw) * (1 - heard(self._shards, self._seen, self._stated))
         return {"power": float(np.clip(power[0], 0, 1)), "novelty": new}
-
-    def _heard(self) -> float:
-        """The share of its voted items that have a vote by someone who always gives its label."""
-        shards, chosen = self._shards, np.zeros_like(self._ratio)
-        chosen[self._seen] = self._stated == self._stated.max(axis=1, keepdims=True)
-        agreed, met = (shards.credit(x)[0] for x in (chosen, self._seen[:, None] + 0 * chosen))
-        # One who has a single label, as a rule does, agrees for another reason.
-        varies = shards.cast.max(axis=1) < (1 - 5 * _STRAYS) * shards.cast.sum(axis=1)
-        is_it = varies & (met >= _FEWEST_VOTES) & (met - agreed <= _STRAYS * met)
-        if not is_it.any():
-            return 0.0
-        is_heard = shards.weigh(is_it * 1.0).sum(axis=1) > 0
-        return float(is_heard[self._seen & (shards.per_item > 0)].mean())

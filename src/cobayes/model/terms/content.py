@@ -13,10 +13,11 @@ from cobayes.model.content import CONTENT, Reader, Scores
 from cobayes.model.content.reading import Material, learn
 from cobayes.model.evidence import CERTAIN
 from cobayes.model.logodds import softmax
+from cobayes.model.shard import Shards
 from cobayes.model.terms import Beliefs, Learned
 from cobayes.model.terms.classifier import Classifier
 from cobayes.model.terms.trusted import Trusted
-from cobayes.model.terms.weighing import fading, fit_powers, novelty, thinned, unexplained
+from cobayes.model.terms.weighing import fading, fit_powers, heard, novelty, thinned, unexplained
 from cobayes.model.tuning import Tuning
 
 _POWER_SD = 3.0  # on scores of unit variance
@@ -47,10 +48,10 @@ class Content:
     name, sets_prior, lesson = CONTENT, False, None
 
     def __init__(
-        self, source: Material | tuple[Learned, Scores], cast: Ints, tuning: Tuning
+        self, source: Material | tuple[Learned, Scores], shards: Shards, tuning: Tuning
     ) -> None:
-        """From content to learn from, or frozen. `cast` is [assessor, label] votes."""
-        self._cast, self._tuning = cast, tuning
+        """From content to learn from, or frozen."""
+        self._shards, self._cast, self._tuning = shards, shards.cast, tuning
         self._material = None if isinstance(source, tuple) else source
         self.learned: Learned = source[0] if isinstance(source, tuple) else {}
         self._scores = source[1] if isinstance(source, tuple) else None
@@ -109,6 +110,7 @@ class Content:
         stated = np.einsum("s,sjt->jt", powers * sizes, sources)
         new = min(1, 2 * novelty(stated[is_open], pooled[is_open], raw[is_open]))
         new *= 1 - _KEYWORDS * habit
+        new *= 1 - heard(self._shards, scores.read, scores.blocks.sum(axis=0)[scores.read])
         # Content that only repeats the votes is no surer than they are.
         reach = new + (1 - new) * np.sqrt(max(1 - unexplained(belief), 0))
         shares = belief.mean(axis=0) + 1e-9

@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from cobayes.compute import Floats, Ints
+from cobayes.compute import Bools, Floats, Ints
 from cobayes.model.logodds import softmax
 from cobayes.model.regression import minimise
+from cobayes.model.shard import Shards
 
 _MOST_CELLS = 200_000  # that powers are fitted to
 _FEWEST_ITEMS = 20
+_FEWEST_VOTES, _STRAYS = 50, 0.01  # of an assessor who is the source, and the share that differs
 
 
 def thinned(rows: Ints, n_classes: int) -> Ints:
@@ -50,6 +52,23 @@ def novelty(stated: Floats, pooled: Floats, raw: Floats) -> float:
     target = (stated - stated.mean(axis=0)).ravel()
     left = target - design @ np.linalg.lstsq(design, target)[0]
     return float(min(1, (left @ left) / (target @ target + 1e-9) / unexplained(belief)) ** 2)
+
+
+def heard(shards: Shards, seen: Bools, stated: Floats) -> float:
+    """The share of the `seen` items on which the source is among the voters, and so is no news.
+
+    That is an assessor who always gives the label that `stated` [seen item, class] puts first.
+    """
+    chosen = np.zeros((len(seen), stated.shape[1]))
+    chosen[seen] = stated == stated.max(axis=1, keepdims=True)
+    agreed, met = (shards.credit(x)[0] for x in (chosen, seen[:, None] + 0 * chosen))
+    # One who has a single label, as a rule does, agrees for another reason.
+    varies = shards.cast.max(axis=1) < (1 - 5 * _STRAYS) * shards.cast.sum(axis=1)
+    is_source = varies & (met >= _FEWEST_VOTES) & (met - agreed <= _STRAYS * met)
+    if not is_source.any():
+        return 0.0
+    is_heard = shards.weigh(is_source * 1.0).sum(axis=1) > 0
+    return float(is_heard[seen & (shards.per_item > 0)].mean())
 
 
 def unexplained(belief: Floats) -> float:
