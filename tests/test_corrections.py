@@ -50,3 +50,17 @@ def test_test_questions_overturn_a_majority_that_swaps_labels():
 def test_random_answers_to_a_poor_crowd_are_no_corrections():
     votes, truth = crowd(5, [0.2, 0.2, 0.2])
     assert not fitted(votes, truth, ITEMS[:50])[1]
+
+
+def test_correcting_the_worst_values_leaves_the_others():
+    random = np.random.default_rng(0)
+    truth = random.normal(size=len(ITEMS))
+    labels = (truth[:, None] + random.normal(0, 0.8, (len(ITEMS), 2))).ravel()
+    votes = pl.DataFrame(
+        {"item": ITEMS.repeat(2), "assessor": [0, 1] * len(ITEMS), "label": labels}
+    )
+    before = cobayes.fit(votes).items["value"].to_numpy()
+    worst = np.argsort(-abs(before - truth))[:200]
+    after = cobayes.fit(votes, known=pl.DataFrame({"item": worst, "label": truth[worst]}))
+    before[worst] = truth[worst]
+    assert after.items["value"].to_numpy() == pytest.approx(before, abs=0.01)

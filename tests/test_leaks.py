@@ -49,8 +49,9 @@ def scores():
         lambda yes: np.where(yes == 2, ITEMS % 2, yes > 2),  # a majority, with ties broken at will
         lambda yes: np.maximum(yes, 4 - yes) / 4,
         lambda yes: yes % 4 > 0,
+        lambda yes: yes,
     ],
-    ids=["majority", "agreement", "disputed"],
+    ids=["majority", "agreement", "disputed", "count"],
 )
 def test_a_summary_of_the_labels_changes_nothing(crowd, summary):
     votes = table(crowd[1])
@@ -85,3 +86,14 @@ def test_a_classifier_that_also_votes_counts_once(crowd):
     votes = table(np.column_stack([labels, odds > 0]))
     both, once = cobayes.fit(votes, items=items), cobayes.fit(votes)
     assert both.items["p_1"].to_numpy() == pytest.approx(once.items["p_1"].to_numpy())
+
+
+def test_a_text_that_gives_a_voters_label_away_changes_nothing(crowd):
+    votes, random = table(crowd[1]), np.random.default_rng(0)
+    reasons = [
+        f"{' '.join(f'w{n}' for n in random.integers(300, size=8))} so it is {verdict}"
+        for verdict in np.where(crowd[1][:, 0], "acceptable", "wrong")
+    ]
+    told, plain = with_column(votes, reasons), cobayes.fit(votes)
+    assert told.summary["content"]
+    assert told.items["p_1"].to_numpy() == pytest.approx(plain.items["p_1"].to_numpy())

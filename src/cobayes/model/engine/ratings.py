@@ -39,13 +39,11 @@ def rate(
     assert problem.trusted is not None
     start = RatedVotes.start(shards, places, criterion, problem.trusted, problem.tuning)
     bare = replace(problem, context=Context(known))
-    # An assessor who had learned from a sampled answer would make its item look too easy.
-    profile = start.profile(criterion, problem.sampled)
-    stage = settle(bare, start, profile, "Weighing ratings", sweeps, progress)
+    stage = settle(bare, start, criterion, "Weighing ratings", sweeps, progress)
     for _ in range(2):  # at first, a group's own votes hide a part of its leniency
         if not (richer := stage.crowd.with_features(stage.statistics, problem.assessor_features)):
             break
-        stage = settle(bare, richer, profile, "Weighing ratings", sweeps, progress)
+        stage = settle(bare, richer, criterion, "Weighing ratings", sweeps, progress)
     evidence = Evidence(*shards.marked("evidence").T)
     shifts = item_shifts(stage.crowd, evidence, criterion, problem.item_features)
     ratings = Ratings(stage.crowd, *shifts, None, stage.sweeps)
@@ -55,7 +53,7 @@ def rate(
 
 def rerate(problem: Problem, ratings: Ratings, criterion: Ints) -> Guess:
     """As `rate`, learning nothing. `ratings` is laid out for `problem`."""
-    problem.shards.sweep(ratings.crowd, Items(RatedVotes.profile(criterion), np.ones((1, 1))))
+    problem.shards.sweep(ratings.crowd, Items(criterion, np.ones((1, 1))))
     evidence = Evidence(*problem.shards.marked("evidence").T)
     prior = expected(ratings, criterion, problem.item_features)
     return by_crowd(ratings, evidence, criterion, prior)

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from cobayes.compute import Floats, Ints, kernel
-from cobayes.model.votes import UNKNOWN
 
 _ROUNDS, _STILL = 12, 0.02  # of weighing one item's votes, and the move that ends them
 _GROSS = 6.0**2  # a vote that is six times its assessor's noise away
@@ -11,7 +10,7 @@ _MOST = 3.0**2  # that one vote adds to its assessor's noise, lest a typo pass f
 
 
 class Heard(NamedTuple):
-    """The marks of a sweep. No item's own known answer is in them."""
+    """The marks of a sweep."""
 
     evidence: Floats  # [item, 5] as in `Evidence`
     weight: Floats  # [vote] its voice, less if it is an outlier or unsure
@@ -28,7 +27,7 @@ class Evidence(NamedTuple):
 
 
 class Sums(NamedTuple):
-    # [criterion, assessor, 9] the votes that another vote or an answer checks; those weighted:
+    # [criterion, assessor, 9] the votes that another vote checks; those weighted:
     # 1, t, t², y, y·t, y², and how far the prior drew b·t; all votes
     own: Floats
     rest: Floats  # [criterion, assessor, 6] the same six, t being the others' verdict
@@ -38,7 +37,7 @@ class Sums(NamedTuple):
 
 @kernel
 def rate(
-    starts: Ints, assessors: Ints, labels: Ints, known: Ints, profile: Ints, voice: Floats,
+    starts: Ints, assessors: Ints, labels: Ints, criterion: Ints, voice: Floats,
     sure: Floats, tail: float, places: Floats, centre: Floats, spread: Floats,
     mean: Floats, var: Floats, leniency: Floats, slope: Floats, noise: Floats,
     evidence: Floats, weight: Floats, own: Floats, rest: Floats, items: Floats, change: Floats,
@@ -51,7 +50,7 @@ def rate(
     """
     is_soft = len(sure) > 0
     for j in range(len(starts) - 1):
-        c, teaches = profile[j] // 2, known[j] != UNKNOWN and profile[j] % 2 == 0
+        c = criterion[j]
         middle, unit, p0 = centre[c], 1 / spread[c], 1 / var[c]
         t = shift = precision = plain = heard = anchor = anchors = 0.0
         for step in range(_ROUNDS):
@@ -78,14 +77,12 @@ def rate(
         if starts[j] == starts[j + 1]:
             continue
 
-        doubt, pinned = 1 / (precision + p0), teaches or anchors > 0
+        doubt, pinned = 1 / (precision + p0), anchors > 0
         items[c, 0] += 1
         items[c, 1] += t
         items[c, 2] += t * t + doubt
         drawn = 0.0 if pinned else shift / (precision + 1e-12) - t
-        if teaches:
-            t, doubt = (places[known[j]] - middle) * unit, 0.0
-        elif anchors:
+        if pinned:
             t, doubt = anchor / anchors, 0.0
         for v in range(starts[j], starts[j + 1]):
             m, y = assessors[v], (places[labels[v]] - middle) * unit

@@ -83,7 +83,11 @@ class Groups(NamedTuple):
 @saved
 @dataclass(frozen=True)
 class RatedVotes:
-    """An `Observation`, for items whose profiles are those of `profile`."""
+    """An `Observation`, for items whose profiles are their criteria.
+
+    It learns nothing from known answers. Those show the errors that raters share, which it would
+    take for each one's own, and the more so if they were picked for being wrong.
+    """
 
     marks: ClassVar[type] = Heard
     fewest_sweeps: ClassVar[int] = 4
@@ -127,9 +131,8 @@ class RatedVotes:
         )  # fmt: skip
 
     @staticmethod
-    def profile(criterion: Ints, held_out: Bools | None = None) -> Ints:
-        """[item] twice its criterion, and 1 more if its known answer must teach nothing."""
-        return (2 * criterion + (0 if held_out is None else held_out)).astype(np.int32)
+    def profile(criterion: Ints) -> Ints:
+        return criterion
 
     def for_assessors(self, rows: Ints, features: Sequence[Feature] = ()) -> "RatedVotes":
         """For the assessors at `rows`. A row of -1 is a newcomer, who starts from `features`."""
@@ -206,7 +209,7 @@ class RatedVotes:
         sure = self.firmness(votes) if self.sureness else np.empty(0)
         to_sure = np.zeros((2, len(sure)))
         rate(
-            votes.starts, votes.assessor, votes.label, known, items.profile, voice,
+            votes.starts, votes.assessor, votes.label, items.profile, voice,
             sure, self.tuning.tail, self.places, self.units.centre, self.units.spread,
             self.mean, self.var, *self.raters, *marks, *sums, to_sure,
         )  # fmt: skip
