@@ -32,6 +32,7 @@ def long(save):
     [
         ("AB", "**A**", "A"),
         ("AB", '["B"]', "B"),
+        ("AB", "<answer>B</answer>", "B"),
         (["yes", "no"], "Y", "yes"),
         (["positive", "negative"], "postive", "positive"),
         ("12345", "4/5", "4"),
@@ -50,6 +51,7 @@ def test_a_label_is_put_right(long, classes, cell, label):
     [
         ("AB", {("label", FAR): "parse_error"}, "may mark a missing vote"),
         (['["A", "B"]', '["B"]'], {("label", FAR): "NA"}, "may mark a missing vote"),
+        (["950", "80", "400"], {("label", FAR): "1,200"}, "decimals or thousands"),
         ("012", {("label", FAR): "-1"}, "-1 may be a class"),
         ("AB", {("label", FAR): "A;B"}, "--split ';'"),
         ("AB", {("label", FAR): '["A", "B"]'}, r"--split ',' \(12,000 votes.*'A', 'B'\)"),

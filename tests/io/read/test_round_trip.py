@@ -78,24 +78,29 @@ FORMATS = {
 }
 
 
-@pytest.fixture(scope="module", params=FORMATS)
-def write(request, tmp_path_factory):
+@pytest.fixture(scope="module")
+def check(tmp_path_factory, votes_of):
+    """The tables give these votes in every format. One example serves them all."""
     folder = tmp_path_factory.mktemp("round-trip")
 
-    def source(rows, name="votes"):
-        written = FORMATS[request.param](rows)
+    def source(written, name):
         if not isinstance(written, bytes):
             return written
-        (path := folder / name).write_bytes(written)
-        return path
+        (folder / name).write_bytes(written)
+        return folder / name
 
-    return source
+    def read_back(votes, *tables):
+        for format, write in FORMATS.items():
+            sources = [source(write(rows), f"table {n}") for n, rows in enumerate(tables, 1)]
+            assert votes_of(sources, labels=classes(votes)) == sorted(votes), format
+
+    return read_back
 
 
 @given(votes=ballots(), order=st.permutations(range(3)))
-def test_long(write, votes_of, votes, order):
+def test_long(check, votes, order):
     rows = [[row[place] for place in order] for row in (COLUMNS, *votes)]
-    assert votes_of(write(rows), labels=classes(votes)) == sorted(votes)
+    check(votes, rows)
 
 
 def series(prefix):
@@ -109,25 +114,20 @@ def widen(votes, corner, columns):
 
 
 @given(votes=ballots(assessors=series("w")).filter(lambda v: len({a for _, a, _ in v}) > 1))
-def test_a_column_for_each_assessor(write, votes_of, votes):
-    assert votes_of(
-        write(widen(votes, "item", ["w1", "w2", "w3", "w4"])), labels=classes(votes)
-    ) == sorted(votes)
+def test_a_column_for_each_assessor(check, votes):
+    check(votes, widen(votes, "item", ["w1", "w2", "w3", "w4"]))
 
 
 @given(votes=ballots(items=series("x")).filter(lambda v: len({i for i, _, _ in v}) > 1))
-def test_a_column_for_each_item(write, votes_of, votes):
+def test_a_column_for_each_item(check, votes):
     rows = widen([(a, i, label) for i, a, label in votes], "worker", ["x1", "x2", "x3", "x4"])
-    assert votes_of(write(rows), labels=classes(votes)) == sorted(votes)
+    check(votes, rows)
 
 
 @given(votes=ballots(assessors=series("table ")).filter(lambda v: len({a for _, a, _ in v}) > 1))
-def test_a_table_for_each_assessor(write, votes_of, votes):
+def test_a_table_for_each_assessor(check, votes):
     places = {name: f"table {i}" for i, name in enumerate(sorted({a for _, a, _ in votes}), 1)}
-    tables = [
-        write([("item", "label"), *((i, label) for i, a, label in votes if a == name)], place)
-        for name, place in places.items()
-    ]
-    assert votes_of(tables, labels=classes(votes)) == sorted(
-        (i, places[a], label) for i, a, label in votes
+    tables = (
+        [("item", "label"), *((i, label) for i, a, label in votes if a == name)] for name in places
     )
+    check([(i, places[a], label) for i, a, label in votes], *tables)

@@ -11,9 +11,7 @@ import polars as pl
 from cobayes.errors import InputError
 from cobayes.inputs import TRIPLE, Inputs
 from cobayes.io.read import side_tables
-from cobayes.io.read.cells import markup
 from cobayes.io.read.cells.lists import stack
-from cobayes.io.read.cells.numbers import GAPS
 from cobayes.io.read.extract import choices, labels
 from cobayes.io.read.formats import Source, Sources, is_path, source_list, source_name
 from cobayes.io.read.layout import Layout
@@ -87,8 +85,7 @@ def read_inputs(
     for role in tables.keys() & ANSWERS:
         if memory.classes:
             classes = {*memory.classes, *(stated.labels or ())}
-            gaps = sorted(GAPS - classes)
-            tables[role] = [labels.without(markup.plain(t, classes), gaps) for t in tables[role]]
+            tables[role] = [labels.clean_answers(table, classes) for table in tables[role]]
     if voted.golden:
         notes.append(_add_golden(tables, stack(voted.golden)))
         names.setdefault("known", names["votes"])

@@ -7,12 +7,12 @@ import polars as pl
 
 from cobayes.inputs import TRIPLE
 from cobayes.io.read import names
-from cobayes.io.read.cells import markup
 from cobayes.io.read.cells.ids import joined_ids, refined
 from cobayes.io.read.cells.lists import read_choices, stack
 from cobayes.io.read.cells.numbers import parse_numbers, read_numbers, whole
 from cobayes.io.read.comparisons import answers
 from cobayes.io.read.extract import choices
+from cobayes.io.read.extract.labels import clean_answers
 from cobayes.io.read.extract.rows import short_names
 from cobayes.io.read.formats import Source, source_name
 from cobayes.io.read.layout import Columns, Layout
@@ -32,7 +32,8 @@ def read_labels(source: Source, layout: Mapping[str, Any] = {}) -> pl.DataFrame:
         table = table.drop_nulls("label")
         return choices.per_option(table, choices.options([table], source_name(source)))
     table = choices.single(table)
-    return markup.plain(table, layout["classes"]) if "classes" in layout else table
+    classes = {*layout.get("classes", ()), *layout.get("labels", ())}
+    return clean_answers(table, classes) if classes else table
 
 
 def read_known(

@@ -9,7 +9,7 @@ from cobayes.io.read.cells.spelling import INITIALS
 
 _WRAPPED = re.compile(
     r"""(\*\*|__|["'`])(?P<quoted>.+)\1|\[(?P<boxed>[^,]+)\]|\((?P<one>\w)\)"""
-    r"""|\{ *"\w+": *(?P<field>[^,{}]+?) *\}"""
+    r"""|<(?P<tag>\w+)> *(?P<tagged>.+?) *</(?P=tag)>|\{ *"\w+": *(?P<field>[^,{}]+?) *\}"""
 )
 _EXPLAINED = re.compile(r"(?s)([\w ]{1,20}?) ?[,.:;–—-]\s+\S+(\s+\S+){3,}")
 _FEWEST_EXPLAINED = 10  # fewer may be options such as "Yes, but only in part"
@@ -51,15 +51,6 @@ def slips(labels: Collection[str]) -> dict[str, str]:
     return found
 
 
-def plain(answers: pl.DataFrame, classes: Collection[str]) -> pl.DataFrame:
-    """True answers, as votes of these `classes` would be read."""
-    if answers["label"].dtype != pl.String:
-        return answers
-    return rewritten(
-        answers, plain_forms(answers["label"].drop_nulls().unique().to_list(), classes)
-    )
-
-
 def rewritten(table: pl.DataFrame, forms: Mapping[str, str]) -> pl.DataFrame:
     if not forms or table["label"].dtype == pl.List:
         return table
@@ -68,7 +59,7 @@ def rewritten(table: pl.DataFrame, forms: Mapping[str, str]) -> pl.DataFrame:
 
 def _unwrapped(text: str) -> str:
     while found := _WRAPPED.fullmatch(text):
-        text = found["quoted"] or found["boxed"] or found["one"] or found["field"]
+        text = next(filter(None, found.group("quoted", "boxed", "one", "tagged", "field")))
     return text
 
 

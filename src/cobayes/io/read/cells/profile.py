@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import reduce
 from operator import or_
 
@@ -16,11 +16,12 @@ from cobayes.io.read.cells.spelling import INITIALS
 ROWS = 2000
 _FEWEST_PAIRS = 10
 _YES_NO = INITIALS[0]
+_GAPS = sorted({"", *map(str.lower, GAPS)})
 
 
-def some_rows(frame: pl.DataFrame, most: int = ROWS) -> pl.DataFrame:
+def some_rows(frame: pl.DataFrame) -> pl.DataFrame:
     """Evenly spaced, as a table may be sorted by its labels."""
-    return frame.gather_every(max(math.ceil(frame.height / most), 1))
+    return frame if frame.height <= ROWS else frame.gather_every(frame.height // ROWS + 1)
 
 
 def some_items(
@@ -83,11 +84,15 @@ def as_text(cells: pl.Series) -> pl.Series:
         return cells.cast(pl.List(pl.String)).list.sort().list.join("\t")
     if cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary):
         return pl.Series(cells.name, list(map(str, cells.to_list())), pl.String)
-    return cells.cast(pl.String).str.strip_chars()
+    text = cells.cast(pl.String)
+    return text if cells.dtype.is_numeric() else text.str.strip_chars()
 
 
-def _folded(cells: pl.Series) -> pl.Series:
-    return as_text(cells).str.to_lowercase().replace(_YES_NO)
+def _end_to_end(columns: Iterable[pl.Series]) -> pl.Expr:
+    """The columns' cells as one, in lower case, with null for a gap."""
+    parts = (c if c.dtype == pl.String else as_text(c) for c in columns)
+    text = pl.lit(pl.concat(parts)).str.strip_chars().str.to_lowercase()
+    return pl.when(~text.is_in(_GAPS)).then(text)
 
 
 def distinct(frame: pl.DataFrame, columns: Sequence[str]) -> int:
@@ -111,15 +116,13 @@ def repeats(frame: pl.DataFrame, keys: Sequence[str]) -> bool:
 def agreement(groups: pl.Series, labels: pl.Series) -> float:
     """How far labels in one group agree: 0 by chance, 1 always, and NaN if too few can tell."""
     rows = pl.DataFrame({"group": as_text(groups), "label": as_text(labels)}).drop_nulls()
-
-    def pairs(*keys: str) -> int:
-        sizes = rows.group_by(keys).len()["len"].cast(pl.Int64)
-        return int((sizes * (sizes - 1)).sum()) // 2
-
-    if pairs("group") < _FEWEST_PAIRS or rows["label"].n_unique() < 2:
+    keys = (pl.col("group"), pl.col("label"), pl.struct("group", "label").alias("both"))
+    sizes = (key.unique_counts().cast(pl.Int64) for key in keys)
+    in_group, alike, both = rows.select((n * (n - 1)).sum() // 2 for n in sizes).row(0)  # pairs
+    chance = alike / max(math.comb(len(rows), 2), 1)
+    if in_group < _FEWEST_PAIRS or chance == 1:
         return math.nan
-    chance = pairs("label") / math.comb(len(rows), 2)
-    exact = (pairs("group", "label") / pairs("group") - chance) / (1 - chance)
+    exact = float((both / in_group - chance) / (1 - chance))
     numbers = rows["label"].cast(pl.Float64, strict=False)
     if exact < 0.2 and not numbers.has_nulls() and numbers.n_unique() > 10:
         return agreement(rows["group"], numbers.rank() * 4 // (len(rows) + 1))  # scores are near
@@ -129,18 +132,19 @@ def agreement(groups: pl.Series, labels: pl.Series) -> float:
 def agreements(frame: pl.DataFrame, columns: Sequence[str]) -> tuple[float, float]:
     """The agreement of a matrix's cells along its rows, and down its columns."""
     matrix = some_rows(frame[list(columns[:200])])
-    cells = pl.concat([_folded(cells).alias("") for cells in matrix])
-    cells = cells.set(cells.is_in([*GAPS, ""]).fill_null(False), None)
+    cells = pl.select(_end_to_end(matrix).replace(_YES_NO)).to_series()
     places = pl.int_range(len(cells), eager=True)
     return agreement(places % matrix.height, cells), agreement(places // matrix.height, cells)
 
 
-def correlations(frame: pl.DataFrame, columns: Sequence[str]) -> np.ndarray:
+def correlations(frame: pl.DataFrame) -> np.ndarray:
     """[column] its correlation with the others together, by their numbers or else their labels."""
+    columns = frame.columns
     if (cells := numbers(frame, columns)) is not None:
         said = cells.T[:, :, None]
     else:
-        texts = [_folded(frame[name].head(ROWS)) for name in columns]
+        whole = pl.select(_end_to_end(frame).replace(_YES_NO)).to_series()
+        texts = [whole.slice(n * frame.height, frame.height) for n in range(len(columns))]
         labels = [label for label, _ in Counter(texts[len(texts) // 2]).most_common(20) if label]
         said = np.array([[cells.eq(x).cast(pl.Float64) for x in labels] for cells in texts])
         said = said.reshape(len(columns), len(labels), len(texts[0])).swapaxes(1, 2)
@@ -153,17 +157,15 @@ def correlations(frame: pl.DataFrame, columns: Sequence[str]) -> np.ndarray:
 
 
 def numbers(frame: pl.DataFrame, columns: Sequence[str], words: float = 0) -> np.ndarray | None:
-    """The first rows as a matrix with NaN for a gap; None if a greater share are `words`."""
-    found = []
-    for name in columns:
-        cells = frame[name].head(ROWS)
-        if cells.dtype.is_nested():
-            return None
-        text = as_text(cells)
-        text = text.set(text.is_in([*GAPS, ""]).fill_null(False), None).str.to_lowercase()
-        cells = text.replace({"true": "1", "false": "0"}).cast(pl.Float64, strict=False)
-        cells = cells.set(cells.is_infinite().fill_null(False), None)
-        if cells.null_count() - text.null_count() > words * len(cells):
-            return None
-        found.append(cells.to_numpy())
-    return np.column_stack(found) if found else None
+    """The first rows as a matrix with NaN for a gap; None if a column has more `words`."""
+    cells = [frame[name].head(ROWS) for name in columns]
+    if not cells or any(each.dtype.is_nested() for each in cells):
+        return None
+    text = _end_to_end(cells)
+    number = text.replace({"true": "1", "false": "0"}).cast(pl.Float64, strict=False)
+    found = pl.select(number=number, filled=text.is_not_null())
+    values, filled = (each.to_numpy().reshape(len(columns), -1).T for each in found)
+    is_number = np.isfinite(values)
+    if ((filled & ~is_number).sum(axis=0) > words * len(values)).any():
+        return None
+    return np.where(is_number, values, np.nan)

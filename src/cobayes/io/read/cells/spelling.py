@@ -27,20 +27,25 @@ def label_key(label: object) -> str:
 
 
 def distinct_labels(labels: pl.Series) -> list[str]:
-    """Each label as it was written. Of very many numbers or texts, an even part stands for all."""
+    """Each label as it was written. Of very many numbers or texts, a part stands for all."""
     labels = labels.explode() if labels.dtype == pl.List else labels
     found = labels.head(1000).drop_nulls().unique()
+    if len(labels) <= 1000:
+        return sorted(filter(str.strip, found.cast(pl.String)))
+    if len(found) > 900:  # numbers that hardly repeat need not be hashed
+        labels = _thinned(labels)
     # Counting the votes for a few labels is quicker than hashing them all.
-    if (
-        len(found) > _FEW
-        or sum(labels.eq(found[n : n + 1]).sum() for n in range(len(found))) < labels.count()
-    ):
+    counts = (labels.eq(found[n : n + 1]).sum() for n in range(len(found)))
+    if len(found) > _FEW or sum(counts) < labels.count():
         found = labels.unique().drop_nulls()
-    found = found.cast(pl.String)
-    if len(found) > _MOST_NUMBERS:
-        numbers = found.str.replace(",", ".").cast(pl.Float64, strict=False).fill_nan(None)
-        scores = found.filter(numbers.is_not_null()).gather(numbers.drop_nulls().arg_sort())
-        words = found.filter(numbers.is_null()).sort()
-        parts = (scores, _MOST_NUMBERS), (words, _MOST_WORDS)
-        found = pl.concat(part.gather_every(len(part) // most + 1) for part, most in parts)
-    return sorted(filter(str.strip, found))
+    found = _thinned(found.cast(pl.String).sort())
+    return list(filter(str.strip, found.gather_every(len(found) // _MOST_WORDS + 1)))
+
+
+def _thinned(labels: pl.Series) -> pl.Series:
+    """All the words, and some of the numbers if they are many."""
+    if len(labels) <= _MOST_NUMBERS or labels.dtype not in (pl.String, pl.Float64):
+        return labels
+    is_word = labels.cast(pl.Float64, strict=False).is_null()
+    some = labels.filter(~is_word).gather_every(len(labels) // _MOST_NUMBERS + 1)
+    return pl.concat([some, labels.filter(is_word)])

@@ -77,7 +77,7 @@ def detect(sheet: Sheet, stated: Layout, found: Layout, triple: list[str]) -> La
 
     form = "counts" if are_counts else stated.form
     if form is None and not by_assessor and names.are_criteria(label):
-        form = "wide"  # which the tests of sense refuse, with the better options
+        form = "wide"  # which the checks refuse, with the better options
     if form is None:
         is_survey = by_assessor and (stated.assessor or names.column_role(label) != "assessor")
         form = "survey" if is_survey else "wide" if sure_item else _orientation(frame, label, row)

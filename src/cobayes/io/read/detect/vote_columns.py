@@ -126,7 +126,7 @@ def _unrelated(frame: pl.DataFrame, columns: list[str]) -> set[str]:
     if not 3 <= len(columns) <= _MOST_COMPARED:
         return set()
     rows = profile.some_rows(frame[columns])
-    found = profile.correlations(rows, columns)
+    found = profile.correlations(rows)
     usual, noise = np.median(found), rows.height**-0.5
     if usual < 3 * noise:
         return set()

@@ -22,7 +22,7 @@ _OWN = names.words(
     "score totalscore totalpoints quizfeedback lastmodifiedtime collectorid startdate enddate "
     "ipaddress firstname lastname customdata1"
 )
-_GRADING = re.compile(r".* \[(Score|Feedback)\]|(Points|Feedback) - .*", re.DOTALL)  # of a quiz
+_GRADING = re.compile(r".* \[(Score|Feedback)\]|(Points|Feedback) - .*", re.S | re.I)  # of a quiz
 _FEWEST_QUESTIONS = 3
 
 
@@ -75,6 +75,7 @@ def _with_choices(frame: pl.DataFrame, questions: list[str]) -> list[str]:
 
 def _join_headers(sheet: Sheet) -> None:
     """SurveyMonkey heads a question's first column only, and names its rows or options below."""
+    sheet.trim()
     below, frame = sheet.frame.row(0), sheet.frame.slice(1)
     headed = [None if names.is_unnamed(name) else name for name in frame.columns]
     questions = pl.Series(headed).forward_fill()

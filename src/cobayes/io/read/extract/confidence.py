@@ -8,6 +8,7 @@ from cobayes.io.read.cells.spelling import label_key
 from cobayes.io.read.sheet import Sheet
 
 _WORDS = {"very low": 0.3, "low": 0.5, "medium": 0.75, "high": 0.95, "very high": 0.99}
+_STRAY = 0.2  # of an assessor's cells, that may be in a larger unit
 _OWN_UNIT = 10  # votes, from which on an assessor shows the unit of their confidence
 _STATED, _LOGGED = ("confidence", "certainty"), ("logprob", "logprobability")
 
@@ -39,17 +40,14 @@ def _as_shares(numbers: pl.Series, votes: pl.DataFrame) -> pl.Series:
     if not (numbers > 1).any():
         return numbers
     number = pl.col("number")
-    top = number.quantile(0.9)
+    digits = (number > 1).cast(pl.Int8) + (number > 10)
+    usual = digits.mean()
     if "assessor" in votes:
-        top = (
-            pl.when(pl.len().over("assessor") >= _OWN_UNIT)
-            .then(top.over("assessor"))
-            .otherwise(top)
-        )
-    top = pl.max_horizontal(top, number)
-    is_share = number.is_between(0, 1, "left") | (top <= 1)
-    unit = pl.when(is_share).then(1).when(top <= 10).then(10).otherwise(100)
-    return votes.with_columns(number=numbers).select(number / unit).to_series()
+        is_shown = pl.len().over("assessor") >= _OWN_UNIT
+        usual = pl.when(is_shown).then(usual.over("assessor")).otherwise(usual)
+    unit = 10.0 ** pl.max_horizontal(digits, (usual - _STRAY).ceil())
+    shares = pl.when(number < 1).then(number).otherwise(number / unit)
+    return votes.with_columns(number=numbers).select(shares).to_series()
 
 
 def _of_label(others: list[pl.Series], labels: pl.Series, sheet: Sheet) -> pl.Series | None:

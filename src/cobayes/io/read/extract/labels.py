@@ -77,11 +77,16 @@ def clean(
 
     if gaps:
         sheet.note(f"read {listed(gaps)} as a missing vote")
-        votes = without(votes, gaps)
+        votes = _without(votes, gaps)
     if layout.labels or layout.split or votes["label"].dtype == pl.List:
         return votes, kept
     numbers = [label for label in kept if profile.is_number(label_key(label))]
     has_scores = is_numeric or len(numbers) > _SCORES  # as beside a criterion of yes and no
+    if has_scores and (unclear := _with_thousands(numbers)):
+        raise Doubt(
+            f"the comma of {listed(unclear, 1)} may mark decimals or thousands",
+            advice="Write a decimal point, and nothing between thousands.",
+        )
     if has_scores and _has_decimal_commas(numbers):
         points = votes["label"].cast(pl.String).str.replace(_COMMA, "${1}.${2}")
         return votes.with_columns(points), [re.sub(_COMMA, r"\1.\2", label) for label in kept]
@@ -112,7 +117,18 @@ def _is_stray(votes: pl.DataFrame, label: str) -> bool:
     return not profile.agreement(some["item"], some["label"] == label) > _AGREED
 
 
-def without(table: pl.DataFrame, gaps: list[str]) -> pl.DataFrame:
+def clean_answers(answers: pl.DataFrame, classes: Collection[str]) -> pl.DataFrame:
+    """True answers, as votes of these `classes` would be read."""
+    if answers["label"].dtype == pl.String:
+        found = answers["label"].drop_nulls().unique().to_list()
+        forms = markup.plain_forms(found, classes)
+        if classes and all(map(profile.is_number, classes)) and _has_decimal_commas(found):
+            forms = {label: re.sub(_COMMA, r"\1.\2", label) for label in found} | forms
+        answers = markup.rewritten(answers, forms)
+    return _without(answers, sorted(GAPS - set(classes)))
+
+
+def _without(table: pl.DataFrame, gaps: list[str]) -> pl.DataFrame:
     """`table` with null for these labels; a list of nothing else is no answer, and goes."""
     label = pl.col("label")
     if table["label"].dtype != pl.List:
@@ -206,11 +222,22 @@ def _check_shared(
         )
 
 
+def _with_thousands(labels: list[str]) -> list[str]:
+    """The numbers with a comma, if each may have it between thousands, as `1,200` may."""
+    commas = [label for label in labels if "," in label]
+    is_open = all(re.fullmatch(r"\s*[-+]?[1-9]\d{0,2},\d{3}\s*", label) for label in commas)
+    return commas if is_open else []
+
+
 def _has_decimal_commas(labels: list[str]) -> bool:
     """`2,5` is a number, unless it may list the options 2 and 5."""
     split = [label.strip().split(",") for label in labels if re.search(r"\d,\d", label)]
     listing = all(set(parts) <= set(labels) for parts in split)
-    return bool(split) and (not listing or {parts[-1] for parts in split} == {"5"})
+    return (
+        bool(split)
+        and not _with_thousands(labels)
+        and (not listing or {parts[-1] for parts in split} == {"5"})
+    )
 
 
 def _check_unsplit(labels: list[str], unsaid: list[str]) -> None:

@@ -82,8 +82,9 @@ def _without_blanks(grid: pl.DataFrame) -> pl.DataFrame:
 
 def _header_row(top: list[_Row]) -> int:
     """The header comes after any titles, and no later than the first row that fills the table."""
-    if top[0] and names.key(top[0][0]) == "respondentid":  # SurveyMonkey's has many gaps
-        return 0
+    starts = [names.key(row[0]) if len(row) > 2 else "" for row in top]
+    if "respondentid" in starts:  # SurveyMonkey's, which has many gaps
+        return starts.index("respondentid")
     widest = max(map(len, top))
     full = next((i for i, row in enumerate(top) if len(set(row)) == widest > 2), len(top))
     rows = top[: full + 1]

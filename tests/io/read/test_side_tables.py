@@ -110,3 +110,11 @@ def test_whole_features_stay_whole(save):
     assert items.dtypes == [pl.String, pl.Int64, pl.Int64]
     assert items.rows() == [("a", 3, 10**17 + 1), ("b", None, 2)]
     assert read_inputs(items=items).items.schema == items.schema
+
+
+def test_true_scores_may_have_decimal_commas(save):
+    votes = save("item;assessor;label\na;u;0,5\na;v;1,7\nb;u;2\nb;v;3\n")
+    known = save("item;label\na;0,75\nb;2\n", "known.csv")
+    inputs = read_inputs(votes, known=known)
+    assert inputs.known["label"].to_list() == ["0.75", "2"]
+    assert read_labels(known, inputs.layout)["label"].to_list() == ["0.75", "2"]
