@@ -59,7 +59,7 @@ def test_correcting_the_worst_values_leaves_the_others():
     votes = pl.DataFrame(
         {"item": ITEMS.repeat(2), "assessor": [0, 1] * len(ITEMS), "label": labels}
     )
-    before = cobayes.fit(votes).items["value"].to_numpy()
+    before = cobayes.fit(votes).items["value"].to_numpy().copy()
     worst = np.argsort(-abs(before - truth))[:200]
     after = cobayes.fit(votes, known=pl.DataFrame({"item": worst, "label": truth[worst]}))
     before[worst] = truth[worst]

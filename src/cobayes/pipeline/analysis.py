@@ -168,7 +168,7 @@ def analyse(
     context = context_of(schema, dataset.items, shards, dataset.known, dataset.prior, anchors)
     who, what = ([feature for _, feature in side] for side in (of_assessors, of_items))
     problem = Problem(shards, context, settings, who, what, sample.answered, anchors, TUNING)
-    if scale.kind != "numeric":
+    if scale.kind != "numeric" and settings.extended:
         problem, notes = heed_answers(problem)
         dataset, shards = replace(dataset, notes=dataset.notes + notes), problem.shards
     state = _learn(schema, problem, material, terms, criterion, answers, options.sweeps, progress)
