@@ -8,7 +8,8 @@ from typer import Argument, Option
 
 import cobayes
 from cobayes.cli import options
-from cobayes.cli.terminal import AsJson, print_figures
+from cobayes.cli.terminal import AsJson, print_figures, reasons, say
+from cobayes.result.words import printable
 
 if TYPE_CHECKING:
     import polars as pl
@@ -34,21 +35,16 @@ def agreement(
         Option(metavar="COLUMN", help="The criterion: a column of --items, or a part of --item."),
     ] = None,
     items: options.Items = None,
-    abstain: Annotated[
-        list[str] | None, Option(help="A label that is no vote. Repeatable.")
-    ] = None,
+    abstain: options.Abstain = None,
     item: options.ItemColumn = None,
     assessor: options.AssessorColumn = None,
     label: options.LabelColumn = None,
     split: options.Split = None,
-    labels: Annotated[
-        str | None, Option(metavar="A,B,C", help="All the labels; a scale's from low to high.")
-    ] = None,
+    labels: options.Labels = None,
     layout: options.Layout = None,
     as_json: AsJson = False,
 ) -> None:
     """Measure how far the assessors agree: alpha, kappa, AC1 and ICC."""
-    from cobayes.result.explanation import printable
 
     found = cobayes.agreement(
         votes, scale=scale, by=by, items=items, abstain=abstain or (),
@@ -58,10 +54,9 @@ def agreement(
         tables = {name: getattr(found, name).to_dicts() for name in _TABLES}
         print_figures(tables | {"dropped": found.dropped, "notes": found.notes}, as_json=True)
         return
-    for note in found.notes:
-        print("Note:", printable(note))
+    say(*(f"Note: {note}" for note in found.notes))
     if found.dropped:
-        print("Dropped:", ", ".join(f"{n:,} {why}" for why, n in found.dropped.items()))
+        say(f"Dropped: {reasons(found.dropped)}")
     print(found)
     _print_table("Alpha by class, against the rest", found.by_class)
     _print_table("Cohen's kappa by pair of assessors", found.by_pair)
@@ -71,7 +66,6 @@ def agreement(
 def _print_table(title: str, table: "pl.DataFrame") -> None:
     import polars as pl
 
-    from cobayes.result.explanation import printable
     from cobayes.result.interrater.study import in_words
 
     place = pl.int_range(pl.len())

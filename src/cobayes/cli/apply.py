@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 import cobayes
 from cobayes.cli import options
-from cobayes.cli.terminal import AsJson, print_figures
+from cobayes.cli.terminal import AsJson, print_figures, reasons, say, wrote
 
 commands = typer.Typer()
 
@@ -30,7 +30,6 @@ def apply(
     from cobayes.io.store.outputs import check_output
     from cobayes.io.write import write_table
     from cobayes.result.error_rate import SETTLED
-    from cobayes.result.explanation import printable
 
     given = [path for paths in (votes, items, assessors) for path in paths or ()]
     check_output(output, [*given, *store.input_files(folder)])
@@ -42,12 +41,10 @@ def apply(
         figures = {"items": len(table), "settled": settled, "dropped": table.dropped}
         print_figures(figures | {"drift": table.drift}, as_json=True)
         return
-    wrote = f"Wrote {len(table):,} item{'s' * (len(table) != 1)} to {output}"
-    print(wrote if settled is None else f"{wrote}; {settled:,} settled")
+    say(wrote(len(table), "item", output) + ("" if settled is None else f"; {settled:,} settled"))
     if table.dropped:
-        print("Dropped ", ", ".join(f"{n:,} {why}" for why, n in table.dropped.items()))
-    for remark in table.drift:
-        print("Drift   ", printable(remark))
+        say(f"Dropped  {reasons(table.dropped)}")
+    say(*(f"Drift    {remark}" for remark in table.drift))
     if table.drift:
         print("The confidence may not hold for this batch. Add it with update, and audit it.")
 
@@ -66,4 +63,4 @@ def predict(
     check_output(output, [pairs, *result.inputs.files])
     predictions = result.predict(pairs)
     write_table(predictions, output)
-    print(f"Wrote {len(predictions):,} predicted votes to {output}")
+    say(wrote(len(predictions), "predicted vote", output))

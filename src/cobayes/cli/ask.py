@@ -2,22 +2,17 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Option
 
 import cobayes
 from cobayes.cli import options
-from cobayes.cli.terminal import AsJson, print_figures
+from cobayes.cli.terminal import AsJson, print_figures, print_table, say, wrote
 from cobayes.errors import InputError
 
-if TYPE_CHECKING:
-    import polars as pl
-
 commands = typer.Typer()
-
-_FIGURES = "gain share mean difference low high loss votes right surprise".split()  # noqa: SIM905
 
 
 @commands.command("next")
@@ -68,7 +63,7 @@ def next_(
         print_figures({"questions": questions.to_dicts(), "advice": verdict}, as_json=True)
         return
     if output:
-        print(f"Wrote {len(questions):,} question{'s' * (len(questions) != 1)} to {output}")
+        say(wrote(len(questions), "question", output))
     elif len(questions):
         print_table(questions.drop(["assessor"] * expert))
     print(advice)
@@ -93,7 +88,6 @@ def estimate(
     as_json: AsJson = False,
 ) -> None:
     """Estimate shares of classes, mean scores or a difference, with 95% intervals."""
-    from cobayes.result.explanation import printable
 
     result = cobayes.load(folder)
     table = result.estimate(by=by, sample=sample, mean=mean, compare=compare, on=on, over=over)
@@ -102,23 +96,6 @@ def estimate(
         print_figures({kind: table.to_dicts(), "assumptions": table.assumptions}, as_json=True)
         return
     print_table(table)
-    for sentence in table.assumptions:
-        print(printable(sentence))
+    say(*table.assumptions)
     if kind == "shares" and "levels" in result.summary:
         print("For the mean score, add --mean.")
-
-
-def print_table(table: "pl.DataFrame") -> None:
-    from cobayes.result.explanation import printable
-
-    columns = []
-    for column in table:
-        figures = column.dtype.is_float() and column.name in _FIGURES
-        form = ".2g" if column.name == "gain" and (column < 0.01).all() else ".3f"
-        cells = ("(missing)" if c is None else f"{c:{form}}" if figures else str(c) for c in column)
-        texts = list(map(printable, [column.name, *cells]))
-        width = max(map(len, texts))
-        columns.append(
-            [t.rjust(width) if column.dtype.is_numeric() else t.ljust(width) for t in texts]
-        )
-    print("\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True)))

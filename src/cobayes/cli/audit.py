@@ -9,7 +9,7 @@ from typer import Option
 
 import cobayes
 from cobayes.cli import options
-from cobayes.cli.terminal import AsJson, print_figures
+from cobayes.cli.terminal import AsJson, print_figures, say, wrote
 
 commands = typer.Typer()
 
@@ -26,7 +26,6 @@ def audit(
     as_json: AsJson = False,
 ) -> None:
     """Draw items at random for someone to settle. Their answers measure the error rate."""
-    from cobayes.result.explanation import printable
 
     drawn = cobayes.audit(folder, n, output, error_rate=error_rate, seed=seed)
     if as_json:
@@ -34,5 +33,4 @@ def audit(
         print_figures(figures, as_json=True)
         return
     back = shlex.join(["cobayes", "update", str(folder), "--sample", str(output)])
-    wrote = f"Wrote {len(drawn):,} item{'s' * (len(drawn) != 1)} to {output}"
-    print(*map(printable, [wrote, *drawn.advice, f"Then run: {back}"]), sep="\n")
+    say(wrote(len(drawn), "item", output), *drawn.advice, f"Then run: {back}")

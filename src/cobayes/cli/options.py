@@ -23,6 +23,9 @@ Sample = Annotated[
     list[Path] | None, Option(help="Certain answers to items drawn at random: item, label.")
 ]
 Prior = Annotated[Path | None, Option(help="The class prior: label, probability.")]
+Abstain = Annotated[
+    list[str] | None, Option(help='A label that is no vote, such as "don\'t know". Repeatable.')
+]
 Claims = Annotated[
     list[Path] | None,
     Option(help="What sources assert: source, subject, relation, object, confidence."),

@@ -8,9 +8,9 @@ from typer import Option
 
 import cobayes
 from cobayes.cli import options
-from cobayes.cli.ask import print_table
-from cobayes.cli.terminal import AsJson, print_figures
+from cobayes.cli.terminal import AsJson, print_figures, print_table, say, wrote
 from cobayes.errors import InputError
+from cobayes.io.wording import counted
 
 commands = typer.Typer()
 
@@ -29,7 +29,6 @@ def panel(
     """Show what each assessor is worth, what they confuse, and whether they drift."""
     from cobayes.io.store.outputs import check_output
     from cobayes.io.write import write_table
-    from cobayes.result.explanation import printable
 
     if table not in _TABLES:
         raise InputError(f"--table is {table!r}; choose one of {', '.join(_TABLES)}")
@@ -48,10 +47,10 @@ def panel(
         print_figures({table: rows.with_columns(texts).to_dicts()}, as_json=True)
         return
     if output:
-        print(f"Wrote {len(rows):,} rows to {output}")
+        say(wrote(len(rows), "row", output))
     else:
         print_table(rows.head(_MOST_ROWS))
         if len(rows) > _MOST_ROWS:
-            print(f"{len(rows) - _MOST_ROWS:,} more rows; -o writes them all to a file.")
+            print(f"{counted(len(rows) - _MOST_ROWS, 'more row')}; -o writes them all to a file.")
     if table == "value":
-        print(*map(printable, repr(review).splitlines()), sep="\n")
+        say(*repr(review).splitlines())

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cobayes.cli.terminal import print_figures
+from cobayes.cli.terminal import print_figures, say
 
 if TYPE_CHECKING:
     from cobayes.result.result import Result
@@ -11,7 +11,6 @@ if TYPE_CHECKING:
 
 def print_summary(result: "Result", folder: Path, *, as_json: bool) -> None:
     from cobayes.io import store
-    from cobayes.result.explanation import printable
     from cobayes.result.views import REPORT
 
     stale = store.stale_views(folder)
@@ -26,5 +25,4 @@ def print_summary(result: "Result", folder: Path, *, as_json: bool) -> None:
     if stale:
         remedy = f"All is saved. Close it, and the next command on {folder} renews it."
         lines.append(("Stale", f"{', '.join(stale)}: open in another program. {remedy}"))
-    for heading, text in lines:
-        print(f"{heading:9}{printable(text)}")
+    say(*(f"{heading:9}{text}" for heading, text in lines))

@@ -1,4 +1,4 @@
-"""What the commands share: progress bars and printed figures."""
+"""What the commands share: progress bars, and printed lines, figures and tables."""
 
 import io
 import json
@@ -9,10 +9,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from cobayes.io.wording import counted
+from cobayes.result.words import printable
+
 if TYPE_CHECKING:
+    import polars as pl
+
     from cobayes.compute import Progress
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")]
+
+_FIGURES = "gain share mean difference low high loss votes right surprise".split()  # noqa: SIM905
 
 
 def escape_unprintable() -> None:
@@ -36,6 +43,34 @@ def progress_bar() -> Iterator["Progress"]:
         yield lambda stage, done, total: bar.update(
             task, description=stage, completed=done, total=total
         )
+
+
+def say(*lines: str) -> None:
+    """Print lines that may hold users' text."""
+    for line in lines:
+        print(printable(line))
+
+
+def wrote(count: int, noun: str, output: object) -> str:
+    return f"Wrote {counted(count, noun)} to {output}"
+
+
+def reasons(dropped: Mapping[str, int]) -> str:
+    return ", ".join(f"{n:,} {why}" for why, n in dropped.items())
+
+
+def print_table(table: "pl.DataFrame") -> None:
+    columns = []
+    for column in table:
+        figures = column.dtype.is_float() and column.name in _FIGURES
+        form = ".2g" if column.name == "gain" and (column < 0.01).all() else ".3f"
+        cells = ("(missing)" if c is None else f"{c:{form}}" if figures else str(c) for c in column)
+        texts = list(map(printable, [column.name, *cells]))
+        width = max(map(len, texts))
+        columns.append(
+            [t.rjust(width) if column.dtype.is_numeric() else t.ljust(width) for t in texts]
+        )
+    print("\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True)))
 
 
 def print_figures(figures: Mapping[str, object], *, as_json: bool) -> None:

@@ -11,12 +11,12 @@ import numpy as np
 
 from cobayes.compute import Bools, Floats, Ints
 from cobayes.data.sampling import UNSAMPLED, Sample
+from cobayes.io.wording import counted
 from cobayes.model.measures import credit
 from cobayes.model.track_record import wilson
 from cobayes.model.tuning import Tuning
 from cobayes.model.votes import UNKNOWN
 from cobayes.pipeline.analysis import Analysis
-from cobayes.result.words import counted
 
 SETTLED = 0.95
 """The confidence from which an item counts as settled."""

@@ -1,10 +1,20 @@
-"""Counts and lists in a summary's sentences."""
+"""Names, shares and users' text in sentences."""
+
+from cobayes.io.wording import counted as counted
 
 _MOST_NAMES = 6
 
 
-def counted(number: float, noun: str) -> str:
-    return f"{number:,.0f} {noun}{'s' * (round(number) != 1)}"
+def percent(share: float) -> str:
+    """Whole percents, but never rounded to a certainty."""
+    if share in (0, 1) or 0.01 <= share <= 0.99:
+        return f"{share:.0%}"
+    return "<0.1%" if share < 0.001 else ">99.9%" if share > 0.999 else f"{share:.1%}"
+
+
+def printable(text: str) -> str:
+    """Users' text must not reach the terminal as control codes."""
+    return "".join(c if c.isprintable() else " " if c.isspace() else "?" for c in text)
 
 
 def some_names(names: list[str]) -> str:

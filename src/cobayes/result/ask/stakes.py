@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+import polars as pl
 
 from cobayes.compute import Bools, Floats, Ints
 from cobayes.result.ask.information import entropy
@@ -32,6 +33,10 @@ class Stakes(NamedTuple):
     bits: Floats
     own: Floats  # the item's entropy
     pool: Ints
+
+    @classmethod
+    def of_table(cls, table: pl.DataFrame) -> "Stakes":
+        return cls(*(column.to_numpy(writable=True) for column in table))
 
 
 def stakes_of(beliefs: Floats, logic: "Logic | None") -> Stakes:

@@ -15,6 +15,8 @@ from cobayes.inputs import TRIPLE
 from cobayes.result.explanation.steps import bars, fold, steps
 from cobayes.result.features import features_of
 from cobayes.result.frames import Frame
+from cobayes.result.words import percent as percent
+from cobayes.result.words import printable as printable
 
 if TYPE_CHECKING:
     from cobayes.result.result import Result
@@ -73,18 +75,6 @@ def verdicts(result: "Result", codes: Sequence[int]) -> list[dict[str, Any]]:
             rows, leaders, features_of(result, codes), strict=True
         )
     ]
-
-
-def percent(share: float) -> str:
-    """Whole percents, but never rounded to a certainty."""
-    if share in (0, 1) or 0.01 <= share <= 0.99:
-        return f"{share:.0%}"
-    return "<0.1%" if share < 0.001 else ">99.9%" if share > 0.999 else f"{share:.1%}"
-
-
-def printable(text: str) -> str:
-    """Users' text must not reach the terminal as control codes."""
-    return "".join(c if c.isprintable() else " " if c.isspace() else "?" for c in text)
 
 
 def find_item(items: pl.DataFrame, item: object) -> int:

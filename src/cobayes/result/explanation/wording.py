@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from cobayes.compute import Ints
+from cobayes.io.wording import counted
 from cobayes.result.features import features_of
-from cobayes.result.words import counted
 
 if TYPE_CHECKING:
     from cobayes.result.result import Result
@@ -35,7 +35,7 @@ _TERMS = {
 _NAMES = {"rivals": "rival claims", "trust": "trust in the claims"}
 _CAUSES = {
     "claims base rate": "How often a claim about this relation is true, whoever makes it.",
-    "claims rivals": "Other objects claimed in its place, and sources that leave this one out.",
+    "claims rivals": "Other objects, claimed or trusted, and sources that leave this one out.",
     "claims trust": (
         "How far such claims proved true: in other collections, and in any sample or votes."
     ),

@@ -12,8 +12,9 @@ from cobayes.model.observe import Items
 from cobayes.model.shard import Shard
 from cobayes.model.values import expected
 from cobayes.pipeline.analysis import Analysis
-from cobayes.result.explanation.explanation import Explanation, printable
+from cobayes.result.explanation.explanation import Explanation
 from cobayes.result.ratings.figures import figure
+from cobayes.result.words import printable
 
 _MOST_VOTES = 20  # in print
 _FAR = 0.5  # the weight below which a vote is called an outlier

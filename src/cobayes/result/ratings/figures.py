@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from cobayes.io.wording import counted
 from cobayes.pipeline.analysis import Analysis
-from cobayes.result.words import counted
 
 _FEWEST_ANSWERS = 10  # of each criterion, from which a sample outweighs the panels' range
 

@@ -66,8 +66,7 @@ def _to_check(result: "Result") -> tuple[list[int], float]:
     if len(linked):
         from cobayes.result.ask.planning import plan_for_stranger
 
-        stakes = Stakes(*(column.to_numpy(writable=True) for column in linked))
-        codes = plan_for_stranger(_MOST_TO_CHECK, stakes, 1.0).item
+        codes = plan_for_stranger(_MOST_TO_CHECK, Stakes.of_table(linked), 1.0).item
     else:  # the planner's own order where no rule links items, without compiling it
         beliefs = items.select(f"p_{name}" for name in result.summary["classes"])
         runs = beliefs.iter_slices(2**22 // beliefs.width)

@@ -15,13 +15,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
 from cobayes.inputs import COMPARISONS
+from cobayes.io.wording import counted
 from cobayes.result.error_rate import SETTLED, span
-from cobayes.result.explanation.explanation import percent
 from cobayes.result.explanation.wording import short_name
 from cobayes.result.ratings.figures import figure
 from cobayes.result.report import assessors, content, items, panel, ratings, verdict
 from cobayes.result.report.names import apart, clip
-from cobayes.result.words import counted
+from cobayes.result.words import percent
 
 if TYPE_CHECKING:
     from cobayes.result.result import Result
