@@ -3,6 +3,7 @@
 import json
 import pickle
 
+import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -115,3 +116,25 @@ def test_frames_keep_what_they_carry(result, tmp_path):
     assert "Settled" in result._repr_html_() and {"fit", "apply", "__version__"} <= set(
         dir(cobayes)
     )
+
+
+@pytest.mark.parametrize("scale", ["classes", "numeric"])
+def test_of_a_large_crowd_only_the_one_who_changed_is_named(scale):
+    random, item = np.random.default_rng(0), np.repeat(np.arange(12_000), 5)
+    who = (random.integers(1, 700, 12_000)[item] + np.arange(len(item)) % 5 * 140) % 700 + 1
+    who[::100] = 0
+    said = random.normal(size=12_000)[item] + random.normal(0, 0.5, 701)[who]
+    said += random.lognormal(-0.5, 0.4, 701)[who] * random.normal(size=len(item))
+    said += 1.5 * ((who == 0) & (item >= 2000))
+    label = said.round(2) if scale == "numeric" else np.digitize(said, [-1, -0.3, 0.3, 1])
+    votes = pl.DataFrame(
+        {"item": item, "assessor": np.char.add("a", who.astype(str)), "label": label}
+    )
+    model = cobayes.fit(votes[:10_000], scale=scale).model
+    with pytest.warns(cobayes.DriftWarning):
+        remarks = model.apply(votes[10_000:]).drift
+    assert [remark.split()[0] for remark in remarks] == ["a0"]
+
+    timed = votes.with_columns(timestamp=np.datetime64("2024-01-01") + item)
+    drifted = cobayes.fit(timed[:40_000], scale=scale).panel().drift.filter("drifted")
+    assert set(drifted["assessor"]) <= {"a0"}

@@ -8,7 +8,7 @@ from cobayes.compute import Ints
 from cobayes.data.schema import Batch, Schema
 from cobayes.model.observe.ratings import RatedVotes
 from cobayes.model.values import Values, standardised
-from cobayes.result.drift import FEWEST_ITEMS, MOST_NAMED, SURE, strangers
+from cobayes.result.drift import FEWEST_ITEMS, beyond_chance, most_changed, strangers
 from cobayes.result.ratings.figures import figure
 
 _LARGE = 0.25  # of the votes' spread: a move that is worth saying
@@ -30,7 +30,7 @@ def value_drift(crowd: RatedVotes, batch: Batch, values: Values, schema: Schema)
         own, (centre, spread, _, _) = t[criterion == c], (part[c] for part in crowd.units)
         if len(own) >= FEWEST_ITEMS:
             error = np.sqrt(max(own.var(), crowd.var[c]) / len(own))
-            if abs(own.mean() - crowd.mean[c]) > max(_LARGE, SURE * error):
+            if abs(own.mean() - crowd.mean[c]) > max(_LARGE, beyond_chance(crowd.var > 0) * error):
                 now, then = (
                     figure(centre + spread * mean, spread) for mean in (own.mean(), crowd.mean[c])
                 )
@@ -42,16 +42,26 @@ def value_drift(crowd: RatedVotes, batch: Batch, values: Values, schema: Schema)
     noise = noise / crowd.firmness(votes)
     gap = standardised(crowd, crowd.places[votes.label], of_vote) - leniency - slope * t[item]
     yield from strangers(np.bincount(who, minlength=len(batch.rows)), batch.rows)
-    n, moved, variance, squares = (
+
+    # Habits that were learned from few votes are as uncertain as the batch's own.
+    n, moved, variance, squares, doubt = (
         np.bincount(who, x * checked, len(batch.rows))
-        for x in (1, gap, noise, np.minimum(gap**2 / noise, 25))
+        for x in (
+            1,
+            gap,
+            noise,
+            np.minimum(gap**2 / noise, 25),
+            1 / crowd.cast[of_vote, who].clip(1),
+        )
     )
-    met = (n >= FEWEST_ITEMS) & (batch.rows >= 0)
-    leaning = met & (np.abs(moved) > np.maximum(_LARGE * n, SURE * np.sqrt(variance)))
-    noisier = met & (squares > np.maximum(_NOISIER * n, n + SURE * np.sqrt(3 * n)))
-    changed = np.flatnonzero(leaning | noisier)
-    for m in changed[np.argsort(-squares[changed] / n[changed])][:MOST_NAMED]:
-        how = f"rates {'higher' if moved[m] > 0 else 'lower'}" if leaning[m] else "is noisier"
-        yield f"{schema.assessors[batch.rows[m]]} {how} than in the fit, beside the others."
-    if len(changed) > MOST_NAMED:
-        yield f"{len(changed) - MOST_NAMED:,} more assessors have changed."
+    met, n = (n >= FEWEST_ITEMS) & (batch.rows >= 0), n.clip(1)
+    rise, noisiness = moved / n, squares / n
+    error = beyond_chance(met) * np.sqrt((1 + doubt) / n)
+    leaning = np.abs(rise) > np.maximum(_LARGE, error * np.sqrt(variance / n))
+    noisier = noisiness > np.maximum(_NOISIER, np.exp(error * np.sqrt(2)))
+
+    def sentence(m: int) -> str:
+        how = f"rates {'higher' if rise[m] > 0 else 'lower'}" if leaning[m] else "is noisier"
+        return f"{schema.assessors[batch.rows[m]]} {how} than in the fit, beside the others."
+
+    yield from most_changed(noisiness * (met & (leaning | noisier)), sentence)

@@ -3,13 +3,14 @@
 import numpy as np
 import polars as pl
 
+from cobayes.compute import Bools
 from cobayes.model.expertise import sum_by
 from cobayes.model.shard import sample_items
 from cobayes.pipeline.analysis import Analysis
+from cobayes.result.drift import beyond_chance, change
 
 _PERIODS, _FEWEST_VOTES = 4, 15  # of one assessor, and in one of them
-_SURE = 3.5  # standard errors
-_LARGE = {"right": 0.1, "surprise": 0.3}  # a change that is worth saying
+_LARGE = 0.3  # a change in `surprise` that is worth saying
 _AT_ONCE = 1_000_000  # votes times classes
 _FAINT = 0.005  # of a vote
 
@@ -66,22 +67,28 @@ def drift_table(analysis: Analysis, judged: pl.DataFrame, most_votes: int | None
     table = judged.select("assessor", name)[times["row"]].with_columns(times["time"]).drop_nulls()
     score, own = pl.col(name).cast(pl.Float64), pl.col("assessor")
     periods = (pl.len() // _FEWEST_VOTES).clip(1, _PERIODS)
-    table = table.with_columns(
-        period=((pl.col("time").rank("min") - 1) * periods // pl.len() + 1).over(own),
-        n=pl.len().over(own),
-        usual=score.mean().over(own),
-        sd=score.std().over(own),
+    period = ((pl.col("time").rank("min") - 1) * periods // pl.len() + 1).over(own)
+    table = table.group_by(own, period=period).agg(
+        pl.col("time").min().alias("start"),
+        pl.col("time").max().alias("end"),
+        pl.len().alias("votes"),
+        score.mean().round(6),
+        squares=score.var(ddof=0) * pl.len(),
     )
-    gap = (score - pl.col("usual")).mean().abs()
-    error = pl.col("sd").first() * (1 / pl.len() - 1 / pl.col("n").first()).sqrt()
-    return (
-        table.group_by("assessor", "period")
-        .agg(
-            pl.col("time").min().alias("start"),
-            pl.col("time").max().alias("end"),
-            pl.len().alias("votes"),
-            score.mean().round(6),
-            drifted=((gap > _SURE * error) & (gap > _LARGE[name])).fill_null(False),
-        )
-        .sort("assessor", "period")
-    )
+    table = table.sort("assessor", "period")
+    return table.drop("squares").with_columns(drifted=_drifted(table, name))
+
+
+def _drifted(periods: pl.DataFrame, name: str) -> Bools:
+    """[period] whether its mean of the column `name` differs from that of its assessor's others."""
+    n, mean = pl.col("votes").cast(pl.Float64), pl.col(name)
+    sums = periods.select(each.sum().over("assessor") for each in (n, mean * n, pl.col("squares")))
+    total, summed, squares = sums.to_numpy().T
+    votes, own = periods.select(n, mean).to_numpy().T
+    rest = total - votes
+    others = (summed - own * votes) / rest.clip(1)
+    if name == "right":
+        return change(others, own, rest, votes) > 0
+    error = np.sqrt(np.maximum(squares / total, 1) * (1 / votes + 1 / rest.clip(1e-9)))
+    least = np.maximum(_LARGE, beyond_chance(rest > 0) * error)
+    return np.asarray(np.abs(own - others) > least)
