@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 import cobayes
 from cobayes.cli import app
 from cobayes.result.staffing.dropping import worth_table
+from cobayes.result.staffing.rejudging import rejudged
 
 START = np.datetime64("2024-01-01")
 KNOW = {"ace": 0.9, "dear": 0.9, "fair": 0.7, "tired": 0.8, "idle": 0.0}
@@ -77,7 +78,7 @@ def test_a_folder_has_the_panels_tables_and_its_report_shows_them(result, tmp_pa
     result.save(tmp_path)
     review, quick = result.panel(), pl.read_csv(tmp_path / "panel.csv")
     assert_frame_equal(quick, review.value)
-    estimated = worth_table(result.analysis, 0.02)  # as for a crowd
+    estimated = worth_table(result.analysis, result.model, 0.02, in_full=False)  # as for a crowd
     assert estimated["keep"].equals(result.panel(tolerance=0.02).value["keep"])
     assert estimated["loss"].rank().equals(quick["loss"].rank())
     assert estimated["loss"].to_numpy() == pytest.approx(quick["loss"].to_numpy(), abs=0.015)
@@ -96,3 +97,10 @@ def test_the_cheapest_panel_loses_what_it_says(result):
     part = result.model.apply(votes.join(kept, on="assessor", how="semi")).sort("item")
     chosen = whole[np.arange(400), part.select("^p_.*$").to_numpy().argmax(axis=1)]
     assert len(kept) < 4 and (whole.max(axis=1) - chosen).mean() < 0.03
+
+
+@pytest.mark.parametrize("name", ["CF", "rte"])
+def test_the_written_panel_of_a_crowd_loses_no_more_than_it_says(shared, name):
+    result = cobayes.fit(shared / "data" / "crowd" / name / "votes.csv")
+    gone = (~result.table("panel")["keep"]).arg_true().to_list()
+    assert len(gone) > 50 and rejudged(result.analysis, result.model)(gone) <= 0.01

@@ -84,9 +84,9 @@ def draw(
     return Audit.of(table, advice=advice, needed=needed), draws
 
 
-def check_size(n: int | None) -> None:
+def check_size(n: int | None, name: str = "n") -> None:
     if n is not None and not (n >= 1 and n % 1 == 0):
-        raise InputError(f"n is {n}; give a whole number, 1 or more")
+        raise InputError(f"{name} is {n}; give a whole number, 1 or more")
 
 
 def answers_needed(expected: float, wanted: float, n_items: int) -> int | None:

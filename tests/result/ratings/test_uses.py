@@ -91,3 +91,12 @@ def test_worth_says_when_to_stop(panel):
     counts = [result.next(300, worth=worth).advice.worthwhile for worth in (0.5, 8, 1000)]
     assert counts[0] == 0 < counts[1] < counts[2] == 300
     assert "worth 8" in str(result.next(300, worth=8).advice)
+
+
+def test_ratings_are_asked_at_fair_loads_and_wherever_an_assessor_has_not_voted(panel):
+    votes = panel(items=600, raters=12).votes
+    number, rater = pl.int_range(pl.len()) // 12, pl.int_range(pl.len()) % 12
+    alone = (number < 300) & (rater == 0)  # the most doubtful items
+    result = cobayes.fit(votes.filter(alone | (number >= 300) & ((number + rater) % 3 == 0)))
+    assert result.next(240)["assessor"].value_counts()["count"].max() <= 70
+    assert len(result.next(5, assessor="r0")) == 5

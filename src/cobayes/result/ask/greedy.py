@@ -31,6 +31,9 @@ class Batch(NamedTuple):
     gain: Floats  # in bits, after the questions before it
 
 
+NO_QUESTIONS = Batch(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))
+
+
 def fill(
     n: int,
     stakes: Stakes,

@@ -1,5 +1,6 @@
 """The next batch, as codes: who may answer, and how much each may be given."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from cobayes.model.observe.classes import ClassVotes
 from cobayes.model.terms.trusted import Trusted
 from cobayes.model.votes import UNKNOWN, Votes
 from cobayes.pipeline.analysis import Analysis
-from cobayes.result.ask.greedy import Batch, best_value, fill, ranked
+from cobayes.result.ask.greedy import NO_QUESTIONS, Batch, best_value, fill, ranked
 from cobayes.result.ask.information import (
     Offers,
     entropy,
@@ -52,15 +53,10 @@ def plan(
     analysis: Analysis, n: int, stakes: Stakes, staff: Staff, pairs: tuple[Ints, Ints] | None
 ) -> Batch:
     """Up to `n` questions, from the distinct `pairs` of item and assessor, sorted, or from all."""
-    crowd, available = analysis.fit.crowd, staff.capacity != 0
-    if pairs is None:
-        open_to = (len(stakes.bits) - analysis.shards.cast.sum(axis=1)) * available
-    else:
-        open_to = np.bincount(pairs[1], minlength=len(available)) * available
-    n = min(n, int(open_to.sum()))
-    if n == 0:
-        return Batch(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))
-    votes, bits = _at_hand(analysis, stakes.bits, n, pairs)
+    crowd, open_to = analysis.fit.crowd, unasked(analysis, staff, pairs)
+    if (n := min(n, int(open_to.sum()))) == 0:
+        return NO_QUESTIONS
+    votes, bits = votes_at_hand(analysis, stakes.bits, n, pairs)
     panels = [
         _panel(analysis, n, stakes._replace(bits=bits), members, pairs)
         for members in ((open_to > 0) & ~crowd.trusted, (open_to > 0) & crowd.trusted)
@@ -83,11 +79,24 @@ def plan(
         answers = ask(panels[1], room, wins)
         return [answers, ask(panels[0], room, np.bincount(answers.item, minlength=len(bits)) == 0)]
 
+    return at_fair_loads(n, staff, open_to, lambda room: ranked(ask_all(room), staff.cost, n))
+
+
+def unasked(analysis: Analysis, staff: Staff, pairs: tuple[Ints, Ints] | None) -> Ints:
+    """[assessor] how many items they could be asked about, at most."""
+    if pairs is None:
+        open_to = len(analysis.dataset.items) - analysis.shards.cast.sum(axis=1)
+    else:
+        open_to = np.bincount(pairs[1], minlength=len(staff.cost))
+    return np.asarray(open_to * (staff.capacity != 0))
+
+
+def at_fair_loads(n: int, staff: Staff, open_to: Ints, ask: Callable[[Ints], Batch]) -> Batch:
+    """What `ask` makes of each assessor's room. A fair load gives way to fill the batch."""
     load = np.ceil(np.clip(_LOAD * n * open_to / open_to.sum(), _LIGHT_LOAD, n / 2))
     unstated = np.isnan(staff.capacity)
-    while True:  # a fair load gives way where the batch cannot be filled within it
-        capacity = np.minimum(np.where(unstated, load, staff.capacity), n).astype(np.int64)
-        batch = ranked(ask_all(capacity), staff.cost, n)
+    while True:
+        batch = ask(np.minimum(np.where(unstated, load, staff.capacity), n).astype(np.int64))
         full = np.bincount(batch.assessor, minlength=len(load)) == load
         if len(batch.item) == n or not (full & unstated).any():
             return batch
@@ -181,7 +190,7 @@ def plan_for_stranger(n: int, stakes: Stakes, share: float) -> Batch:
     )
 
 
-def _at_hand(
+def votes_at_hand(
     analysis: Analysis, stake: Floats, n: int, pairs: tuple[Ints, Ints] | None
 ) -> tuple[Votes, Floats]:
     """The votes so far. A cluster sends those on a shortlist, and other items lose their stake."""

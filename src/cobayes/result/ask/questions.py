@@ -19,10 +19,12 @@ from cobayes.io.store.outputs import check_output
 from cobayes.io.write import write_table
 from cobayes.pipeline.analysis import Analysis
 from cobayes.result.ask.advice import WORTH, Advice, advise, corrections, unchecked
+from cobayes.result.ask.greedy import Batch
 from cobayes.result.ask.information import offers_of_all
 from cobayes.result.ask.planning import Staff, hope, plan, plan_for_stranger, repetition
 from cobayes.result.ask.stakes import Stakes, stakes_of
 from cobayes.result.ask.tasks import expert_sheet, tallies, write_tasks
+from cobayes.result.audit import check_size
 from cobayes.result.frames import Frame
 from cobayes.result.predictions import find, find_assessors
 
@@ -82,9 +84,7 @@ def next_questions(
     check_wishes(n, assessor, pairs, capacity, expert, worth)
 
     dataset, beliefs = analysis.dataset, analysis.posterior.probabilities
-    stakes = stakes_of(beliefs, None)
-    if len(linked):
-        stakes = Stakes(*(column.to_numpy(writable=True) for column in linked))
+    stakes = Stakes.of_table(linked) if len(linked) else stakes_of(beliefs, None)
     cost: Floats
     if expert or (analysis.inputs.anonymous and assessor is None and pairs is None):
         share = 1.0 if expert else _usual_share(analysis, stakes)
@@ -92,14 +92,11 @@ def next_questions(
         asked, cost = pl.Series("assessor", [None], pl.String), np.ones(1)
         in_crowd = np.zeros(1, np.bool_)
     else:
-        staff = _staff(analysis, assessor, capacity)
-        allowed = None if pairs is None else _codes(analysis, pairs)
-        batch = plan(analysis, int(n), stakes, staff, allowed)
+        staff = staff_for(analysis, assessor, capacity)
+        batch = plan(analysis, int(n), stakes, staff, pair_codes(analysis, pairs))
         asked, cost = dataset.assessors["assessor"], staff.cost
         in_crowd = ~analysis.fit.crowd.trusted
 
-    items, gain = dataset.items[batch.item], pl.Series("gain", batch.gain)
-    table = pl.DataFrame([items["item"], asked.gather(batch.assessor), gain])
     by_class = np.ascontiguousarray(beliefs.T)
     error = 1 - by_class.max(axis=0)
     worth = WORTH * float(np.median(cost)) if worth is None else worth
@@ -111,28 +108,37 @@ def next_questions(
     corrected = corrections(beliefs[batch.item], batch.gain, by_crowd, upside)
     early = not expert and unchecked(per_item, dataset.known, by_class.sum(axis=1), errors)
     advice = advise(corrected, cost[batch.assessor], errors, worth, early)
-    given = *analysis.inputs.files, *listed(pairs)
-    files = tuple(source for source in given if is_path(source))
     votes = None
     if expert:
-        counts = analysis.shards.weigh(np.ones(len(dataset.assessors)))[batch.item]
-        votes = pl.DataFrame([items["item"], tallies(counts, dataset.labels)])
+        votes = tallies(analysis.shards.take(batch.item).votes.counts(), dataset.labels)
+    return questions_of(analysis, batch, asked, advice, votes, pairs)
+
+
+def questions_of(
+    analysis: Analysis,
+    batch: Batch,
+    assessors: pl.Series,
+    advice: Advice,
+    votes: pl.Series | None,
+    pairs: Source | None,
+) -> Questions:
+    """`votes` [question] are in words, for an expert. The file of `pairs` is an input."""
+    items = analysis.dataset.items[batch.item]
     return Questions.of(
-        table,
+        items.select("item", assessor=assessors.gather(batch.assessor), gain=batch.gain),
         advice=advice,
         _items=items.unique("item"),
-        _tallies=votes,
+        _tallies=None if votes is None else items.select("item", votes=votes),
         _layout=analysis.inputs.layout,
-        _inputs=files,
+        _inputs=tuple(filter(is_path, (*analysis.inputs.files, *listed(pairs)))),
     )
 
 
 def check_wishes(
     n: int, assessor: object, pairs: object, capacity: int | None, expert: bool, worth: float | None
 ) -> None:
-    for name, value in (("n", n), ("capacity", capacity)):
-        if value is not None and not (value >= 1 and value % 1 == 0):
-            raise InputError(f"{name} is {value}; give a whole number, 1 or more")
+    check_size(n)
+    check_size(capacity, "capacity")
     if worth is not None and not 0 < worth < np.inf:
         raise InputError(f"worth is {worth}; give a number above 0")
     if expert and not (assessor is None and pairs is None and capacity is None):
@@ -148,7 +154,7 @@ def _usual_share(analysis: Analysis, stakes: Stakes) -> float:
     return float(np.average(offers.share[offers.kind], weights=stakes.bits + 1e-12))
 
 
-def _staff(analysis: Analysis, wanted: object, capacity: int | None) -> Staff:
+def staff_for(analysis: Analysis, wanted: object, capacity: int | None) -> Staff:
     table = analysis.dataset.assessors
     if not len(table):
         raise InputError(
@@ -185,12 +191,12 @@ def staff_of(
     return Staff(cost, room)
 
 
-def _codes(analysis: Analysis, pairs: Source) -> tuple[Ints, Ints]:
-    """The distinct pairs, sorted."""
+def pair_codes(analysis: Analysis, pairs: Source | None) -> tuple[Ints, Ints] | None:
+    """The distinct pairs of item and assessor, sorted."""
+    if pairs is None:
+        return None
     codebook, table = analysis.dataset.codebook, read_table(pairs, ["item", "assessor"])
-    items, assessors = (
-        find(codebook.items, table["item"]),
-        find_assessors(analysis, table["assessor"]),
-    )
+    items = find(codebook.items, table["item"])
+    assessors = find_assessors(analysis, table["assessor"])
     keys = np.unique(items.astype(np.int64) * len(codebook.assessors) + assessors)
     return keys // len(codebook.assessors), keys % len(codebook.assessors)

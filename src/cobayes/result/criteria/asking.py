@@ -11,7 +11,7 @@ from cobayes.data.text import as_text
 from cobayes.io.read import read_table
 from cobayes.pipeline.criteria import Groups
 from cobayes.result.ask.advice import Advice
-from cobayes.result.ask.questions import Questions, _staff
+from cobayes.result.ask.questions import Questions, staff_for
 from cobayes.result.audit import Audit, check_size, draw
 from cobayes.result.criteria.tables import stacked
 from cobayes.result.result import Result
@@ -76,7 +76,7 @@ def _merits(part: Result, questions: Questions, capacity: int | None) -> pl.Data
     cost: Floats
     cost, room = np.ones(len(questions)), np.full(len(questions), np.inf)
     if len(questions) and not questions["assessor"].has_nulls():
-        staff = _staff(part.analysis, None, capacity)
+        staff = staff_for(part.analysis, None, capacity)
         who = part.analysis.dataset.codebook.assessors.find(as_text(questions["assessor"]))
         cost, room = staff.cost[who], np.nan_to_num(staff.capacity[who], nan=np.inf)
     return questions.with_columns(

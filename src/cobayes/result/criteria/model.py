@@ -10,7 +10,7 @@ from cobayes.backends.sources import Sources
 from cobayes.data.text import as_text
 from cobayes.errors import InputError
 from cobayes.inputs import Inputs
-from cobayes.io.read.sheet import listed
+from cobayes.io.wording import listed
 from cobayes.model.saving import saved
 from cobayes.pipeline.criteria import Groups, criteria_in, split
 from cobayes.result.applied import Applied, Saveable

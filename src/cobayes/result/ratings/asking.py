@@ -1,24 +1,31 @@
 """`next` for numeric votes: the questions that would take most from the values' variance."""
 
 import heapq
+from collections import defaultdict
 from dataclasses import asdict, dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import numpy as np
 import polars as pl
 
-from cobayes.backends.sources import listed
 from cobayes.compute import Floats, Ints
 from cobayes.data.text import as_text
 from cobayes.io.read import Source
-from cobayes.io.read.formats import is_path
 from cobayes.model.values import chance_var
 from cobayes.pipeline.analysis import Analysis
 from cobayes.result.ask.advice import WORTH, Advice, advise
-from cobayes.result.ask.planning import Staff
-from cobayes.result.ask.questions import Questions, _codes, _staff, check_wishes
+from cobayes.result.ask.greedy import NO_QUESTIONS, Batch
+from cobayes.result.ask.planning import Staff, at_fair_loads, unasked, votes_at_hand
+from cobayes.result.ask.questions import (
+    Questions,
+    check_wishes,
+    pair_codes,
+    questions_of,
+    staff_for,
+)
 
 _CHECKED, _AMPLE = 0.25, 1000  # items with two votes, as a share or a count, to judge assessors by
+_CANDIDATES = 5  # of the most doubtful items, for each question
 
 
 @dataclass(frozen=True)
@@ -56,83 +63,81 @@ def next_ratings(
     check_wishes(n, assessor, pairs, capacity, expert, worth)
     (ratings, values), dataset = analysis.rated, analysis.dataset
     var: Floats = (values.sd / ratings.crowd.units.spread[values.criterion]) ** 2
-    ids: pl.Series = dataset.assessors["assessor"]
     cost: Floats
     if expert:
         item: Ints = np.argsort(-var, kind="stable")[: min(int(n), np.count_nonzero(var))]
-        asked, gone = pl.repeat(None, len(item), dtype=pl.String, eager=True), var[item]
-        cost, usual = np.ones(len(item)), 1.0
+        batch, asked, cost = (
+            Batch(item, 0 * item, var[item]),
+            pl.Series([None], dtype=pl.String),
+            np.ones(1),
+        )
     else:
-        staff = _staff(analysis, assessor, capacity)
-        allowed = None if pairs is None else _codes(analysis, pairs)
-        item, who, gone = _plan(analysis, int(n), var, staff, allowed)
-        asked, cost, usual = ids.gather(who), staff.cost[who], float(np.median(staff.cost))
+        staff = staff_for(analysis, assessor, capacity)
+        batch = _plan(analysis, int(n), var, staff, pair_codes(analysis, pairs))
+        asked, cost = dataset.assessors["assessor"], staff.cost
 
+    item, who, gone = batch
     left = 1 - (np.bincount(item, gone, len(var)) / var.clip(1e-300))[np.unique(item)]
     narrowing = float(1 - np.sqrt(left.clip(0)).mean()) if len(item) else 0.0
     whole = ratings.crowd.var[values.criterion]
     checked = (analysis.shards.per_item > 1) | (values.sd == 0)
     early = not expert and checked.sum() < min(_CHECKED * len(var), _AMPLE)
-    removed, worth = gone / whole[item], WORTH * usual if worth is None else worth
-    plain = advise((removed, removed), cost, float((var / whole).sum()), worth, bool(early))
+    removed, worth = gone / whole[item], WORTH * float(np.median(cost)) if worth is None else worth
+    plain = advise((removed, removed), cost[who], float((var / whole).sum()), worth, bool(early))
     advice = ValueAdvice(**asdict(plain), narrowing=narrowing)
-    items = dataset.items[item]
-    table = pl.DataFrame({"item": items["item"], "assessor": asked, "gain": gone / var[item]})
-    files = tuple(filter(is_path, (*analysis.inputs.files, *listed(pairs))))
-    return Questions.of(
-        table,
-        advice=advice,
-        _items=items.unique("item"),
-        _tallies=_said(analysis, item) if expert else None,
-        _layout=analysis.inputs.layout,
-        _inputs=files,
-    )
+    votes = _said(analysis, item) if expert else None
+    return questions_of(analysis, Batch(item, who, gone / var[item]), asked, advice, votes, pairs)
 
 
-def _said(analysis: Analysis, item: Ints) -> pl.DataFrame:
+def _said(analysis: Analysis, item: Ints) -> pl.Series:
     """Each item's votes in one cell, for an expert's sheet."""
-    dataset, votes = analysis.dataset, analysis.shards.take(item).votes
-    texts = as_text(dataset.labels.gather(votes.label))
+    votes = analysis.shards.take(item).votes
+    texts = as_text(analysis.dataset.labels.gather(votes.label))
     cells = ["; ".join(texts[start:end]) for start, end in pairwise(votes.starts.tolist())]
-    return pl.DataFrame([dataset.items["item"].gather(item), pl.Series("votes", cells, pl.String)])
+    return pl.Series(cells, dtype=pl.String)
 
 
 def _plan(
-    analysis: Analysis, n: int, var: Floats, staff: Staff, allowed: tuple[Ints, Ints] | None
-) -> tuple[Ints, Ints, Floats]:
-    """Greedily: each question's item and assessor, and the variance that it removes."""
-    ratings, values = analysis.rated
-    crowd, nameless = ratings.crowd, analysis.inputs.anonymous
-    sharp = (
-        crowd.raters.range**2 / crowd.raters.noise * np.where(crowd.trusted, 1, crowd.voices.mean)
-    )
-    sharp *= 1 - crowd.guessing
-    room = np.nan_to_num(staff.capacity, nan=np.inf)
-    doubt = np.minimum(chance_var(ratings, values), var)
-    items = np.flatnonzero(var) if allowed is None else np.unique(allowed[0])
-    items = items[np.argsort(-doubt[items], kind="stable")][: 20 * n]
-    votes = analysis.shards.take(items).votes
-    done = [set(own.tolist()) for own in np.split(votes.assessor, votes.starts[1:-1])]
+    analysis: Analysis, n: int, var: Floats, staff: Staff, pairs: tuple[Ints, Ints] | None
+) -> Batch:
+    """Greedily, for the most variance removed at the cost. That variance is the `gain`."""
+    (ratings, values), nameless = analysis.rated, analysis.inputs.anonymous
+    open_to = np.full(len(staff.cost), n) if nameless else unasked(analysis, staff, pairs)
+    if (n := min(n, int(open_to.sum()))) == 0:
+        return NO_QUESTIONS
+    crowd = ratings.crowd
+    voice = np.where(crowd.trusted, 1, crowd.voices.mean) * (1 - crowd.guessing)
+    sharp = voice * crowd.raters.range**2 / crowd.raters.noise
+    votes, doubt = votes_at_hand(analysis, np.minimum(chance_var(ratings, values), var), n, pairs)
+    items = np.flatnonzero(doubt) if pairs is None else np.unique(pairs[0])
+    items = items[np.argsort(-doubt[items], kind="stable")]
 
-    def best(place: int) -> tuple[float, int, int, float]:
-        j = items[place]
-        gone = doubt[j] - doubt[j] / (1 + doubt[j] * sharp[values.criterion[j]])
-        merit = gone / staff.cost * (room > 0)
-        if allowed is not None:
-            own = allowed[1][slice(*np.searchsorted(allowed[0], [j, j + 1]))]
-            merit *= np.isin(np.arange(len(room)), own)
-        merit[[] if nameless else list(done[place])] = 0
-        m = int(merit.argmax())
-        return -merit[m], place, m, gone[m]
+    def ask(room: Ints) -> Batch:
+        left, asked = doubt.copy(), defaultdict[int, list[int]](list)
+        chosen: list[tuple[int, int, float]] = []
 
-    queue, chosen = sorted(map(best, range(len(items)))), list[tuple[int, int, float]]()
-    while queue and queue[0][0] < 0 and len(chosen) < n:
-        _, place, m, gone = heapq.heappop(queue)
-        if room[m] > 0:
-            chosen.append((items[place], m, gone))
-            doubt[items[place]] -= gone
-            room[m] -= 1
-            done[place].add(m)
-        heapq.heappush(queue, best(place))
-    item, who, gains = np.reshape(chosen, (-1, 3)).T
-    return item.astype(np.int64), who.astype(np.int64), gains
+        def best(j: int) -> tuple[float, int, int, float]:
+            gone = left[j] - left[j] / (1 + left[j] * sharp[values.criterion[j]])
+            merit = gone / staff.cost * (room > 0)
+            if pairs is not None:
+                own = pairs[1][slice(*np.searchsorted(pairs[0], [j, j + 1]))]
+                merit *= np.bincount(own, minlength=len(room))
+            if not nameless:
+                merit[votes.assessor[votes.starts[j] : votes.starts[j + 1]]] = 0
+                merit[asked[j]] = 0
+            m = int(merit.argmax())
+            return -merit[m], j, m, gone[m]
+
+        offers = (offer for offer in map(best, items) if offer[0] < 0)
+        queue = sorted(islice(offers, _CANDIDATES * n))
+        while queue and queue[0][0] < 0 and len(chosen) < n:
+            _, j, m, gone = heapq.heappop(queue)
+            if room[m] > 0:
+                chosen.append((j, m, gone))
+                asked[j].append(m)
+                left[j] -= gone
+                room[m] -= 1
+            heapq.heappush(queue, best(j))
+        return Batch(*map(np.array, zip(*chosen, strict=True))) if chosen else NO_QUESTIONS
+
+    return at_fair_loads(n, staff, open_to, ask)

@@ -1,9 +1,10 @@
 """What is lost without some assessors.
 
 Each item's evidence is shared out among its votes, so that dropping an assessor is a subtraction.
-That is quick enough for every fit. In a crowd it is within about half a point of the full loss.
+That is quick enough to search with, but only an estimate: what it finds is judged again in full.
 """
 
+from bisect import bisect
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ from cobayes.model.shortlist import rows_of
 from cobayes.model.values import standardised
 from cobayes.model.votes import Votes
 from cobayes.pipeline.analysis import Analysis
-from cobayes.result.ask.questions import _staff
+from cobayes.result.ask.questions import staff_for
 from cobayes.result.model import Model
 from cobayes.result.staffing.rejudging import rejudged
 
@@ -42,12 +43,12 @@ class _Evidence(NamedTuple):
         return np.asarray(moved**2 * self.stake[item])
 
 
-def worth_table(analysis: Analysis, tolerance: float, model: Model | None = None) -> pl.DataFrame:
-    """With the `model`, the losses of the busiest and of the cheapest panel are found in full."""
+def worth_table(analysis: Analysis, model: Model, tolerance: float, in_full: bool) -> pl.DataFrame:
+    """The cheapest panel is always judged again; each of the busiest assessors, if `in_full`."""
     shards, dataset = analysis.shards, analysis.dataset
     crowd = (analysis.rated[0] if analysis.is_numeric else analysis.fit).crowd
     n_votes = (crowd.cast.sum(axis=0) if analysis.is_numeric else shards.cast.sum(1)).astype(int)
-    cost = n_votes * _staff(analysis, None, None).cost
+    cost = n_votes * staff_for(analysis, None, None).cost
     width = 2 if analysis.is_numeric else len(dataset.labels)
     items = sample_items(shards.per_item, _CELLS // width, fewest=1)
     votes = shards.take(items).votes
@@ -58,14 +59,14 @@ def worth_table(analysis: Analysis, tolerance: float, model: Model | None = None
     alone = np.bincount(votes.assessor, without, len(cost)) / max(len(items), 1)
     alone[(np.bincount(votes.assessor, minlength=len(cost)) == 0) | crowd.trusted] = np.nan
     busiest = np.argsort(-n_votes, kind="stable")[:_MOST_TRIED].tolist()
-    loss = model and rejudged(analysis, model)
-    if loss:
+    loss = rejudged(analysis, model)
+    if in_full:
         alone[busiest] = [loss([m]) for m in busiest]
     may_go = (alone <= tolerance) & (n_votes > 0) & ~crowd.trusted & bool(len(items))
     rates = {m: float(alone[m] / cost[m]) for m in busiest if may_go[m]}
     gone = _dropped(evidence, votes, rates, cost, tolerance)[: np.count_nonzero(n_votes) - 1]
-    while loss and gone and loss(gone) > tolerance:
-        gone.pop()
+    if gone and loss(gone) > tolerance:
+        gone = gone[: bisect(range(1, len(gone)), tolerance, key=lambda n: loss(gone[:n]))]
     keep = (n_votes > 0) & ~np.isin(np.arange(len(cost)), gone)
     table = {"votes": n_votes, "cost": cost, "loss": alone, "keep": keep}
     return dataset.assessors.select("assessor").hstack(pl.DataFrame(table, nan_to_null=True))

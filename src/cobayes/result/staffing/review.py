@@ -33,10 +33,9 @@ def panel_table(result: "Result", name: str, tolerance: float | None = None) -> 
         return pl.DataFrame()
     if name == "panel":
         if tolerance is not None:
-            return worth_table(analysis, tolerance, result.model)
+            return worth_table(analysis, result.model, tolerance, in_full=True)
         try:
-            is_small = summary["assessors"] <= _SMALL and not summary.get("content")
-            return worth_table(analysis, TOLERANCE, result.model if is_small else None)
+            return worth_table(analysis, result.model, TOLERANCE, summary["assessors"] <= _SMALL)
         except InputError:  # a column of costs that are no numbers must not stop a fit
             return pl.DataFrame()
     if is_written and summary["votes"] > _WRITTEN_VOTES:
