@@ -109,8 +109,11 @@ def test_means_differences_and_scores_are_by_criterion(folder):
     result, (votes, gold) = pickle.loads(pickle.dumps(cobayes.load(folder))), rubric()
     means = result.estimate(by="system", mean=True).filter(system="a")
     assert means["criterion"].to_list() == ["quality", "safe", "stars"]
-    plain = votes.filter(system="a").select("quality", pl.col("safe") == "yes", "stars").mean()
-    assert means["mean"].to_list() == pytest.approx(plain.row(0), rel=0.03)
+    plain = votes.filter(system="a").select("quality", "stars").mean()
+    assert means["mean"][::2].to_list() == pytest.approx(plain.row(0), rel=0.03)
+    safe = next(part for part in result.parts if part.summary["classes"] == ["no", "yes"])
+    share = safe.estimate(by="system").filter(system="a", label="yes")["share"].item()
+    assert means["mean"][1] == pytest.approx(share)
     assert len(result.estimate(by="system", compare="a,b", on="prompt")) == 3
     figures = cobayes.evaluate(folder / "items.csv", gold)["criteria"]
     assert figures["quality"]["nrmse"] < 0.4 and figures["topic"]["accuracy"] > 0.75

@@ -95,3 +95,32 @@ def test_a_bad_question_is_refused(panel, options, message):
     votes, items, _, _ = arena(panel, 0, prompts=20)
     with pytest.raises(cobayes.InputError, match=message):
         cobayes.fit(votes, items=items).estimate(**options)
+
+
+def test_correcting_the_overrated_items_does_not_correct_the_mean_twice(panel):
+    votes, items, gold, means = arena(panel, 0)
+    result = cobayes.fit(votes, items=items, sample=gold.sample(70, seed=0))
+    both = result.items.join(gold, on="item")
+    overrated = both.top_k(80, by=pl.col("value") - pl.col("label")).select(gold.columns)
+    row = result.update(known=overrated).estimate().row(0, named=True)
+    assert row["low"] < means.mean() < row["high"] < row["low"] + 4
+
+
+def test_a_later_batch_that_is_sampled_thinly_keeps_its_own_bias(panel):
+    votes, _, gold, means = arena(panel, 0, systems=4, favour=-15)
+    first = pl.col("item").is_in(gold["item"][:150].implode())
+    result = cobayes.fit(votes.filter(first), sample=gold.filter(first).sample(60, seed=0))
+    result = result.update(votes.filter(~first))
+    drawn = result.audit(20, seed=0).select("item")
+    row = result.update(sample=drawn.join(gold, on="item")).estimate().row(0, named=True)
+    assert row["low"] < means.mean() < row["high"] and row["basis"] == "sample"
+
+
+def test_a_sample_without_a_rare_answer_does_not_rule_it_out():
+    item = np.repeat(np.arange(600), 3)
+    votes = pl.DataFrame({"item": item, "assessor": np.tile(list("abc"), 600)})
+    votes = votes.with_columns(
+        label=(np.random.default_rng(0).random(1800) < 0.02) | (item % 40 == 0)
+    )
+    sample = pl.DataFrame({"item": np.arange(10, 600, 20), "label": False})
+    assert cobayes.fit(votes, sample=sample).estimate(mean=True)["high"].item() > 0.05

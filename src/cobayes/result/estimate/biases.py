@@ -11,12 +11,12 @@ import numpy as np
 from cobayes.compute import Floats, Ints
 from cobayes.model.values import Z, student
 
-ENOUGH = 20
+ENOUGH = 10
 """Answers from which a group borrows nothing."""
 
 _RATIOS = np.geomspace(0.02, 8, 40)  # of the spread between groups to that within
 _USUAL_RATIO = 1.0  # the scale of its half-Cauchy prior
-_PRIOR_ANSWERS = 3.0  # that the model's own variance is worth
+_PRIOR_ANSWERS = 3.0  # that the expected variance is worth, lest a flawless sample be certain
 
 
 class Biases(NamedTuple):
@@ -56,8 +56,8 @@ def biases(gap: Floats, group: Ints, n_groups: int, expected: float) -> Biases:
     usual, wider = chance @ noise[:, 0], student(freedom) / Z
 
     alone = n >= ENOUGH
-    theirs = (squares + usual) / n.clip(1)  # one made-up answer, lest a flawless group be certain
-    direct = theirs / n.clip(1) * np.array([student(max(k - 1, 1)) / Z for k in n]) ** 2
+    theirs = (squares + _PRIOR_ANSWERS * expected) / (n - 1 + _PRIOR_ANSWERS)
+    direct = theirs / n.clip(1) * (np.vectorize(student)(n - 1 + _PRIOR_ANSWERS) / Z) ** 2
     return Biases(
         np.where(alone, mean, pooled),
         np.where(alone, direct, own * wider**2),

@@ -9,9 +9,9 @@ import numpy as np
 
 from cobayes.compute import Bools, Floats, Ints
 from cobayes.model.expertise import sum_by
+from cobayes.model.values import Z
 from cobayes.model.votes import UNKNOWN
 
-_Z = 1.96
 _MADE_UP = 0.6  # the weight of each made-up answer
 
 
@@ -51,7 +51,7 @@ def powered(predicted: Floats, known: Ints, group: Ints) -> Shares:
     residual = positives * (1 - positives / count) - 2 * power * covariation + power**2 * spread
     share, unknown = (hits - power * seen_gaps) / np.maximum(n, 1), 1 - n / size
     centre = share + unknown * ((positives - power * gaps) / count - share)
-    margin = _Z * np.sqrt(np.maximum(residual, 0) * unknown / (count * np.maximum(n, 1)))
+    margin = Z * np.sqrt(np.maximum(residual, 0) * unknown / (count * np.maximum(n, 1)))
     return Shares(share, centre - margin, centre + margin)
 
 
@@ -61,7 +61,7 @@ def modelled(readings: list[Floats], group: Ints, margin: float) -> Shares:
     means = np.clip([sum_by(group, reading, len(size)) / size for reading in readings], 0, 1)
     share, least, most, factor = means[0], means.min(axis=0), means.max(axis=0), np.exp(margin)
     below, above = least / (least + (1 - least) * factor), most / (most + (1 - most) / factor)
-    chance = _Z * np.sqrt(sum_by(group, readings[0] * (1 - readings[0]), len(size))) / size
+    chance = Z * np.sqrt(sum_by(group, readings[0] * (1 - readings[0]), len(size))) / size
     return Shares(
         share, share - np.hypot(share - below, chance), share + np.hypot(above - share, chance)
     )

@@ -1,25 +1,35 @@
 """`estimate` for scores: the mean of each group, and the paired difference between two."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from cobayes.compute import Bools, Floats, Ints
-from cobayes.data.criteria import criterion_among, item_columns
 from cobayes.data.sampling import UNSAMPLED
 from cobayes.data.text import as_text
 from cobayes.errors import InputError
-from cobayes.io.read.sheet import listed
+from cobayes.io.wording import listed
 from cobayes.model.values import Z, student
 from cobayes.model.votes import UNKNOWN
 from cobayes.pipeline.analysis import Analysis
 from cobayes.result.estimate.biases import ENOUGH, biases
-from cobayes.result.estimate.shares import MODEL, SAMPLE, Estimate, groups, readings
+from cobayes.result.estimate.groups import (
+    MODEL,
+    SAMPLE,
+    Estimate,
+    cells_of,
+    groups,
+    tabulated,
+    with_facets,
+)
+from cobayes.result.estimate.shares import blind_probabilities, readings
 
 _FEWEST_ANSWERS = 5  # of one criterion; fewer count only as known
 _SLOPE_ANSWERS = 10.0  # for which the model's own scale stands
+_YES_OR_NO = 1 / 4  # the variance to expect of such an answer about the votes, before any is seen
+_BASES = _EXACT, _OWN, _BORROWED, _MODELLED = range(4)
 _OVER = {
     "these": "The intervals are about these very {0}. For others like them, use --over similar.",
     "similar": "The intervals are about {0} like these, taking these for a random draw.",
@@ -30,22 +40,57 @@ _POOLED = (
 )
 
 
-@dataclass(frozen=True)
-class _Scores:
+class _Scores(NamedTuple):
     """Each [item]."""
 
     said: Floats  # by the votes, with no item's own answer
     chance: Floats  # the variance of that, by chance alone
     margin: Floats  # how far a mean of many may be off
+    scatter: Floats  # the variance to expect of the answer about `said`
     answer: Floats  # NaN if it is not known
     criterion: Ints
     low: Floats  # the ends of the scale
     high: Floats
 
 
+class _Guesses(NamedTuple):
+    """Each [item]: its score, and the errors that it may have."""
+
+    score: Floats
+    variance: Floats  # of its own error
+    cell: Ints
+    with_cell: Floats  # the deviation of an error that it shares with its cell
+    with_all: Floats  # and with all pooled cells
+    margin: Floats  # for a bias of its group that no sample has ruled out
+    basis: Ints  # a place in `_BASES`
+
+
+class _Sums(NamedTuple):
+    """The items that count, each in a row of the table."""
+
+    item: Ints
+    row: Ints
+    weight: Floats
+    unit: Ints  # the item or the pair, as "similar" ones would be drawn
+
+    def by_row(self, values: Floats | Bools) -> Floats:
+        """Of `values` [item]."""
+        return np.bincount(self.row, self.weight * values[self.item]).astype(float)
+
+    def by_part(self, values: Floats, part: Ints) -> tuple[Floats, Ints]:
+        """The sums within each `part` of a row, and their rows."""
+        _, first, number = np.unique(part, return_index=True, return_inverse=True)
+        return np.bincount(number, self.weight * values[self.item]).astype(float), self.row[first]
+
+    def together(self, errors: Floats, part: Ints) -> Floats:
+        """[row] the variance that comes of `errors` which are the same throughout each `part`."""
+        sums, row = self.by_part(errors, part[self.item])
+        return np.bincount(row, sums**2).astype(float)
+
+
 def estimate_means(
     analysis: Analysis,
-    by: Sequence[str],
+    by: str | Sequence[str] | None,
     *,
     compare: str | Sequence[object] | None,
     on: str | None,
@@ -64,31 +109,27 @@ def estimate_means(
             "a paired difference needs --by for the systems' column, --compare for two of them, "
             "and --on for the column that pairs their items, such as the prompt"
         )
-    scores, columns = _scores(analysis), list(by)
-    if analysis.state.schema.criteria:
-        given = item_columns(analysis.inputs.layout, analysis.dataset.items)
-        columns.append(criterion_among(given) or "")
+    stratum = np.where(sample, analysis.sample.stratum, UNSAMPLED)
+    scores, columns = _scores(analysis, stratum != UNSAMPLED), with_facets(analysis, by)
     levels, item, group = groups(analysis, columns)
     if len(item) != len(scores.said) or (item != np.arange(len(item))).any():
         raise InputError("means by source are not supported; leave out --mean for their shares")
     if compare is None or on is None:
-        weight: Floats = 1 / np.bincount(group)[group]
-        row, unit = group, item
+        sums = _Sums(item, group, 1 / np.bincount(group)[group], item)
     else:
-        levels, row, weight, unit = _pairs(analysis, columns, on, compare)
+        levels, sums = _pairs(analysis, columns, on, compare)
 
-    figures, basis = _weighted(
-        analysis, scores, group, row, weight, unit, sample, over == "similar"
-    )
-    first = np.unique(row[weight != 0], return_index=True)[1]
-    low, high = (end[weight != 0][first] for end in (scores.low, scores.high))
-    low, high = (low, high) if compare is None else (low - high, high - low)
-    names = ("mean", "items") if compare is None else ("difference", "pairs")
+    guesses = _guesses(analysis, scores, group, stratum)
+    mean, *ends = _interval(scores, guesses, sums, group, over == "similar")
+    is_known, basis = ~np.isnan(scores.answer[sums.item]), _basis(guesses, sums)
+    centre, size = ("mean", "items") if compare is None else ("difference", "pairs")
     table = pl.DataFrame(
         {
-            **dict(zip((names[0], "low", "high"), figures.clip(low, high), strict=True)),
-            names[1]: np.bincount(row[weight != 0][np.unique(unit[weight != 0], True)[1]]),
-            "known": np.bincount(row, (weight != 0) & ~np.isnan(scores.answer)).astype(np.int64),
+            centre: mean,
+            "low": ends[0],
+            "high": ends[1],
+            size: np.bincount(sums.by_part(guesses.score, sums.unit)[1]),
+            "known": np.bincount(sums.row, is_known).astype(np.int64),
             "basis": basis,
         }
     )
@@ -96,38 +137,42 @@ def estimate_means(
     assumptions += [SAMPLE] * ("sample" in basis) + [_POOLED] * ("pooled" in basis)
     if {"model", "mixed"} & set(basis):
         assumptions.append(MODEL.format("Where no sample was drawn, the figures rest"))
-    shown = [cells.alias("by_" * (cells.name in table) + cells.name) for cells in levels]
-    return Estimate.of(pl.DataFrame([*shown, *table]), assumptions=tuple(assumptions))
+    return tabulated(levels, table, assumptions)
 
 
-def _scores(analysis: Analysis) -> _Scores:
+def _scores(analysis: Analysis, vouched: Bools) -> _Scores:
     known, true = analysis.dataset.known, analysis.dataset.true_class
     if analysis.state.ratings:
         ratings, values = analysis.rated
-        crowd, c = ratings.crowd, values.criterion
+        crowd, c, chance = ratings.crowd, values.criterion, values.said_sd**2
         _, spread, low, high = (part[c] for part in crowd.units)
         answer = np.where(known == UNKNOWN, np.nan, values.value)
         margin = crowd.tuning.mean_margin * spread
-        return _Scores(values.said, values.said_sd**2, margin, answer, c, low, high)
+        return _Scores(
+            values.said, chance, margin, chance + (margin / Z) ** 2, answer, c, low, high
+        )
     if true is None:
         raise InputError(
             "a mean needs ratings, or a label that counts as 1; fit again with --scale or --true"
         )
-    # The readings have the known answers in them, and the votes alone do not.
-    said = analysis.shards.weigh(analysis.fit.crowd.voices.mean + 1e-9)
-    share = readings(analysis)[0][:, true].mean()
-    voices = said.sum(axis=1)
-    said = np.where(voices > 0, said[:, true] / voices.clip(1e-300), share)
-    stray = np.ptp([reading[:, true].mean() for reading in readings(analysis)])
+    each = [reading[:, true] for reading in readings(analysis)]
+    said = each[0].astype(float)
+    if np.count_nonzero(vouched & analysis.sample.answered) >= _FEWEST_ANSWERS:
+        # The sample sets their scale, which for a doubted crowd is far from their own.
+        blind = blind_probabilities(analysis.posterior)[vouched, true]
+        said[vouched] = (blind - blind.min()) / max(np.ptp(blind), 1e-6)
     one, answer = np.ones(len(known)), np.where(known == UNKNOWN, np.nan, known == true)
+    stray = np.ptp(np.mean(each, axis=1))
     margin = stray + analysis.fit.tuning.share_margin / 4  # the steepest slope of a sigmoid
-    return _Scores(said, 0.25 / (1 + voices), margin * one, answer, 0 * known, 0 * one, one)
+    return _Scores(
+        said, said * (1 - said), margin * one, _YES_OR_NO * one, answer, 0 * known, 0 * one, one
+    )
 
 
 def _pairs(
     analysis: Analysis, by: list[str], on: str, compare: str | Sequence[object]
-) -> tuple[list[pl.Series], Ints, Floats, Ints]:
-    """The rows' values in the other columns, and each item's row, signed weight and pair."""
+) -> tuple[list[pl.Series], _Sums]:
+    """The rows' values in the other columns, and the items of both sides with signed weights."""
     (systems,), _, system = groups(analysis, by[:1])
     names = as_text(systems).to_list()
     sides = as_text(
@@ -145,78 +190,73 @@ def _pairs(
     whole = (first > 0) & (second > 0) & prompts.is_not_null().to_numpy()
     if not whole.any():
         raise InputError(f"--on {on}: no value of it has items of both {listed(sides)}")
-    sign *= whole[pair]
-    kept = np.unique(row[sign != 0])
-    row = np.searchsorted(kept, row) * (sign != 0)
-    n_pairs = np.bincount(row[sign != 0][np.unique(pair[sign != 0], True)[1]])
-    weight = sign / np.where(sign > 0, first[pair], second[pair]).clip(1) / n_pairs[row]
-    return [each.gather(kept) for each in levels], row, weight, pair
+    item = np.flatnonzero(sign * whole[pair])
+    (kept, row), sign, pair = np.unique(row[item], return_inverse=True), sign[item], pair[item]
+    n_pairs = np.bincount(row[np.unique(pair, return_index=True)[1]])
+    weight = sign / np.where(sign > 0, first[pair], second[pair]) / n_pairs[row]
+    return [each.gather(kept) for each in levels], _Sums(item, row, weight, pair)
 
 
-def _weighted(
-    analysis: Analysis,
-    scores: _Scores,
-    group: Ints,
-    row: Ints,
-    weight: Floats,
-    unit: Ints,
-    sample: bool,
-    similar: bool,
-) -> tuple[Floats, list[str]]:
-    """[3, row] the sum of `weight` times the true score, with its interval; each row's basis.
+def _guesses(analysis: Analysis, scores: _Scores, group: Ints, stratum: Ints) -> _Guesses:
+    """Where a sample speaks for an item, it counts by its votes plus the bias of its cell.
 
-    Known answers count as they are. The open items count by their votes, moved by their group's
-    bias where a sample speaks for them.
+    That goes for an item with a picked answer too. The sample's bias is that of all the items, and
+    those that were left unpicked may have more of it, or none.
     """
-    drawn, is_open = analysis.sample, np.isnan(scores.answer)
-    vouched = (drawn.stratum != UNSAMPLED) & sample
-    guess, var = scores.said.copy(), scores.chance.copy()
-    own, common, alone = np.zeros((3, group.max() + 1))
+    drawn, (cell, owner) = analysis.sample, cells_of(group, stratum)
+    score, variance = scores.said.copy(), scores.chance.copy()
+    with_cell, with_all = np.zeros((2, len(score)))
+    basis = np.where(is_open := np.isnan(scores.answer), _MODELLED, _EXACT)
+    has_open = np.bincount(cell, is_open)[cell] > 0
     for c in range(scores.criterion.max() + 1):
-        among = (scores.criterion == c) & vouched
+        among = (scores.criterion == c) & (stratum != UNSAMPLED)
         if np.count_nonzero(seen := among & drawn.answered) < _FEWEST_ANSWERS:
-            vouched &= ~among
             continue
-        guess[among] *= _slope(scores, seen)
-        usual = float(np.mean(scores.chance[seen] + (scores.margin[seen] / Z) ** 2))
-        bias = biases((scores.answer - guess)[seen], group[seen], len(own), usual)
-        guess[among] += bias.mean[group[among]]
-        var[among], ours = bias.noise[group[among]], np.unique(group[among])
-        own[ours], common[ours] = bias.own[ours], bias.common[ours]
-        alone += np.bincount(group[seen], minlength=len(own)) >= ENOUGH
-
-    def by_row(values: Floats | Bools) -> Floats:
-        return np.bincount(row, values).astype(float)
-
-    def by_group(items: Bools, values: Floats) -> Floats:
-        """[row] the sum over its groups of the square of the sum of `weight` times `values`."""
-        sums = np.bincount(group, weight * items * values)
-        return np.bincount(owner, sums**2, row.max() + 1).astype(float)
-
-    owner = np.zeros(len(own), np.int64)
-    owner[group[weight != 0]] = row[weight != 0]
-    score, rest = np.where(is_open, guess, scores.answer), is_open & ~vouched
-    mean, moved = by_row(weight * score), is_open & vouched
-    variance = by_row(weight**2 * var * is_open) + by_group(moved, np.sqrt(own)[group])
-    variance += by_row(weight * moved * common[group]) ** 2
-    if similar:  # as if the units were drawn again
-        sizes, first = np.bincount(unit, np.abs(weight)), np.unique(unit[weight != 0], True)[1]
-        their_row = row[weight != 0][first]
-        n = np.bincount(their_row)
-        gaps = np.bincount(unit, weight * score)[sizes > 0] - (mean / n)[their_row]
-        spread = np.bincount(their_row, gaps**2) * n / (n - 1).clip(1)
-        wider = np.array([student(k - 1) / Z if k > 1 else np.nan for k in n])
-        variance += np.nan_to_num(spread * wider**2, nan=np.inf)
+        score[among] *= _slope(scores, seen)
+        gap, expected = (scores.answer - score)[seen], float(scores.scatter[seen].mean())
+        bias, moved = biases(gap, cell[seen], len(owner), expected), among & ~seen & has_open
+        own = cell[moved]
+        score[moved] += bias.mean[own]
+        variance[moved], with_all[moved] = bias.noise[own], bias.common[own]
+        with_cell[moved] = np.sqrt(bias.own[own])
+        basis[moved] = np.where(bias.common[own] > 0, _BORROWED, _OWN)
     # A skipped answer may have been far off, and so counts like a share of unsampled items.
     skipped = drawn.skipped.sum() / max((drawn.skipped | drawn.answered).sum(), 1)
-    unseen = np.sqrt(by_group(is_open, scores.margin * np.where(rest, 1, skipped)))
-    margin = np.hypot(Z * np.sqrt(variance), unseen)
+    exact = basis == _EXACT
+    margin = scores.margin * np.where(basis == _MODELLED, 1, skipped) * ~exact
+    score = np.where(exact, scores.answer, score)
+    return _Guesses(score, variance * ~exact, cell, with_cell, with_all, margin, basis)
 
-    some, borrowing, none = (
-        by_row((weight != 0) & items) > 0 for items in (moved, moved & (alone[group] == 0), rest)
+
+def _interval(
+    scores: _Scores, guesses: _Guesses, sums: _Sums, group: Ints, similar: bool
+) -> Floats:
+    """[3, row] the weighted sum of the true scores, and the ends of its interval."""
+    mean = sums.by_row(guesses.score)
+    variance = np.bincount(sums.row, sums.weight**2 * guesses.variance[sums.item]).astype(float)
+    variance += sums.together(guesses.with_cell, guesses.cell) + sums.by_row(guesses.with_all) ** 2
+    ends = np.array([scores.low, scores.high])[:, sums.item]
+    if similar:  # as if the units were drawn again
+        parts, row = sums.by_part(guesses.score, sums.unit)
+        n = np.bincount(row)
+        spread = np.bincount(row, (parts - (mean / n)[row]) ** 2) * n / (n - 1).clip(1)
+        wider = np.vectorize(student)((n - 1).clip(1)) / Z
+        variance += np.where(n > 1, spread * wider**2, np.inf)
+    else:
+        ends = np.where(np.isnan(answer := scores.answer[sums.item]), ends, answer)
+    margin = np.sqrt(Z**2 * variance + sums.together(guesses.margin, group))
+    least, most = (np.bincount(sums.row, end) for end in np.sort(sums.weight * ends, axis=0))
+    return np.asarray(np.clip([mean, mean - margin, mean + margin], least, most))
+
+
+def _basis(guesses: _Guesses, sums: _Sums) -> list[str]:
+    has = np.zeros((len(_BASES), sums.row.max() + 1), np.bool_)
+    has[guesses.basis[sums.item], sums.row] = True
+    mixed = has[_MODELLED] & (has[_OWN] | has[_BORROWED])
+    found = np.select(
+        [mixed, has[_MODELLED], has[_BORROWED]], ["mixed", "model", "pooled"], "sample"
     )
-    basis = np.select([none & some, none, borrowing], ["mixed", "model", "pooled"], "sample")
-    return np.array([mean, mean - margin, mean + margin]), basis.tolist()
+    return list(found.tolist())
 
 
 def _slope(scores: _Scores, seen: Bools) -> float:
