@@ -14,11 +14,12 @@ ITEMS = pl.DataFrame(
     {"item": ["1", "2", "-x", "4"], "p_no": [0.5, 0.25, 1, 0], "p_yes": [0.5, 0.75, 0, 1]}
 )
 GOLD = pl.DataFrame({"item": ["2", "1", "-x", "4", "9"], "label": [1, 0, 0, 0, 1]})
+FITTED = ITEMS.with_columns(known=pl.col("item") == "4")
 INPUTS = Inputs(known=pl.DataFrame({"item": [4], "label": [True]}))
 
 
 def test_results_and_folders_leave_known_answers_out(tmp_path, cli):
-    store.save(tmp_path / "out", store.SavedState(INPUTS, tables={"items": ITEMS}), lambda path: 0)
+    store.save(tmp_path / "out", store.SavedState(INPUTS, tables={"items": FITTED}), lambda path: 0)
     GOLD.write_csv(tmp_path / "gold.csv")
     expected = {
         "accuracy": 2.5 / 3,
@@ -30,7 +31,7 @@ def test_results_and_folders_leave_known_answers_out(tmp_path, cli):
         "not_found": 1,
         "known": 1,
     }
-    result = SimpleNamespace(items=ITEMS, inputs=INPUTS)
+    result = SimpleNamespace(items=FITTED, inputs=INPUTS)
     assert cobayes.evaluate(result, GOLD) == pytest.approx(expected)
     run = cli("evaluate", tmp_path / "out", tmp_path / "gold.csv", "--json")
     assert json.loads(run.stdout) == pytest.approx(expected)
@@ -94,8 +95,7 @@ def test_average_precision_needs_a_class_that_means_true():
 
 def test_pairs_with_a_known_answer_earn_no_credit():
     gold = TRIPLES.select("subject", "relation", "object")[[0, 3]]
-    known = gold[1].with_columns(label=True)
-    figures = cobayes.evaluate(SimpleNamespace(items=TRIPLES, inputs=Inputs(known=known)), gold)
+    figures = cobayes.evaluate(TRIPLES.with_columns(known=pl.int_range(pl.len()) == 3), gold)
     assert (figures["pairs"], figures["top_claim"]) == (1, 0)
 
 

@@ -6,17 +6,18 @@ from typing import Any
 import polars as pl
 
 from cobayes.data.classes import Classes, label_key, numbers_of, spellings
-from cobayes.data.criteria import CRITERION
 from cobayes.data.statements import has_triples
 from cobayes.errors import InputError
 from cobayes.evaluation.labels import evaluate_labels, probability_columns
-from cobayes.evaluation.values import by_criterion, evaluate_values, has_values
+from cobayes.evaluation.matching import Match, is_known
+from cobayes.evaluation.values import evaluate_values, has_values
 from cobayes.inputs import TRIPLE, Inputs
 from cobayes.io import journal, store
 from cobayes.io.read import Source, read_labels, read_table, source_name
 from cobayes.io.read.formats import is_path
 from cobayes.io.write.spreadsheet import unguarded
 from cobayes.rdf import rdf_suffix
+from cobayes.result.facets import facets
 
 __all__ = ["evaluate"]
 
@@ -33,14 +34,14 @@ def evaluate(result: Any, gold: Source) -> dict[str, Any]:
     object` rows gives the measures of claims. Relevance scores give the WSDM Cup's measures.
     Comparisons take `item, score` or true verdicts.
     Ratings also give the RMSE, Spearman's correlation and how often the intervals hold.
-    Several criteria are each scored on their own, under `criteria`.
+    Several criteria, or options of multi-select answers, are each scored under `criteria`.
     """
     if rdf_suffix(gold):
         raise InputError(
             f"{gold}: gold cannot be RDF; give a table of subject, relation and object, "
             "spelled as in the result's items"
         )
-    name, known, layout = source_name(result), None, {}
+    name, layout = source_name(result), {}
     if is_path(result) and journal.is_behind(result):
         from cobayes.result.loading import load
 
@@ -50,13 +51,11 @@ def evaluate(result: Any, gold: Source) -> dict[str, Any]:
 
         return evaluate_comparisons(*tables, gold, name if is_path(result) else "the result")
     if is_path(result) and Path(result).is_dir():
-        items, saved = store.load_table(result, "items"), store.load_table(result, "inputs/known")
-        known, layout = saved if saved.width else None, store.remarks(result).get("layout", {})
+        items, layout = store.load_table(result, "items"), store.remarks(result).get("layout", {})
     elif isinstance(getattr(result, "inputs", None), Inputs):
-        items, known, name = result.items, result.inputs.known, "the result"
-        layout = result.inputs.layout
+        items, layout, name = result.items, result.inputs.layout, "the result"
     elif (table := _read_items(result)) is not None:
-        items, known = table, _given_answers(table)
+        items = table
     else:
         from cobayes.relevance.measures import evaluate_scores
 
@@ -74,40 +73,41 @@ def evaluate(result: Any, gold: Source) -> dict[str, Any]:
             ) from None
         from cobayes.evaluation.claims import evaluate_claims  # with all of `graph`
 
-        return evaluate_claims(items, true.select(TRIPLE), known)
-    given = labels, known, name, source_name(gold)
-    if CRITERION not in items or items[CRITERION].n_unique() < 2:
-        return _scored(items, *given)
-    each = {
-        criterion: _scored(own, own_gold, *given[1:])
-        for criterion, own, own_gold in by_criterion(items, labels, known)
-    }
+        true = _as_spelled(true.select(TRIPLE), items, result)
+        return evaluate_claims(items, true, items.filter(is_known(items)))
+    match = Match.of(items, _as_spelled(labels, items, result), name, source_name(gold))
+    names = facets(layout, items) if "item" in items else None
+    if names is None or names.n_unique() < 2:
+        return _scored(match)
+    names = names.fill_null("")
+    parts = {facet: match.among((names == facet).to_numpy()) for facet in names.unique().sort()}
+    each = {facet: _scored(part) for facet, part in parts.items() if part}
     has_one_scale = not any(cells.has_nulls() for cells in items)
-    return (_scored(items, *given) if has_one_scale or not each else {}) | {"criteria": each}
+    return (_scored(match) if has_one_scale or not each else {}) | {"criteria": each}
 
 
-def _given_answers(items: pl.DataFrame) -> pl.DataFrame | None:
-    """The answers that a fit's own table marks as known."""
-    answers = [pl.col(name).cast(pl.String) for name in ("label", "value") if name in items]
-    if "known" not in items or not answers:
-        return None
-    ids = [name for name in ("item", *TRIPLE) if name in items]
-    is_given = pl.col("known").cast(pl.String).str.to_lowercase() == "true"
-    return items.filter(is_given).select(*ids, label=pl.coalesce(answers))
+def _as_spelled(gold: pl.DataFrame, items: pl.DataFrame, result: Any) -> pl.DataFrame:
+    """Statements are matched as in the fit, which may have shown them under other names."""
+    if not (has_triples(gold) and has_triples(items)):
+        return gold
+    from cobayes.graph import spelled_as
+
+    inputs = getattr(result, "inputs", Inputs())
+    if is_path(result) and Path(result).is_dir():
+        graph, prefixes = (store.load_table(result, f"inputs/{n}") for n in ("graph", "prefixes"))
+        inputs = Inputs(graph=graph if graph.width else None, prefixes=prefixes)
+    return spelled_as(items, gold, inputs)
 
 
-def _scored(
-    items: pl.DataFrame, labels: pl.DataFrame, known: pl.DataFrame | None, name: str, gold: str
-) -> dict[str, Any]:
-    given = items, labels, known, name, gold
-    if not has_values(items):
-        return evaluate_labels(*given)
-    levels = Classes(tuple(column[2:] for column in probability_columns(items)))
-    answers = spellings(labels["label"])
+def _scored(match: Match) -> dict[str, Any]:
+    if not has_values(match.items):
+        return evaluate_labels(match)
+    levels = Classes(tuple(column[2:] for column in probability_columns(match.items)))
+    answers = spellings(match.labels)
     if levels.names and numbers_of([*levels.names, *answers]) is None:
-        return evaluate_labels(*given)
+        return evaluate_labels(match)
     on_levels = levels.names and all(levels.find(answer) is not None for answer in answers)
-    return (evaluate_labels(*given) if on_levels else {}) | evaluate_values(*given)
+    return (evaluate_labels(match) if on_levels else {}) | evaluate_values(match)
 
 
 def _of_comparisons(result: Any) -> tuple[pl.DataFrame, pl.DataFrame] | None:

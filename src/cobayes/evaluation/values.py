@@ -1,17 +1,13 @@
 """Scoring the values of ratings against gold numbers."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import polars as pl
 
 from cobayes.compute import Floats
-from cobayes.data.criteria import CRITERION
-from cobayes.data.statements import name_items
-from cobayes.data.text import as_numbers, as_text
+from cobayes.data.text import as_numbers
 from cobayes.errors import InputError
+from cobayes.evaluation.matching import Match
 from cobayes.io.read import read_numbers
-from cobayes.io.read.sheet import listed
 
 VALUES = "value", "value_low", "value_high"
 
@@ -20,47 +16,17 @@ def has_values(items: pl.DataFrame) -> bool:
     return set(VALUES) <= set(items.columns)
 
 
-def by_criterion(
-    items: pl.DataFrame, gold: pl.DataFrame, known: pl.DataFrame | None
-) -> Iterator[tuple[str, pl.DataFrame, pl.DataFrame]]:
-    """Each criterion that has gold to score: its items, with the columns they use, and its gold."""
-    answers = gold.clear() if known is None else known.drop_nulls("label")
-    ids = name_items({"items": items, "gold": gold, "known": answers}).items
-    ours, theirs, given = (as_text(ids[role]) for role in ("items", "gold", "known"))
-    criteria = as_text(items[CRITERION]).fill_null("")
-    for name in criteria.unique().sort():
-        own = items.filter(criteria == name)
-        has_gold = theirs.is_in(ours.filter(criteria == name).implode()).fill_null(False)
-        if (has_gold & ~theirs.is_in(given.implode())).any():
-            used = [cells for cells in own if as_text(cells).count()]
-            yield name, pl.DataFrame(used), gold.filter(has_gold)
-
-
-def evaluate_values(
-    items: pl.DataFrame, gold: pl.DataFrame, known: pl.DataFrame | None, name: str, gold_name: str
-) -> dict[str, float | None]:
-    """The measures on the gold items that `items` has and `known` does not answer."""
-    answers = gold.clear() if known is None else known.drop_nulls("label")
-    tables = {"items": items, "gold": gold, "known": answers}
-    ids = {role: as_text(own).alias("item") for role, own in name_items(tables).items.items()}
-    truth = (
-        pl.DataFrame([ids["gold"], read_numbers(gold["label"], gold_name)]).drop_nulls().unique()
-    )
-    if len(twice := truth.filter(pl.col("item").is_duplicated())):
-        raise InputError(f"{gold_name}: item {twice['item'].min()!r} has two answers; keep one")
-    ours = pl.DataFrame([ids["items"], *(as_numbers(items[column]) for column in VALUES)])
-    found = ours.join(truth, on="item", maintain_order="left")
-    scored = found.filter(~pl.col("item").is_in(ids["known"].implode()))
-    if not len(scored):
-        raise InputError(
-            f"{gold_name}: none of its items ({listed(truth['item'].sort().head(3))}) is in {name} "
-            "without a known answer; use the ids that the votes use, and score on other items"
-        )
-    return measure_values(*scored.select(*VALUES, "label").to_numpy().T) | {
-        "items": len(scored),
-        "not_found": len(truth) - len(found),
-        "known": len(found) - len(scored),
-    }
+def evaluate_values(match: Match) -> dict[str, float | None]:
+    numbers = read_numbers(match.labels, match.gold_name).to_numpy()
+    usable = (match.answered >= 0) & ~np.isnan(numbers)
+    item, numbers, truth = match.answered[usable], numbers[usable], np.full(len(match.ids), np.nan)
+    truth[item] = numbers
+    if len(twice := item[truth[item] != numbers]):
+        first = match.ids[int(twice.min())]
+        raise InputError(f"{match.gold_name}: item {first!r} has two answers; keep one")
+    scored, counts = match.scored(~np.isnan(truth))
+    value, low, high = (as_numbers(match.items[name]).to_numpy()[scored] for name in VALUES)
+    return measure_values(value, low, high, truth[match.item[scored]]) | counts
 
 
 def measure_values(

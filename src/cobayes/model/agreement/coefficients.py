@@ -4,13 +4,15 @@
 With None they differ by 0 or 1. Time and memory are linear in the votes.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from cobayes.compute import Floats, Ints
 from cobayes.model.agreement.counts import Counts
-from cobayes.model.agreement.statistic import Statistic, student
+from cobayes.model.agreement.statistic import Statistic
+from cobayes.model.values import student
 
 
 class Coefficient(NamedTuple):
@@ -28,6 +30,16 @@ def alpha(counts: Counts, places: Floats | None = None) -> Coefficient:
     observed, chance = disagreement(counts, places, counts.size)
     total = counts.size.sum()
     return _beyond(observed, chance * (total / (total - 1)), places is None)
+
+
+def alpha_within(parts: Sequence[Counts], places: Floats | None = None) -> float | None:
+    """Of several questions together, where chance draws from the votes on the same question."""
+    observed = expected = 0.0
+    for counts in (part for part in parts if not part.fault):
+        (seen, chance), total = disagreement(counts, places, counts.size), counts.size.sum()
+        observed += total * seen.value
+        expected += total * chance.value * total / (total - 1)
+    return float(1 - observed / expected) if expected > 0 else None
 
 
 def fleiss_kappa(counts: Counts) -> Coefficient:

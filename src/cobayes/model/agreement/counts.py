@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cobayes.compute import Floats, Ints
+from cobayes.model.votes import Votes
 
 
 @dataclass(frozen=True)
@@ -21,8 +22,9 @@ class Counts:
     n_labels: int
 
     @classmethod
-    def of_votes(cls, item: Ints, label: Ints, n_labels: int) -> "Counts":
-        cell = item.astype(np.int64) * n_labels + label
+    def of(cls, votes: Votes) -> "Counts":
+        n_labels = votes.n_classes
+        cell = np.repeat(np.arange(votes.n_items) * n_labels, votes.per_item) + votes.label
         if cell.max(initial=0) < len(cell):  # a dense table is small, and quicker than sorting
             count = np.bincount(cell)
             cells, count = np.flatnonzero(count), count[count > 0]

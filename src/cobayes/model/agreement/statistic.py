@@ -43,10 +43,3 @@ class Statistic:
     def __truediv__(self, other: "Statistic") -> "Statistic":
         ratio = self.value / other.value
         return Statistic(ratio, (self.influence - ratio * other.influence) / other.value)
-
-
-def student(freedom: int) -> float:
-    """The 97.5% point of Student's t, to 1%: Fisher's expansion around the normal's."""
-    if freedom <= 2:
-        return 12.706 if freedom < 2 else 4.303
-    return 1.95996 + 2.37227 / freedom + 2.8225 / freedom**2 + 2.5558 / freedom**3

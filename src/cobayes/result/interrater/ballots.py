@@ -8,15 +8,16 @@ import polars as pl
 from cobayes.compute import Ints
 from cobayes.data import Dataset, encode
 from cobayes.data.classes import MAX_CLASSES, label_key
-from cobayes.data.criteria import criterion_among, item_columns
+from cobayes.data.criteria import item_columns
 from cobayes.data.distinct import distinct
 from cobayes.data.statements import name_items
 from cobayes.data.tally import tally
 from cobayes.data.text import as_numbers, as_text
 from cobayes.errors import InputError
 from cobayes.inputs import Inputs
-from cobayes.io.read.sheet import listed
+from cobayes.io.wording import listed
 from cobayes.model.votes import Votes
+from cobayes.result.facets import facets
 
 
 def coded(inputs: Inputs, abstain: tuple[str, ...]) -> Dataset:
@@ -63,18 +64,17 @@ class Criterion:
 
 
 def criteria(inputs: Inputs, items: pl.DataFrame, by: str | None) -> list[Criterion]:
-    """The items by a column of theirs, or by a part of a joined id."""
+    """The items by a column of theirs, or by a part of a joined id; by default, by their facets."""
     columns = item_columns(inputs.layout, items)
-    by = by or criterion_among(columns)
-    if by is None:
-        return [Criterion(None, np.arange(len(items)))]
-    if by not in columns:
+    if by and by not in columns:
         raise InputError(
             f"--by {by}: no such column. "
             + (f"Choose from {listed(columns)}, or name" if columns else "Name")
             + " one of --items, or one of several that --item joins"
         )
-    groups = as_text(columns[by]).alias("name").to_frame().with_row_index().group_by("name")
+    if (names := as_text(columns[by]) if by else facets(inputs.layout, items)) is None:
+        return [Criterion(None, np.arange(len(items)))]
+    groups = names.alias("name").to_frame().with_row_index().group_by("name")
     rows = groups.agg("index").sort("name", nulls_last=True).rows()
     return [Criterion(name, np.array(index)) for name, index in rows]
 

@@ -58,7 +58,7 @@ class Panel:
         if votes.per_item.min() < 2:
             votes = votes.take(np.flatnonzero(votes.per_item > 1))
         item = np.repeat(np.arange(votes.n_items), votes.per_item)
-        counts = Counts.of_votes(item, votes.label, len(labels))
+        counts = Counts.of(votes)
         n_classes = max(len(labels), len(set(map(label_key, order))))
         return cls(votes, item, labels, n_classes, assessors, counts, scale)
 

@@ -20,11 +20,11 @@ from cobayes.io.read.formats import is_path
 from cobayes.io.read.layout import Layout
 from cobayes.io.store.parts import gathered
 from cobayes.pipeline.given import read_given, refuse_comparisons
-from cobayes.result.explanation import printable
 from cobayes.result.interrater.ballots import coded, criteria
 from cobayes.result.interrater.panel import Panel, Row
 from cobayes.result.loading import load
 from cobayes.result.result import Result
+from cobayes.result.words import printable
 
 
 @dataclass(frozen=True, repr=False)
