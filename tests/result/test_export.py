@@ -116,3 +116,11 @@ def test_an_alias_table_is_not_written_over(tmp_path):
     assert export(result)["object"].to_list() == ["Rome"]
     with pytest.raises(InputError, match="is an input"):
         export(result, path)
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [("Abc", "abc"), ("7", "7.0")])
+def test_an_item_keeps_its_text_where_the_items_spell_its_id_otherwise(ours, theirs):
+    votes = pl.DataFrame({"item": [ours, "8"] * 2, "assessor": list("aabb"), "label": list("xyxy")})
+    items = pl.DataFrame({"item": [theirs, "8"], "text": ["first", "second"]})
+    result = cobayes.fit(votes, items=items)
+    assert dict(export(result).select("item", "text").rows()) == {ours: "first", "8": "second"}

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 import cobayes
 from cobayes.cli import app
 from cobayes.result.staffing.dropping import worth_table
-from cobayes.result.staffing.rejudging import rejudged
+from cobayes.result.staffing.rejudging import Rejudging
 
 START = np.datetime64("2024-01-01")
 KNOW = {"ace": 0.9, "dear": 0.9, "fair": 0.7, "tired": 0.8, "idle": 0.0}
@@ -103,4 +103,11 @@ def test_the_cheapest_panel_loses_what_it_says(result):
 def test_the_written_panel_of_a_crowd_loses_no_more_than_it_says(shared, name):
     result = cobayes.fit(shared / "data" / "crowd" / name / "votes.csv")
     gone = (~result.table("panel")["keep"]).arg_true().to_list()
-    assert len(gone) > 50 and rejudged(result.analysis, result.model)(gone) <= 0.01
+    again = Rejudging(result.analysis, result.model)
+    assert len(gone) > 50 and again.without_all(gone) <= 0.01
+    assert again.without_each(gone)[:5] == pytest.approx([again.without_all([m]) for m in gone[:5]])
+
+
+def test_items_with_more_votes_than_are_judged_again_still_count(result, monkeypatch):
+    monkeypatch.setattr("cobayes.result.staffing.rejudging._VOTES", 3)
+    assert result.panel().value["keep"].any()

@@ -59,7 +59,7 @@ def agreement(
         say(f"Dropped: {reasons(found.dropped)}")
     print(found)
     _print_table("Alpha by class, against the rest", found.by_class)
-    _print_table("Cohen's kappa by pair of assessors", found.by_pair)
+    _print_table("Cohen's kappa by pair of assessors", found.closest_pairs(_MOST_ROWS + 1))
     print("\nIntervals are 95%, for other items like these. --scale overrules the scale.")
 
 
@@ -80,5 +80,5 @@ def _print_table(title: str, table: "pl.DataFrame") -> None:
     print(f"\n{title}")
     for cells in rows:
         print(" ", "  ".join(map(str.ljust, cells, widths)).rstrip())
-    if more := len(table) - len(shown):
-        print(f"  and {more:,} more, which --json gives")
+    if len(table) > len(shown):
+        print("  and more, which --json gives")

@@ -34,7 +34,7 @@ def evaluate(result: Any, gold: Source) -> dict[str, Any]:
     object` rows gives the measures of claims. Relevance scores give the WSDM Cup's measures.
     Comparisons take `item, score` or true verdicts.
     Ratings also give the RMSE, Spearman's correlation and how often the intervals hold.
-    Several criteria, or options of multi-select answers, are each scored under `criteria`.
+    Several criteria are each scored on their own, under `criteria`.
     """
     if rdf_suffix(gold):
         raise InputError(

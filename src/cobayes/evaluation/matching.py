@@ -8,11 +8,11 @@ import polars as pl
 from cobayes.compute import Bools, Ints
 from cobayes.data.statements import has_triples, name_items
 from cobayes.data.text import as_text
-from cobayes.data.twins import twins_across
 from cobayes.data.vocabulary import Vocabulary
 from cobayes.errors import InputError
 from cobayes.graph import unmistakable
 from cobayes.io.wording import listed
+from cobayes.result.given import respelled
 
 
 def is_known(items: pl.DataFrame) -> pl.Series:
@@ -41,11 +41,9 @@ class Match:
         naming = name_items(
             {"items": unmistakable(items, beside), "gold": unmistakable(gold, beside)}
         )
-        named = [naming.items["items"], naming.items["gold"]]
-        vocabulary, codes, _ = Vocabulary().add(named)
-        if naming.statements is None and (aliases := twins_across(vocabulary, codes).aliases):
-            vocabulary, codes, _ = Vocabulary(aliases=aliases).add(named)
-        item, answered = codes
+        ours, theirs = naming.items["items"], naming.items["gold"]
+        theirs = respelled(theirs, ours) if naming.statements is None else theirs
+        vocabulary, (item, answered), _ = Vocabulary().add([ours, theirs])
         if (item < 0).any() or np.bincount(item).max(initial=0) > 1:
             raise InputError(f"{name}: an item is empty or repeated; give one row for each item")
         return cls(items, gold["label"], vocabulary.ids, item, answered, name, gold_name)

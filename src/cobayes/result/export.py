@@ -8,7 +8,6 @@ from typing import Any
 import polars as pl
 
 from cobayes.data.statements import NAMING, name_items
-from cobayes.data.text import as_text
 from cobayes.errors import InputError
 from cobayes.inputs import TRIPLE
 from cobayes.io.store import Folder
@@ -16,6 +15,7 @@ from cobayes.io.store.outputs import check_output
 from cobayes.io.write import write_table
 from cobayes.pipeline.given import refuse_comparisons
 from cobayes.rdf import rdf_suffix
+from cobayes.result.given import described
 from cobayes.result.loading import load
 from cobayes.result.result import Result
 from cobayes.result.statements import statements
@@ -132,7 +132,9 @@ def _labels(result: Result, least: float) -> Export:
     rows = items.select((sure >= least).arg_true()).to_series()
     verdict = [pl.when(~pl.col("tie")).then("label"), pl.col("confidence")] * ("label" in items)
     labels = items[rows].select(*verdict, "^(p_.*|value(_low|_high)?|criterion)$")
-    given = _given(items["item"].gather(rows), result.inputs.items)
+    if (given := result.inputs.items) is not None:
+        given = given.with_columns(item=name_items({"items": given}).items["items"])
+    given = described(items["item"], given)[rows].drop(NAMING, strict=False)
     given = given.rename({name: f"given_{name}" for name in given.columns if name in labels})
     figures = {"items": len(rows)}
     if verdict:
@@ -140,13 +142,3 @@ def _labels(result: Result, least: float) -> Export:
         figures["below_the_threshold"] = len(items) - len(rows)
     names = items[rows].select(name for name in NAMING if name in items)
     return Export(pl.DataFrame([*names, *given, *labels]), figures)
-
-
-def _given(items: pl.Series, given: pl.DataFrame | None) -> pl.DataFrame:
-    """The user's columns, with a row for each of `items`."""
-    if given is None:
-        return pl.DataFrame()
-    ids = as_text(name_items({"items": given}).items["items"])
-    given = given.drop(NAMING, strict=False).with_columns(item=ids).unique("item", keep="last")
-    wanted = as_text(items).to_frame()
-    return wanted.join(given, on="item", how="left", maintain_order="left").drop("item")

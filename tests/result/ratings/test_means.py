@@ -122,5 +122,6 @@ def test_a_sample_without_a_rare_answer_does_not_rule_it_out():
     votes = votes.with_columns(
         label=(np.random.default_rng(0).random(1800) < 0.02) | (item % 40 == 0)
     )
-    sample = pl.DataFrame({"item": np.arange(10, 600, 20), "label": False})
-    assert cobayes.fit(votes, sample=sample).estimate(mean=True)["high"].item() > 0.05
+    result = cobayes.fit(votes)
+    sample = result.audit(30, seed=1).with_columns(label=False)
+    assert result.update(sample=sample).estimate(mean=True)["high"].item() > 0.05

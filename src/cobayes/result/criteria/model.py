@@ -3,18 +3,16 @@
 from collections import Counter
 from dataclasses import dataclass
 
-import polars as pl
-
 from cobayes.backends import sources
 from cobayes.backends.sources import Sources
 from cobayes.data.text import as_text
 from cobayes.errors import InputError
-from cobayes.inputs import Inputs
 from cobayes.io.wording import listed
 from cobayes.model.saving import saved
 from cobayes.pipeline.criteria import Groups, criteria_in, split
 from cobayes.result.applied import Applied, Saveable
 from cobayes.result.criteria.tables import in_order, stacked, with_criterion
+from cobayes.result.given import described
 from cobayes.result.model import Model
 
 
@@ -43,8 +41,8 @@ class RubricModel(Saveable):
         ):
             if own.votes is not None:
                 judged = model.judged(own)
-                described = _described(judged["item"], own)
-                tables.append(with_criterion(judged, described, model.schema, own.layout))
+                given = described(judged["item"], own.items)
+                tables.append(with_criterion(judged, given, model.schema, own.layout))
                 drift += (f"{', '.join(names)}: {remark}" for remark in judged.drift)
                 dropped += judged.dropped
         assert inputs.votes is not None
@@ -54,11 +52,3 @@ class RubricModel(Saveable):
 
     def __repr__(self) -> str:
         return f"<Model: {sum(map(len, self.groups))} criteria on {len(self.groups)} scales>"
-
-
-def _described(ids: pl.Series, inputs: Inputs) -> pl.DataFrame:
-    table, given = as_text(ids).to_frame(), inputs.items
-    if given is None:
-        return table
-    given = given.with_columns(as_text(given["item"])).unique("item", keep="last")
-    return table.join(given, on="item", how="left", maintain_order="left")

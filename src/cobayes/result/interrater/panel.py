@@ -17,7 +17,6 @@ from cobayes.model.agreement.counts import Counts
 from cobayes.model.shard import sample_items
 from cobayes.model.votes import Votes
 
-_MOST_PAIRS = 2000
 _BUSIEST = 1000  # assessors, among whom pairs are sought
 
 Row = tuple[Any, ...]
@@ -97,8 +96,8 @@ class Panel:
             coefficient = coefficients.alpha(self.counts.against_rest(code))
             yield self.labels[code], int(self.counts.totals[code]), *coefficient
 
-    def pair_rows(self) -> Iterator[Row]:
-        """The pairs that share most items, and at least two."""
+    def pair_rows(self, most: int) -> Iterator[Row]:
+        """The `most` pairs that share most items, and at least two."""
         if self.assessors is None or not len(self.item):
             return
         votes, cast = self.votes, np.bincount(self.votes.assessor)
@@ -107,7 +106,7 @@ class Panel:
         met = (votes.assessor[votes.rows(self.item[own[one]])] for one in busiest)
         shared = np.triu([np.bincount(them, minlength=len(cast))[busiest] for them in met], 1)
         pairs = np.argwhere(shared > 1)
-        pairs = pairs[np.argsort(-shared[shared > 1], kind="stable")[:_MOST_PAIRS]]
+        pairs = pairs[np.argsort(-shared[shared > 1], kind="stable")[:most]]
         weights = "none" if self.scale.places is None else "quadratic"
         for a, b in busiest[pairs].tolist():
             _, left, right = np.intersect1d(self.item[own[a]], self.item[own[b]], True, True)

@@ -26,6 +26,8 @@ from cobayes.result.loading import load
 from cobayes.result.result import Result
 from cobayes.result.words import printable
 
+_MOST_PAIRS = 2000
+
 
 @dataclass(frozen=True, repr=False)
 class Agreement:
@@ -65,8 +67,12 @@ class Agreement:
     @cached_property
     def by_pair(self) -> pl.DataFrame:
         """Cohen's kappa on the items that two assessors share, and the share of equal votes."""
+        return self.closest_pairs(_MOST_PAIRS)
+
+    def closest_pairs(self, most: int) -> pl.DataFrame:
+        """The first rows of `by_pair` for each criterion, without working out the others."""
         columns = {"assessor": str, "other": str, "items": int, "same": float, "weights": str}
-        return self._table(Panel.pair_rows, columns | _bounded("kappa"))
+        return self._table(lambda panel: panel.pair_rows(most), columns | _bounded("kappa"))
 
     def _table(
         self, rows: Callable[[Panel], Iterable[Row]], columns: Mapping[str, type]

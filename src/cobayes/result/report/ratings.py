@@ -27,7 +27,9 @@ def values(result: "Result") -> dict[str, Any] | None:
 
 def _grouping(result: "Result") -> str | None:
     """The column that divides the items into the fewest groups."""
-    columns = item_columns(result.inputs.layout, result.analysis.dataset.items)
+    columns = item_columns(result.inputs.layout, result.items.select("item"))
+    if result.inputs.items is not None:
+        columns |= result.inputs.items.drop("item", strict=False).to_dict()
     columns.pop(criterion_among(columns) or "", None)
     sizes = {name: cells.n_unique() for name, cells in columns.items() if name[:1].isalpha()}
     few = [name for name, size in sizes.items() if 1 < size <= len(result.items) / 5]

@@ -21,7 +21,7 @@ from cobayes.model.votes import Votes
 from cobayes.pipeline.analysis import Analysis
 from cobayes.result.ask.questions import staff_for
 from cobayes.result.model import Model
-from cobayes.result.staffing.rejudging import rejudged
+from cobayes.result.staffing.rejudging import Rejudging
 
 _CELLS = 200_000  # votes times classes; a larger input lends an evenly spread sample
 _MOST_TRIED = 100  # of the busiest assessors
@@ -59,14 +59,15 @@ def worth_table(analysis: Analysis, model: Model, tolerance: float, in_full: boo
     alone = np.bincount(votes.assessor, without, len(cost)) / max(len(items), 1)
     alone[(np.bincount(votes.assessor, minlength=len(cost)) == 0) | crowd.trusted] = np.nan
     busiest = np.argsort(-n_votes, kind="stable")[:_MOST_TRIED].tolist()
-    loss = rejudged(analysis, model)
+    again = Rejudging(analysis, model)
     if in_full:
-        alone[busiest] = [loss([m]) for m in busiest]
+        alone[busiest] = again.without_each(busiest)
     may_go = (alone <= tolerance) & (n_votes > 0) & ~crowd.trusted & bool(len(items))
     rates = {m: float(alone[m] / cost[m]) for m in busiest if may_go[m]}
     gone = _dropped(evidence, votes, rates, cost, tolerance)[: np.count_nonzero(n_votes) - 1]
-    if gone and loss(gone) > tolerance:
-        gone = gone[: bisect(range(1, len(gone)), tolerance, key=lambda n: loss(gone[:n]))]
+    if gone and again.without_all(gone) > tolerance:
+        starts = [gone[:n] for n in range(1, len(gone))]
+        gone = gone[: bisect(starts, tolerance, key=again.without_all)]
     keep = (n_votes > 0) & ~np.isin(np.arange(len(cost)), gone)
     table = {"votes": n_votes, "cost": cost, "loss": alone, "keep": keep}
     return dataset.assessors.select("assessor").hstack(pl.DataFrame(table, nan_to_null=True))

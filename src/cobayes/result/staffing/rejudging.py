@@ -1,42 +1,61 @@
 """The loss without some assessors, in full: the frozen model judges the items again."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
+from cobayes.compute import Bools, Floats
 from cobayes.data.schema import Batch
 from cobayes.model.shard import Shard, sample_items
 from cobayes.model.votes import UNKNOWN
-from cobayes.pipeline.analysis import Analysis, State, reader_of, scores_of
+from cobayes.pipeline.analysis import Analysis, reader_of, scores_of
 from cobayes.result.model import Model
 
 _VOTES = 30_000  # that are judged again; a larger input lends an evenly spread sample
 
 
-def rejudged(analysis: Analysis, model: Model) -> Callable[[Sequence[int]], float]:
-    """Without some assessors: the accuracy lost, or for numbers a share of the variance."""
-    dataset, items = analysis.dataset, sample_items(analysis.shards.per_item, _VOTES, fewest=1)
-    votes, described = analysis.shards.take(items).votes, dataset.items[items]
-    everyone, places = np.arange(votes.n_assessors), model.schema.scale.places
-    unknown, reader = np.full(len(items), UNKNOWN, np.int32), reader_of(model.fit, model.ratings)
-    scores = scores_of(reader, described, Shard(votes, unknown), analysis.inputs.embeddings)
+class Rejudging:
+    """A loss is the accuracy lost, or for numbers a share of the values' variance."""
 
-    def without(gone: Sequence[int]) -> State:
-        rest = votes.where(~np.isin(votes.assessor, gone))
-        batch = Batch(described, dataset.assessors, everyone, rest, Counter(), places)
-        return model.judge(batch, Shard(rest, unknown), scores)
+    def __init__(self, analysis: Analysis, model: Model) -> None:
+        per_item = analysis.shards.per_item
+        items = sample_items(per_item, max(_VOTES, int(per_item.max())), fewest=1)
+        self._votes = votes = analysis.shards.take(items).votes
+        self._batch = Batch(
+            analysis.dataset.items[items], analysis.dataset.assessors,
+            np.arange(votes.n_assessors), votes, Counter(), model.schema.scale.places,
+        )  # fmt: skip
+        self._model, self._unknown = model, np.full(len(items), UNKNOWN, np.int32)
+        reader, shard = reader_of(model.fit, model.ratings), Shard(votes, self._unknown)
+        self._scores = scores_of(reader, self._batch.items, shard, analysis.inputs.embeddings)
+        self._whole = model.judge(self._batch, shard, self._scores)
 
-    whole = without([])
-    return lambda gone: _loss(whole, without(gone))
+    def without_all(self, assessors: Sequence[int]) -> float:
+        return float(self._losses(np.isin(self._votes.assessor, assessors)).mean())
 
+    def without_each(self, assessors: Sequence[int]) -> Floats:
+        """Items are judged apart, so one pass can leave out a different assessor from each."""
+        votes, losses = self._votes, np.zeros(self._votes.n_assessors)
+        item = np.repeat(np.arange(votes.n_items), votes.per_item)
+        theirs = np.isin(votes.assessor, assessors)
+        so_far = np.append(0, np.cumsum(theirs))
+        turn = (so_far[1:] - so_far[votes.starts[item]]) * theirs
+        for number in range(1, turn.max(initial=0) + 1):
+            gone = turn == number
+            np.add.at(losses, votes.assessor[gone], self._losses(gone)[item[gone]])
+        return np.asarray(losses[list(assessors)] / max(votes.n_items, 1))
 
-def _loss(whole: State, part: State) -> float:
-    if whole.posterior and part.posterior:
-        beliefs, fewer = whole.posterior.probabilities[:], part.posterior.probabilities[:]
-        chosen = np.take_along_axis(beliefs, fewer.argmax(axis=1)[:, None], axis=1)
-        return float(beliefs.max(axis=1).mean() - chosen.mean())
-    assert whole.values and part.values and whole.ratings
-    crowd = whole.ratings.crowd
-    var = (crowd.var * crowd.units.spread**2)[whole.values.criterion]
-    return float(np.mean((whole.values.value - part.values.value) ** 2 / var))
+    def _losses(self, gone: Bools) -> Floats:
+        """[item] without the votes that are `gone`."""
+        rest, whole = self._votes.where(~gone), self._whole
+        batch = self._batch._replace(votes=rest)
+        part = self._model.judge(batch, Shard(rest, self._unknown), self._scores)
+        if whole.posterior and part.posterior:
+            beliefs, fewer = whole.posterior.probabilities[:], part.posterior.probabilities[:]
+            chosen = np.take_along_axis(beliefs, fewer.argmax(axis=1)[:, None], axis=1)
+            return np.asarray(beliefs.max(axis=1) - chosen[:, 0])
+        assert whole.values and part.values and whole.ratings
+        crowd = whole.ratings.crowd
+        var = (crowd.var * crowd.units.spread**2)[whole.values.criterion]
+        return np.asarray((whole.values.value - part.values.value) ** 2 / var)
