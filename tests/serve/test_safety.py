@@ -94,30 +94,50 @@ def test_bodies_and_rates_have_limits(served, saved, monkeypatch):
             assert owner.post(f"api/{path}", content=body).status_code in (400, 422)
 
 
-CELLS = st.sampled_from(["cat", "i0", "", "=1", "a#b", 1, 0.5, 10**30, None, True, []]) | st.text()
-KEYS = [
-    "item",
-    "assessor",
-    "label",
-    "confidence",
-    "subject",
-    "relation",
-    "object",
-    "prior",
-    "p_cat",
-]
-ROWS = st.dictionaries(st.sampled_from([*KEYS, "name", "n", "text", "votes"]), CELLS, max_size=4)
-ROWS |= st.fixed_dictionaries({"item": CELLS, "assessor": CELLS, "label": st.just("cat")})
+CELLS = st.text() | st.sampled_from(
+    ["", "=1", "a#b", "i0#", "tie", "nan", "^x$", 0, 2.5, 1e308, 10**30, None, True, [], ["x"], {}]
+)
+KEYS = st.sampled_from(
+    ["item", "assessor", "label", "confidence", "left", "winner", "prompt", "time", "subject",
+     "prior", "p_cat", "size", "name", "n", "votes", "^x$", ""]
+)  # fmt: skip
+VOTES = {
+    "classes": {"item": "i0", "assessor": "ann", "label": "cat"},
+    "numeric": {"item": "i0", "assessor": "ann", "label": 2.5},
+    "comparisons": {"left": "i0", "right": "i1", "assessor": "ann", "winner": "i0", "prompt": "p"},
+}
 
 
-def test_no_body_breaks_the_server_or_a_later_fit(served, saved):
-    owner = served(saved)
-    writes = [route for route in routes(owner) if route[0] != "get"]
+@pytest.mark.parametrize("kind", VOTES)
+def test_no_body_breaks_the_server_or_a_later_fit(served, saved, tmp_path, kind):
+    """Each is a sound body with a cell or two spoiled, so that it gets past the first checks."""
+    vote, folder = VOTES[kind], saved if kind == "classes" else tmp_path / kind
+    if kind != "classes":
+        other = {"item": "i1", "label": 7.0} if kind == "numeric" else {"prompt": "q"}
+        votes = pl.DataFrame([vote, vote | other])
+        cobayes.fit(votes, scale=kind if kind == "numeric" else None).save(folder)
+    owner, label = served(folder), {"label": vote.get("label", "tie")}
+    claim = dict.fromkeys(("source", "subject", "relation", "object"), "x")
+    requests = [
+        *[("POST", "votes", vote, lambda row: [row])] * 3,
+        ("POST", "apply", vote, lambda row: {"votes": [row]}),
+        ("POST", "items", {"item": "i0", "size": 3}, lambda row: [row]),
+        ("POST", "answers", {"item": "i0"} | label, lambda row: [row]),
+        ("POST", "claims", claim, lambda row: [row]),
+        ("POST", "next", {"n": 2, "assessor": "ann"}, dict),
+        ("POST", "people", {"name": "dee"}, dict),
+        ("PUT", "answers/i0", label, dict),
+        ("PUT", f"me/answers/{owner.question()['id']}", label, dict),
+    ]
+    others = [(verb, path[5:], {}, dict) for verb, path in routes(owner) if verb != "get"]
 
-    @settings(max_examples=50, suppress_health_check=list(HealthCheck))
-    @given(st.sampled_from(writes), ROWS | st.lists(ROWS, max_size=2))
-    def send(route, body):
-        assert owner.request(*route, json=body).status_code < 500
+    @settings(max_examples=40, suppress_health_check=list(HealthCheck))
+    @given(st.sampled_from(requests) | st.sampled_from(others), st.data())
+    def send(request, data):
+        verb, path, row, wrap = request
+        keys = st.sampled_from([*row, ""]) | KEYS
+        spoiled = row | data.draw(st.dictionaries(keys, CELLS, max_size=2))
+        assert owner.status(verb, path, wrap(spoiled)) < 500
 
     send()
-    assert "served but unusable" not in cobayes.load(saved).summary["dropped"]
+    assert "served but unusable" not in cobayes.load(folder).summary["dropped"]
