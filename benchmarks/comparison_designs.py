@@ -82,6 +82,13 @@ def baseline(random):
     return played(random, np.r_[1.5, random.normal(0, 0.8, 30)], 0 * second, second)
 
 
+def far_ahead(random, lead, n):
+    """Item 0 leads nineteen that lie close together. Each has about `n` votes."""
+    first = random.integers(20, size=10 * n)
+    scores = np.r_[lead, random.normal(0, 0.4, 19)]
+    return played(random, scores, first, rivals(random, first, 20))
+
+
 DESIGNS = {
     "Random pairs": at_random,
     "Random pairs, eight votes an item": partial(at_random, size=150, n=600),
@@ -109,6 +116,11 @@ def coverage(votes, truth):
     )
 
 
+def holds_the_first(votes, truth):
+    row = cobayes.fit(votes).ranking.row(by_predicate=pl.col("item") == 0, named=True)
+    return row["score_low"] < truth[0] < row["score_high"]
+
+
 def rigging(random, n_fans):
     """How far fans with a third of an item's votes lift it, in log-odds, and whether it is said."""
     fair, truth = at_random(random, 20, 6000)
@@ -130,6 +142,11 @@ def main():
     for name, design in DESIGNS.items():
         found = [coverage(*design(np.random.default_rng(seed))) for seed in seeds]
         print(f"{name:38}", *(f"{figure:6.2f}" for figure in np.mean(found, axis=0)), flush=True)
+    print("lead  votes  held")
+    for lead, n in (1.5, 30), (2, 15), (3, 30), (3, 100), (5, 30):
+        randoms = map(np.random.default_rng, range(1000, 1000 + 3 * len(seeds)))
+        held = [holds_the_first(*far_ahead(random, lead, n)) for random in randoms]
+        print(f"{lead:4} {n:6} {np.mean(held):5.2f}")
     print("fans  lift  said")
     for n_fans in 1, 5, 30, 60, 300:
         found = [rigging(np.random.default_rng(seed), n_fans) for seed in seeds[:10]]

@@ -12,7 +12,7 @@ import cobayes
 from cobayes.model.ranking.pairs import Pairs
 
 sys.path.append(str(Path(__file__).parents[2] / "benchmarks"))
-from comparison_designs import by_rating, chain, leagues, shuffled
+from comparison_designs import by_rating, chain, far_ahead, holds_the_first, leagues, shuffled
 
 
 @pytest.mark.parametrize("design", [chain, leagues, by_rating, shuffled])
@@ -59,6 +59,11 @@ def test_an_item_far_ahead_of_a_close_field_is_not_drawn_back_into_it(arena):
         first = cobayes.fit(votes).ranking.row(0, named=True)
         assert first["score_low"] < truth["truth"][0] < first["score_high"]
         assert first["rank_high"] == 1
+
+
+def test_the_interval_of_an_item_that_may_be_far_ahead_holds():
+    held = [holds_the_first(*far_ahead(np.random.default_rng(seed), 2, 15)) for seed in range(25)]
+    assert np.mean(held) > 0.75
 
 
 def test_a_close_group_does_not_flatten_a_wide_one(arena):

@@ -2,6 +2,7 @@
 
 import csv
 import json
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -13,6 +14,7 @@ from cobayes.model.ranking.planning.greedy import Track, plan
 from cobayes.model.ranking.planning.order import Order
 from cobayes.model.ranking.planning.panel import Question, information
 from cobayes.model.ranking.scores import Scores
+from cobayes.result.comparisons.asking import next_comparisons
 
 SHARPNESS = {"keen": 2.0, "fair": 1.0, "dull": 0.7, "blind": 0.0}
 
@@ -141,6 +143,16 @@ def test_it_asks_sharp_judges_new_questions_about_close_items(board):
     pair = pl.concat_list("left", "right").list.sort()
     is_new = both.select(pl.struct(pair, "prompt", "assessor").is_first_distinct()).to_series()
     assert is_new.tail(120).all()
+
+
+def test_a_match_is_asked_again_whatever_its_first_verdict_was(board):
+    """Otherwise those with two votes would be no fair sample to learn the luck from."""
+    fit = board.tournament
+    heard = fit.beliefs.panel._replace(matches=fit.beliefs.panel.matches[::-1])
+    other = replace(fit, beliefs=fit.beliefs._replace(panel=heard))
+    pairs = board.items["left", "right", "prompt"]
+    ours, theirs = (next_comparisons(each, board.model, 30, pairs=pairs) for each in (fit, other))
+    assert ours.equals(theirs)
 
 
 def test_top_leaves_the_rest_alone(board):

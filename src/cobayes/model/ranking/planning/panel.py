@@ -27,9 +27,9 @@ _MOST_JUDGES = 300  # who are weighed for each question
 _MOST_COUNTED = 1000
 _USELESS = 0.01  # of what the sharpest judge tells, below which a judge is not asked
 _REPEATING = 0.02  # of votes repeat their judge's own, from which a pair may be asked again
-# What a vote tells of its judge's taste. It is five times a usual vote's precision, as the judges
-# who seem best may share one taste, which stays unseen while they are asked about different pairs.
-_CURVE = 1.0
+# What a vote tells of its judge's taste. It is over ten times a usual vote's precision: the judges
+# who seem best may share one taste, which stays unseen unless the others are asked too.
+_CURVE = 2.5
 
 
 class Choices(NamedTuple):
