@@ -15,6 +15,7 @@ from cobayes.data import tables
 from cobayes.data.comparisons.controls import Control
 from cobayes.data.distinct import distinct
 from cobayes.data.features import trusted
+from cobayes.data.names import NameIndex
 from cobayes.data.tables import source
 from cobayes.data.tally import moments
 from cobayes.data.text import as_text, retype
@@ -52,14 +53,6 @@ class Matches:
     notes: tuple[str, ...]
 
     @property
-    def first(self) -> Ints:
-        return self.ballots.ends[:, 0]
-
-    @property
-    def second(self) -> Ints:
-        return self.ballots.ends[:, 1]
-
-    @property
     def prompt(self) -> Ints:
         return self.ballots.prompt
 
@@ -90,6 +83,10 @@ class Matches:
             prompt = pl.Series(self.prompt[matches]).replace(MISSING, None)
             table.insert_column(0, self.prompts.gather(prompt).alias("prompt"))
         return table
+
+    def prompt_codes(self, names: pl.Series) -> Ints:
+        """`MISSING` for one that the votes do not have."""
+        return NameIndex(as_text(self.prompts).to_list()).rows(names)
 
     def find(self, ends: Ints, prompt: Ints) -> Ints:
         """The match of each of `ends` [row, 2], the lower first, on its prompt; or `MISSING`."""

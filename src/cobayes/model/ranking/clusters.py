@@ -106,17 +106,9 @@ def _count_and_place(codes: Ints, ends: Ints, order: Ints) -> None:
 
 @kernel
 def _sum_cells(
-    starts: Ints,
-    order: Ints,
-    ends: Ints,
-    pull: Floats,
-    curve: Floats,
-    weight: Floats,
-    gain: Floats,
-    precision: Floats,
-    sums: Floats,
-    crowded: Floats,
-) -> None:
+    starts: Ints, order: Ints, ends: Ints, pull: Floats, curve: Floats, weight: Floats,
+    gain: Floats, precision: Floats, sums: Floats, crowded: Floats,
+) -> None:  # fmt: skip
     """Add to `sums` [item] over the cells of an item and a cluster: see `find_quirks`.
 
     Write to `crowded` [cluster] the curvature that a piece shares its cell with, on average.

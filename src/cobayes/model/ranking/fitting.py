@@ -53,6 +53,15 @@ class Fitted(NamedTuple):
     oddness: Floats  # [item] above 0 if its judges may differ on it
 
 
+class _Settled(NamedTuple):
+    crowd: ComparedVotes  # after a last step
+    swept: ComparedVotes  # before it, as the last sweep saw it
+    heard: Heard
+    blamed: Floats  # [item] as in `Counts.curves`
+    sweeps: int
+    change: float
+
+
 def fit_layer(
     ballots: Ballots,
     design: Design,
@@ -68,58 +77,48 @@ def fit_layer(
     If the last column but one `adds` [item] so much to the scores, their uncertainty is the sum's.
     """
     n_votes = np.bincount(ballots.judge, minlength=ballots.n_judges)
-    # Those with few votes, as most in a public arena, are fitted as one judge: the first.
-    is_own = (n_votes >= FEWEST_VOTES) | ~np.isnan(design.fixed[:-1])
-    row, rows = np.cumsum(is_own, dtype=np.int32) * is_own, np.r_[-1, np.flatnonzero(is_own), -1]
-    shard = shard_of(replace(ballots.votes, assessor=row[ballots.judge], n_assessors=len(rows) - 1))
-    shards, start = run.spread(shard), Judges.start(shard.cast, ballots.columns.shape[1])
-    crowd = ComparedVotes.start(
-        replace(design, blur=design.blur[rows], fixed=design.fixed[rows]), start
-    )
-    stage = settle(
-        Problem(shards, Context(shard.known)), crowd, shard.known, name, run.sweeps, run.progress
-    )
-    crowd = stage.crowd.learn(
-        stage.statistics, stage.sweeps, shards, Items(shard.known, np.ones(1))
-    )
-    row = np.where(is_own | (n_votes > 0), row, -1)
-    swept, crowd = (
-        replace(each, judges=each.judges.unpooled(row)) for each in (stage.crowd, crowd)
-    )
-    gap = np.subtract(*swept.scores.take(ballots.ends).T)
-    heard = heard_of(shards, swept, ballots, gap, swept.luck)
-
+    crowd, swept, heard, blamed, sweeps, change = _settle(ballots, design, n_votes, name, run)
     assert crowd.step
     network = crowd.step.network
     precision = network.diagonal
     by_prompt = find_quirks(_by_prompt(ballots, heard), precision)
-    by_judge = find_quirks(
-        by_voice(ballots, heard, swept.luck, swept.judges, design.leader), precision
-    )
+    voices = by_voice(ballots, heard, swept.luck, swept.judges, design.leader)
+    by_judge = find_quirks(voices, precision)
     say = by_judge.say[design.leader]
     if not is_tamed and (tamed := _tamed(ballots, say)) is not ballots:
         return fit_layer(tamed, design, group, name, run, adds=adds, is_tamed=True)
-    inflation = _inflation(heard, stage.statistics.counts.curves[:, BLAMED] / precision)
+    inflation = _inflation(heard, blamed / precision)
     crowd, heard = _evened(ballots, crowd, swept.luck, heard, say)
     plain = _laplace(crowd, group, adds).stretched(np.sqrt(inflation))
     if design.is_local:
         plain = without_feedback(plain, ballots, heard)
     scores = plain.stretched(np.sqrt(1 + by_prompt.inflation + by_judge.inflation))
     scores = scores.widened(scores.mean[:, None] * crowd.judges.scale_error(n_votes))
-    layer = Layer(
-        scores,
-        float(crowd.spread.mean() + np.var(crowd.scores - network.own(crowd.scores))),
-        crowd.judges,
-        crowd.luck,
-        by_judge.variance,
-        by_prompt.variance,
-        _unit(ballots, crowd, adds),
-        stage.sweeps,
-        stage.change,
-    )
+    spread = float(crowd.spread.mean() + np.var(crowd.scores - network.own(crowd.scores)))
+    tastes, quirks, unit = by_judge.variance, by_prompt.variance, _unit(ballots, crowd, adds)
+    layer = Layer(scores, spread, crowd.judges, crowd.luck, tastes, quirks, unit, sweeps, change)
     kept = crowd.anchor / precision
     untasted = plain.stretched(np.sqrt(1 + by_prompt.inflation))
     return Fitted(layer, heard, kept, untasted, by_judge.oddness)
+
+
+def _settle(ballots: Ballots, design: Design, n_votes: Ints, name: str, run: Run) -> _Settled:
+    # Those with few votes, as most in a public arena, are fitted as one judge: the first.
+    is_own = (n_votes >= FEWEST_VOTES) | ~np.isnan(design.fixed[:-1])
+    row, rows = np.cumsum(is_own, dtype=np.int32) * is_own, np.r_[-1, np.flatnonzero(is_own), -1]
+    shard = shard_of(replace(ballots.votes, assessor=row[ballots.judge], n_assessors=len(rows) - 1))
+    design = replace(design, blur=design.blur[rows], fixed=design.fixed[rows])
+    start = ComparedVotes.start(design, Judges.start(shard.cast, ballots.columns.shape[1]))
+    shards = run.spread(shard)
+    problem = Problem(shards, Context(shard.known))
+    stage = settle(problem, start, shard.known, name, run.sweeps, run.progress)
+    last = stage.crowd.learn(stage.statistics, stage.sweeps, shards, Items(shard.known, np.ones(1)))
+    row = np.where(is_own | (n_votes > 0), row, -1)
+    swept, last = (replace(each, judges=each.judges.unpooled(row)) for each in (stage.crowd, last))
+    gap = np.subtract(*swept.scores.take(ballots.ends).T)
+    heard = heard_of(shards, swept, ballots, gap, swept.luck)
+    blamed = stage.statistics.counts.curves[:, BLAMED]
+    return _Settled(last, swept, heard, blamed, stage.sweeps, stage.change)
 
 
 def _laplace(crowd: ComparedVotes, group: Ints, adds: Floats | None) -> Scores:

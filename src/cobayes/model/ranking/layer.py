@@ -9,13 +9,7 @@ from cobayes.compute import Floats, Ints
 from cobayes.model.logodds import sigmoid
 from cobayes.model.observe import Items
 from cobayes.model.observe.comparisons.judges import Judges
-from cobayes.model.observe.comparisons.kernel import (
-    BIASES,
-    DOUBT,
-    MARGIN,
-    SHARPNESS,
-    flattened,
-)
+from cobayes.model.observe.comparisons.kernel import BIASES, DOUBT, MARGIN, SHARPNESS, flattened
 from cobayes.model.observe.comparisons.observation import ComparedVotes, Design
 from cobayes.model.observe.comparisons.votes import PairVotes
 from cobayes.model.ranking.ballots import Ballots

@@ -13,17 +13,16 @@ from cobayes.model.observe.comparisons.votes import FIRST, SECOND, TIE
 from cobayes.model.ranking.ballots import Ballots, Voices
 from cobayes.model.ranking.fitting import Fitted, Run, fit_layer
 from cobayes.model.ranking.layer import Heard, Layer, outcomes
-from cobayes.model.ranking.network import centred
-from cobayes.model.ranking.pairs import Pairs
 from cobayes.model.ranking.pushes import NO_PUSHES, Pushes, find_pushes
 from cobayes.model.ranking.scores import Scores
+from cobayes.model.ranking.topics import rank_topics
 from cobayes.model.saving import saved
 
 SAMPLED, KNOWN = -2, -1
 """The last two judges stand for the sample and for the known answers."""
 
 # Expected before any vote, and then learned. All are variances in log-odds.
-_SCORES, _LUCK, _PANEL_BIAS, _TOPICS = 1.0, 4.0, 0.25, 0.15
+_SCORES, _LUCK, _PANEL_BIAS = 1.0, 4.0, 0.25
 _HEEDED = 0.7  # the share of a match's luck that trusted judges are expected to see too
 _CERTAIN = 4.0  # the sharpness of a known answer
 _SLIP = 0.03  # the share of matches on which a whole panel may be misled
@@ -136,7 +135,7 @@ def rank(ballots: Ballots, trusted: Bools, run: Run) -> tuple[Ranking, Beliefs]:
             corrected = _correct(panel, ours, theirs, design, run)
         scores = _corrected_scores(panel, corrected, ours)
         scale = corrected.layer.unit * corrected.layer.judges.centre[-2]
-    topics = _topics(panel.layer, ours, design, scores, scale, corrected is not None, run)
+    topics = rank_topics(panel.layer, ours, design, scores, scale, corrected is not None, run)
     layers = panel.layer, corrected and corrected.layer
     power = (1 + _SHARED * panel.layer.luck) ** -0.5
     return (
@@ -210,36 +209,3 @@ def _mirrored(fitted: Fitted) -> Fitted:
     layer = replace(layer, scores=layer.scores.times(-1), judges=replace(layer.judges, mean=mean))
     heard = Heard(matches, -pull, precision)
     return fitted._replace(layer=layer, heard=heard, by_prompt=fitted.by_prompt.times(-1))
-
-
-def _topics(
-    panel: Layer,
-    ballots: Ballots,
-    design: Design,
-    overall: Scores,
-    scale: float,
-    is_corrected: bool,
-    run: Run,
-) -> Scores | None:
-    """Each item on each topic is an item of its own, with its overall score as its prior."""
-    n_topics, n_items = int(ballots.topic.max()) + 1, ballots.pairs.n_items
-    if not n_topics:
-        return None
-    ballots = ballots.take(ballots.topic[ballots.match] >= 0)
-    if not len(ballots.match):
-        return None
-    keys = np.maximum(ballots.topic, 0) * np.int64(len(ballots.pairs.ends)) + ballots.pair
-    _, firsts, pair = np.unique(keys, return_index=True, return_inverse=True)
-    ends = ballots.ends[firsts] + n_items * np.maximum(ballots.topic[firsts, None], 0)
-    pairs = Pairs(ends.astype(np.int32), n_topics * n_items)
-    ballots = replace(ballots, pairs=pairs, pair=pair.astype(np.int32))
-    centre = np.tile(panel.scores.mean, n_topics)
-    group = (np.arange(n_topics)[:, None] * (overall.group.max() + 1) + overall.group).ravel()
-    spread = _TOPICS / float(flattened(panel.luck)) ** 2
-    design = replace(design, pairs=pairs, centre=centre, spread=spread, luck=panel.luck)
-    fitted = fit_layer(ballots, design, group, "Ranking by topic", run)
-    own = fitted.layer.scores.times(scale * fitted.layer.unit / panel.unit)
-    mean = np.tile(overall.mean, n_topics) + own.mean - scale * centred(centre, group)
-    # What a topic borrows of the overall score comes with that score's error.
-    borrowed = 1.0 if is_corrected else fitted.kept
-    return replace(own, mean=mean).loosened(np.tile(overall.variance, n_topics) * borrowed**2)

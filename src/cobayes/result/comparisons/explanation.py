@@ -8,11 +8,10 @@ import numpy as np
 import polars as pl
 
 from cobayes.compute import Ints
-from cobayes.data.names import NameIndex
 from cobayes.data.text import as_text
 from cobayes.errors import InputError
 from cobayes.model.observe.comparisons.kernel import PULL, SHARPNESS, WEIGHT
-from cobayes.model.observe.comparisons.votes import FIRST, TIE
+from cobayes.model.observe.comparisons.votes import TIE
 from cobayes.pipeline.comparisons import Tournament
 from cobayes.result.comparisons.model import RankingModel
 from cobayes.result.comparisons.tables import ELO_BASE, ELO_POINTS, pinned
@@ -121,15 +120,8 @@ def _of_item(
     steps.sort(key=lambda step: -step[3])
     rest = row["score"] - sum(step[3] for step in steps)
     if tournament.ranking.trusted:
-        steps.append(
-            (
-                "trusted",
-                "trusted verdicts" if tournament.matches.trusted.any() else "the sample",
-                None,
-                rest,
-                "How far they correct the panel.",
-            )
-        )
+        name = "trusted verdicts" if tournament.matches.trusted.any() else "the sample"
+        steps.append(("trusted", name, None, rest, "How far they correct the panel."))
     else:
         why = "A score leans on its rivals', and no judge's taste counts many times over."
         steps.append(("rest", "the rest", None, rest, why))
@@ -143,11 +135,8 @@ def _of_item(
 def _of_pair(
     tournament: Tournament, model: RankingModel, left: int, right: int
 ) -> tuple[dict[str, Any], list[Step]]:
-    scores, votes, (a, b) = (
-        model.scores,
-        tournament.matches.votes,
-        (model.items[n] for n in (left, right)),
-    )
+    scores, votes = model.scores, tournament.matches.votes
+    a, b = model.items[left], model.items[right]
     met = (votes.ends == sorted((left, right))).all(axis=1)[votes.match]
     labels = votes.label[met] if left < right else 2 - votes.label[met]
     wins, better = scores.beats(left, right), scores.is_better(left, right)
@@ -168,61 +157,41 @@ def _of_match(
 ) -> tuple[dict[str, Any], list[Step]]:
     matches, ranking, beliefs = tournament.matches, tournament.ranking, tournament.beliefs
     a, b = (model.items[row] for row in rows)
-    code = NameIndex(as_text(matches.prompts).to_list()).rows(pl.Series([prompt]))
+    code = matches.prompt_codes(pl.Series([prompt]))
     if code[0] < 0 or (match := int(matches.find(np.array([sorted(rows)]), code)[0])) < 0:
         raise InputError(
             f"{a!r} and {b!r} were not compared on the prompt {prompt!r}; "
             "give a row of the result's items"
         )
-    sign, names = 1 if rows[0] < rows[1] else -1, (*model.assessors, "the sample", "known answer")
-    steps: list[Step] = []
-    lucky = (
-        ranking.panel.unit
-        if not ranking.trusted
-        else ranking.trusted.unit * ranking.trusted.judges.centre[-1]
-    )
-    layers = ranking.panel, ranking.trusted
-    for layer, ballots, heard in zip(layers, tournament.parts, beliefs, strict=True):
-        if not (layer and heard):
-            continue
-        unit = lucky if layer is ranking.panel else layer.unit
-        for vote in np.flatnonzero(ballots.match == match):
-            judge, label = ballots.judge[vote], TIE + sign * (ballots.label[vote] - TIE)
-            why = (
-                f"Sharpness {layer.judges.mean[SHARPNESS, judge]:.1f}."
-                if layer is ranking.panel
-                else "Is trusted."
-            )
-            why += (
-                f" Saw {a if side > 0 else b} on the left."
-                if (side := sign * ballots.columns[vote, 0])
-                else ""
-            )
-            why += " Shares a voice." * bool(ballots.joins[vote : vote + 2].any())
-            said = "a tie" if label == TIE else a if label == FIRST else b
-            steps.append(
-                (
-                    "vote",
-                    names[judge] or "a vote",
-                    said,
-                    sign * unit * layer.luck * heard.pull[vote],
-                    why,
-                )
-            )
+    sign = 1 if rows[0] < rows[1] else -1
     gap = model.scores.mean[rows[0]] - model.scores.mean[rows[1]]
-    steps.insert(0, ("prior", "before any vote", None, gap, f"The lead of {a} in the ranking."))
+    prior: Step = "prior", "before any vote", None, gap, f"The lead of {a} in the ranking."
     chances, known = pinned(matches, ranking.verdicts(beliefs, matches.ballots.ends))
-    left, tie, right = chances[match, ::sign].tolist()
+    (left, tie, right), is_known = chances[match, ::sign].tolist(), bool(known[match])
     headline = f"{a} {percent(left)}, a tie {percent(tie)}, {b} {percent(right)}, on {prompt}"
     verdict = {
-        "left": a,
-        "right": b,
-        "prompt": prompt,
-        "p_left": left,
-        "p_tie": tie,
-        "p_right": right,
-    }
-    return verdict | {
-        "known": bool(known[match]),
-        "headline": [headline + "; known" * bool(known[match])],
-    }, steps
+        "left": a, "right": b, "prompt": prompt, "p_left": left, "p_tie": tie, "p_right": right,
+        "known": is_known, "headline": [headline + "; known" * is_known],
+    }  # fmt: skip
+    return verdict, [prior, *_votes_on(tournament, model, match, sign, a, b)]
+
+
+def _votes_on(
+    tournament: Tournament, model: RankingModel, match: int, sign: int, a: str, b: str
+) -> Iterator[Step]:
+    """What each vote adds to the lead of `a`. The `sign` is 1 if that is the match's first item."""
+    panel, trusted = tournament.ranking.panel, tournament.ranking.trusted
+    names = *model.assessors, "the sample", "known answer"
+    units = (trusted.unit * trusted.judges.centre[-1], trusted.unit) if trusted else (panel.unit,)
+    layers = zip((panel, trusted), tournament.parts, tournament.beliefs, units, strict=False)
+    for layer, ballots, heard, unit in layers:
+        assert layer and heard
+        for vote in np.flatnonzero(ballots.match == match):
+            judge, side = ballots.judge[vote], sign * ballots.columns[vote, 0]
+            sharpness = f"Sharpness {layer.judges.mean[SHARPNESS, judge]:.1f}."
+            why = sharpness if layer is panel else "Is trusted."
+            why += f" Saw {a if side > 0 else b} on the left." * bool(side)
+            why += " Shares a voice." * bool(ballots.joins[vote : vote + 2].any())
+            said = (a, "a tie", b)[::sign][ballots.label[vote]]
+            change = sign * unit * layer.luck * heard.pull[vote]
+            yield "vote", names[judge] or "a vote", said, change, why

@@ -55,9 +55,8 @@ def _learned(layer: Layer, names: list[str], size: int) -> dict[str, Floats]:
     """Biases are in log-odds between equals on any prompt."""
     mean, margin = layer.judges.mean[:, :size], Z * np.sqrt(layer.judges.variance[:, :size])
     flat = flattened(mean[SHARPNESS] ** 2 * layer.luck)
-    rows = {"sharpness": (SHARPNESS, np.ones(1))} | {
-        n: (k, flat) for k, n in enumerate(names, BIASES)
-    }
+    biases = {name: (k, flat) for k, name in enumerate(names, BIASES)}
+    rows = {"sharpness": (SHARPNESS, np.ones(1))} | biases
     return {
         column: (mean[k] + sign * margin[k]) * unit
         for name, (k, unit) in rows.items()

@@ -5,7 +5,6 @@ import polars as pl
 
 from cobayes.compute import Floats, Ints
 from cobayes.data.comparisons.matches import LABELS
-from cobayes.data.names import NameIndex
 from cobayes.data.text import as_text
 from cobayes.errors import InputError
 from cobayes.io.read.sheet import listed
@@ -32,10 +31,9 @@ def predictions_table(
             "use the names that the votes use"
         )
     match, sign = _matches(tournament, pairs, ends), np.where(ends[:, 0] > ends[:, 1], -1, 1)
-    named = (
-        pairs["assessor"].is_not_null().to_numpy() if "assessor" in pairs else np.zeros(size, bool)
-    )
-    judge = model.rows("assessors", pairs["assessor"]) if named.any() else np.full(size, -1)
+    assessors = pairs.get_column("assessor", default=pl.repeat(None, size, eager=True))
+    named = assessors.is_not_null().to_numpy()
+    judge = model.rows("assessors", assessors) if named.any() else np.full(size, -1)
     swaying = [control.values(pairs, name) for control in model.controls]
     columns = np.column_stack([np.full(size, float(model.sided)), *swaying])
     by_topic = _topic_gaps(model, pairs, ends)
@@ -63,14 +61,8 @@ def predictions_table(
         margin, doubt = margins(trusted, beliefs.trusted)
         margin = margin + lead @ trusted.judges.centre[-2:] + by_topic / trusted.unit * (match < 0)
         theirs = ~named | (ranking.is_trusted[judge] & (judge >= 0))
-        chances[theirs] = expected(
-            trusted,
-            tournament.parts[1],
-            beliefs.trusted,
-            margin,
-            doubt,
-            np.hstack([columns, 0 * lead]),
-        )[theirs]
+        shown, votes = np.hstack([columns, 0 * lead]), tournament.parts[1]
+        chances[theirs] = expected(trusted, votes, beliefs.trusted, margin, doubt, shown)[theirs]
     elif len(tournament.matches.prompts):  # the verdict, which doubts the panel as a whole
         judged = ~named & (match >= 0)
         verdicts = ranking.verdicts(beliefs, tournament.matches.ballots.ends)[match[judged]]
@@ -79,9 +71,8 @@ def predictions_table(
         chances[:, [FIRST, SECOND]] *= np.exp(ranking.pushes.leans(judge, ends))
         chances /= chances.sum(axis=1, keepdims=True)
     group = ranking.scores.group[ends]
-    return pairs.select(
-        n for n in ("prompt", "left", "right", "assessor") if n in pairs
-    ).with_columns(
+    keys = (name for name in ("prompt", "left", "right", "assessor") if name in pairs)
+    return pairs.select(keys).with_columns(
         label=pl.Series(LABELS).gather(chances.argmax(axis=1)),
         **chance_columns(chances),
         linked=(ends >= 0).all(axis=1) & (group[:, 0] == group[:, 1]),
@@ -92,7 +83,7 @@ def _matches(tournament: Tournament, pairs: pl.DataFrame, ends: Ints) -> Ints:
     """[row] the fit's match, or -1."""
     matches, prompt = tournament.matches, np.full(len(pairs), -1)
     if "prompt" in pairs and len(matches.prompts):
-        prompt = NameIndex(as_text(matches.prompts).to_list()).rows(pairs["prompt"])
+        prompt = matches.prompt_codes(pairs["prompt"])
     found = matches.find(np.sort(ends, axis=1), prompt)
     is_one = (prompt >= 0) | (not len(matches.prompts) and not len(matches.topics))
     return np.where(is_one, found, -1)

@@ -24,6 +24,7 @@ from cobayes.result.words import counted, some_names
 _LEADERS = 3
 _LEANING = 0.02  # from an even share of the wins, which is worth a line
 _FEW_PROMPTS = 10
+_PANEL = 20  # judges, up to which they are likely to be models
 _CIRCLES = 2  # pairs beyond one for each item
 
 
@@ -39,7 +40,8 @@ def summarise(
     # Of all judges, each by their votes; in log-odds between equals.
     cast = np.bincount(tournament.parts[0].judge, minlength=len(panel.judges.band))
     biases = panel.judges.mean[BIASES:] * flattened(panel.judges.mean[0] ** 2 * panel.luck)
-    side, *controls = np.average(biases, axis=1, weights=cast).tolist()
+    side, *leans = np.average(biases, axis=1, weights=cast).tolist()
+    controls = {each.name: lean for each, lean in zip(tournament.controls, leans, strict=True)}
     swapped = int(judges["swapped"].sum())
     return {
         "scale": COMPARISONS,
@@ -64,18 +66,14 @@ def summarise(
         "side": side if votes.columns[:, 0].any() else None,
         "swapped": swapped,
         "flip_rate": (judges["flip_rate"] * judges["swapped"]).sum() / swapped if swapped else None,
-        "controls": {c.name: bias for c, bias in zip(tournament.controls, controls, strict=True)},
+        "controls": controls,
         "guessing_assessors": int((judges["status"] == "guessing").sum()),
         "contrary_assessors": int((judges["status"] == "contrary").sum()),
         "trusted_assessors": int(matches.trusted.sum()),
         "corrected": tournament.ranking.trusted is not None,
         "echo_groups": [as_text(ids).to_list() for ids in groups.sort("echo_group")["assessor"]],
         "pushed": _pushed(tournament),
-        "uncontrolled": [
-            n
-            for n in offered(inputs.votes)
-            if n == "length" and n not in {c.name for c in tournament.controls}
-        ],
+        "uncontrolled": sorted({"length"} & set(offered(inputs.votes)) - set(controls)),
         "sweeps": panel.sweeps,
         "notes": _notes(tournament),
     }
@@ -84,15 +82,10 @@ def summarise(
 def _sample_figures(tournament: Tournament) -> dict[str, Any]:
     """How often a verdict is wrong, by the sample."""
     sample = tournament.matches.answers(SAMPLED)
-    chances = (
-        tournament.ranking.verdicts(tournament.beliefs, sample.ends, blind=True)
-        if len(sample.label)
-        else np.zeros((0, 3))
-    )
-    wrong, size = (
-        int(np.sum(chances[sample.match].argmax(axis=1) != sample.label)),
-        len(sample.label),
-    )
+    size, wrong = len(sample.label), 0
+    if size:
+        chances = tournament.ranking.verdicts(tournament.beliefs, sample.ends, blind=True)
+        wrong = int(np.sum(chances[sample.match].argmax(axis=1) != sample.label))
     low, high = wilson(wrong / size, len(sample.played)).tolist() if size else (None, None)
     return {
         "sample": len(sample.played),
@@ -132,11 +125,12 @@ def _notes(tournament: Tournament) -> list[str]:
     votes, panel = tournament.parts[0], tournament.ranking.panel
     n_pairs = len(votes.pairs.ends)
     # Elsewhere, repeats show in wins that run in circles more than they should.
-    if not len(matches.prompts) and votes.again.any() and n_pairs < votes.pairs.n_items + _CIRCLES:
-        notes += [
+    is_hidden = not len(matches.prompts) and n_pairs < votes.pairs.n_items + _CIRCLES
+    if is_hidden and votes.named and votes.again.any():
+        notes.append(
             "Each vote is taken to be on a prompt of its own. If some share one, the intervals are "
             "too narrow; add a column prompt."
-        ] * votes.named
+        )
     notes += _changes(tournament)
     if panel.change > UNSETTLED:
         notes.append(f"The fit had not settled after {panel.sweeps} sweeps; raise --sweeps.")
@@ -182,6 +176,8 @@ def summary_lines(summary: dict[str, Any], folder: str | None) -> list[tuple[str
     dropped = ", ".join(f"{n:,} {why}" for why, n in summary["dropped"].items())
     echoes, low = summary["echo_groups"], summary["error_rate_low"]
     pushed = summary.get("pushed", [])  # an earlier release did not look
+    guessing, contrary = summary["guessing_assessors"], summary["contrary_assessors"]
+    errors = "" if low is None else span(low, summary["error_rate_high"])
     lines = [
         ("Read", read),
         ("Dropped", dropped or "nothing"),
@@ -197,30 +193,21 @@ def summary_lines(summary: dict[str, Any], folder: str | None) -> list[tuple[str
         ("Echo", counted(len(echoes) - 3, "more group") * (len(echoes) > 3)),
         *(("Pushed", _push(**each)) for each in pushed[:3]),
         ("Pushed", counted(len(pushed) - 3, "more item") * (len(pushed) > 3)),
-        ("Guessing", counted(n := summary["guessing_assessors"], "judge") * bool(n)),
-        (
-            "Contrary",
-            f"{counted(n := summary['contrary_assessors'], 'judge')}, read in reverse" * bool(n),
-        ),
-        (
-            "Errors",
-            ""
-            if low is None
-            else f"{span(low, summary['error_rate_high'])} of single verdicts are wrong",
-        ),
+        ("Guessing", counted(guessing, "judge") * bool(guessing)),
+        ("Contrary", f"{counted(contrary, 'judge')}, read in reverse" * bool(contrary)),
+        ("Errors", errors and f"{errors} of single verdicts are wrong"),
         ("Next", _next(summary, folder)),
     ]
     return [(heading, text) for heading, text in lines if text]
 
 
 def _groups(summary: dict[str, Any]) -> str:
-    said = [
-        f"{summary['groups']:,} that never met each other, and are ranked apart; "
-        f"the largest has {counted(summary['largest_group'], 'item')}"
-    ] * (summary["groups"] > 1)
-    said += [f"no score for {counted(summary['uncompared'], 'item')} without a vote"] * bool(
-        summary["uncompared"]
-    )
+    said, largest = [], counted(summary["largest_group"], "item")
+    if summary["groups"] > 1:
+        apart = f"{summary['groups']:,} that never met each other, and are ranked apart"
+        said.append(f"{apart}; the largest has {largest}")
+    if summary["uncompared"]:
+        said.append(f"no score for {counted(summary['uncompared'], 'item')} without a vote")
     return "; ".join(said)
 
 
@@ -256,12 +243,8 @@ def _offer(name: str, folder: str | None) -> str:
 
 def _next(summary: dict[str, Any], folder: str | None) -> str:
     where = shlex.quote(folder or "")
-    if (
-        summary["prompts"]
-        and not summary["corrected"]
-        and not summary["trusted_assessors"]
-        and summary["assessors"] <= 20
-    ):
+    is_panel = summary["prompts"] and summary["assessors"] <= _PANEL
+    if is_panel and not (summary["corrected"] or summary["trusted_assessors"]):
         call = f"cobayes audit {where} -o audit.csv" if folder else "result.audit()"
         return f"the intervals hold for judges like these; to correct them by people: {call}"
     call = f"cobayes next {where} -n 50" if folder else "result.next(50)"

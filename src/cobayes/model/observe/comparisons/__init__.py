@@ -1,1 +1,1 @@
-"""Votes that say which of two items is better. `docs/comparisons.md` has the model."""
+"""Votes that say which of two items is better. See `docs/method/comparisons.md`."""

@@ -46,10 +46,8 @@ class Judges:
     def start(cls, cast: Ints, n_columns: int) -> "Judges":
         centre = np.zeros(BIASES + n_columns)
         centre[SHARPNESS], centre[BAND] = 1.0, plain_band(cast)
-        mean, spread = (
-            np.repeat(centre[:, None], len(cast) + 1, axis=1),
-            np.full_like(centre, _USUAL),
-        )
+        mean = np.repeat(centre[:, None], len(cast) + 1, axis=1)
+        spread = np.full_like(centre, _USUAL)
         return cls(mean, 0 * mean, 0 * mean[0], centre, spread, bool(cast[:, TIE].any()))
 
     @property

@@ -121,11 +121,8 @@ def _foresee(
         of_second = 1 / max(items[second, 1] - matches[j, WEIGHT], items[second, 2])
         foretold = gap - (of_first + of_second) * (shift - precision * gap) / (1 + luck * precision)
         spread = luck + of_first + of_second
-        before[j, _FORETOLD], before[j, _OF_FIRST], before[j, _OF_SECOND] = (
-            foretold,
-            of_first,
-            of_second,
-        )
+        before[j, _FORETOLD] = foretold
+        before[j, _OF_FIRST], before[j, _OF_SECOND] = of_first, of_second
 
         voice, rest, rest_shift = start, precision, shift
         for v in range(start, end):
@@ -141,14 +138,9 @@ def _foresee(
 
 @kernel
 def _cut(
-    assessors: Ints,
-    columns: Floats,
-    width: int | None,
-    judges: Floats,
-    surprises: Floats,
-    seen: Floats,
-    odds: Floats,
-) -> None:
+    assessors: Ints, columns: Floats, width: int | None, judges: Floats, surprises: Floats,
+    seen: Floats, odds: Floats,
+) -> None:  # fmt: skip
     """The log-odds against a vote for the first, and against one for the second."""
     for v in range(len(assessors)):
         i, mean = unsigned(assessors[v]), seen[v, _MEAN]
@@ -178,17 +170,9 @@ def _hear(
     moved = 0.0
     for v in range(len(labels)):
         i, label, weight = unsigned(assessors[v]), labels[v], np.float64(weights[v])
-        sharpness, pliable, band = (
-            judges[i, SHARPNESS, 0],
-            judges[i, SHARPNESS, 1],
-            judges[i, BAND, 0],
-        )
-        mean, variance, bias, flat = (
-            seen[v, _MEAN],
-            seen[v, _VARIANCE],
-            seen[v, _BIAS],
-            seen[v, _FLAT],
-        )
+        sharpness, pliable = judges[i, SHARPNESS, 0], judges[i, SHARPNESS, 1]
+        mean, variance = seen[v, _MEAN], seen[v, _VARIANCE]
+        band, bias, flat = judges[i, BAND, 0], seen[v, _BIAS], seen[v, _FLAT]
         not_first, not_second = np.float64(odds[v, 0]), np.float64(odds[v, 1])
 
         # A win is above one cut, and a tie below both. Their slopes and curvatures in log-odds:
@@ -251,11 +235,9 @@ def _conclude(
         voices = 0
         for v in range(start, end):
             precision += told[v, _SITE] * told[v, _SHARPNESS]
-            shift, excess, blamed = (
-                shift + told[v, _SHIFT],
-                excess + told[v, _RAISED],
-                blamed + told[v, _LINK],
-            )
+            shift += told[v, _SHIFT]
+            excess += told[v, _RAISED]
+            blamed += told[v, _LINK]
             voices += not joins[v]
         shift -= excess  # a judge's sharpness was raised by the very votes that agree
 

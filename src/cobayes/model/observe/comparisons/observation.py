@@ -112,12 +112,8 @@ class ComparedVotes:
         spread, anchor, outlying = self._prior(step.network.own(scores - design.centre), told)
         judges, luck = self.judges, self.luck
         if sweep > 1:  # until then there are no scores to judge anything else by
-            crowd = Crowd(
-                np.append(shards.cast.sum(axis=1), 0),
-                design.blur,
-                design.fixed,
-                plain_band(shards.cast),
-            )
+            n_votes = np.append(shards.cast.sum(axis=1), 0)
+            crowd = Crowd(n_votes, design.blur, design.fixed, plain_band(shards.cast))
             judges, luck = judges.learn(counts.judges, crowd, pace), self._luck(counts, pace)
         judges = judges.biased(pace * biases)
         # A fit ends with a step, so where sweeps take time and converge fast it can end sooner.
@@ -134,9 +130,8 @@ class ComparedVotes:
         prior = Network(design.pairs, 0 * counts.pairs, self.anchor, design.is_local)
         slopes[:, 0] -= prior.times(self.scores - design.centre)
         of_columns[:, 0] -= _BIAS_WEIGHT * (self.judges.centre[BIASES:] - design.biases)
-        of_columns[:, 1:] += np.tril(of_columns[:, 1:], -1).T + _BIAS_WEIGHT * np.eye(
-            len(of_columns)
-        )
+        curves = of_columns[:, 1:]
+        curves += np.tril(curves, -1).T + _BIAS_WEIGHT * np.eye(len(curves))
         return replace(prior, weight=counts.pairs).step(slopes, of_columns)
 
     def _prior(self, offsets: Floats, told: Floats) -> tuple[Floats, Floats, Floats]:
