@@ -6,7 +6,8 @@ import os
 import signal
 import socket
 import threading
-from contextlib import suppress
+from concurrent.futures import Future, wait
+from contextlib import ExitStack, suppress
 from typing import Any, Self
 from urllib.parse import quote
 
@@ -77,7 +78,7 @@ class Server:
             timeout_keep_alive=75, http=Protocol,
         )  # fmt: skip
         self._http, self._loop = uvicorn.Server(config), asyncio.new_event_loop()
-        self._ended = threading.Event()
+        self._ended = Future[None]()
         threading.Thread(target=self._run, args=[listener], daemon=True).start()
 
     def greeting(self, *, with_token: bool) -> list[str]:
@@ -105,7 +106,7 @@ class Server:
         is_main = threading.current_thread() is threading.main_thread()
         usual = signal.signal(signal.SIGTERM, signal.default_int_handler) if is_main else None
         with suppress(KeyboardInterrupt):
-            while not self._ended.wait(0.5):
+            while not wait([self._ended], 0.5).done:
                 pass
         if is_main:
             signal.signal(signal.SIGTERM, usual)
@@ -113,7 +114,7 @@ class Server:
     def stop(self) -> None:
         """A last fit brings the folder's files up to date."""
         self._http.should_exit = True
-        self._ended.wait()
+        self._ended.result()
 
     def __enter__(self) -> Self:
         return self
@@ -136,8 +137,10 @@ class Server:
                 await self.campaign.database.close()
 
         try:
-            with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
-                runner.run(run())
-        finally:
-            self._lock.release()
-            self._ended.set()
+            with ExitStack() as stack:
+                stack.callback(self._lock.release)
+                stack.enter_context(asyncio.Runner(loop_factory=lambda: self._loop)).run(run())
+        except BaseException as error:  # for `stop` to raise, or it would end with the process
+            self._ended.set_exception(error)
+        else:
+            self._ended.set_result(None)

@@ -160,7 +160,7 @@ class Panel:
 
     def _free(self) -> Ints:
         """Those who have room, the best first."""
-        return self._members.compress(self._rota.room[self._members] >= 1)
+        return np.asarray(self._members[self._rota.room[self._members] >= 1])
 
     def _precision(self, gap: Floats, judge: Ints) -> Floats:
         return information(self.layer, gap / self.unit, judge) / self.unit**2
