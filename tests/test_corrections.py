@@ -39,6 +39,14 @@ def test_correcting_every_wrong_label_leaves_the_right_ones(n_classes, know, swa
     assert noted
 
 
+def test_a_trusted_reviewer_who_logs_only_corrections_leaves_the_right_labels():
+    votes, truth = crowd(2, [0.4] * 3)
+    wrong = np.flatnonzero(~fitted(votes, truth, [])[0])
+    review = pl.DataFrame({"item": wrong, "assessor": 9, "label": truth[wrong]}, votes.schema)
+    trusted = pl.DataFrame({"assessor": [9], "trusted": [True]})
+    assert (cobayes.fit([votes, review], assessors=trusted).items["label"] == truth).all()
+
+
 def test_test_questions_overturn_a_majority_that_swaps_labels():
     votes, truth = crowd(2, [0.75] * 5, swappers=3)
     assert fitted(votes, truth, [])[0].mean() < 0.1

@@ -84,6 +84,16 @@ def test_features_known_answers_and_rules(client, knowledge, assert_same, tmp_pa
     assert_same(cobayes.update(tmp_path, vote), expected.update(vote))
 
 
+def test_corrections_teach_no_worker(client, assert_same):
+    crowd = cobayes.simulate(300, 6, 3)
+    known = crowd.truth.select("item", "label").filter(
+        crowd.truth["label"] != cobayes.fit(crowd.votes).items["label"]
+    )
+    expected = cobayes.fit(crowd.votes, known=known)
+    assert "corrections" in expected.summary["notes"][0]
+    assert_same(cobayes.fit(crowd.votes, known=known, cluster=client), expected)
+
+
 def test_a_real_crowd(client, shared):
     data = shared / "data" / "crowd" / "dbpedia_crowd"
     given = {name: data / f"{name}.csv" for name in ("votes", "items", "known")}

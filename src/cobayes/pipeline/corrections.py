@@ -12,12 +12,13 @@ import numpy as np
 from cobayes.compute import Bools, Floats
 from cobayes.model.engine import Problem, infer
 from cobayes.model.terms.context import Context
+from cobayes.model.terms.trusted import Trusted
 from cobayes.model.votes import UNKNOWN, Votes
 
 _NOTE = (
-    "Nearly all known answers go against the votes, so they count as corrections, and not "
-    "against the assessors. If they are test questions, most votes are wrong: check that the "
-    "labels mean the same in both, or mark the good assessors as trusted."
+    "Nearly all known or trusted answers go against the votes, so they count as corrections, and "
+    "not against the assessors. If they are test questions, most votes are wrong: check that the "
+    "labels mean the same in both, or measure the errors with an audit."
 )
 _FEWEST, _MOST = 5, 2000  # answers
 _DOUBTFUL = 0.3  # a quantile of the confidence
@@ -27,14 +28,21 @@ _CAMP, _HONEST = 0.1, 0.75  # a share of the votes, and of those the share that 
 def heed_answers(problem: Problem) -> tuple[Problem, tuple[str, ...]]:
     """The problem as it is to be fitted, and any note on that."""
     shards, known = problem.shards, problem.context.known
-    sampled = np.where(problem.sampled, known, UNKNOWN).astype(np.int32)  # type: ignore[arg-type]
+    assert problem.sampled is not None and problem.trusted is not None
+    sampled = np.where(problem.sampled, known, UNKNOWN).astype(np.int32)
+    trusted = [term for term in problem.context.terms if isinstance(term, Trusted)]
+    for term in trusted:
+        known = np.where(known == UNKNOWN, term.labels, known)
     items = np.flatnonzero((known != sampled) & (shards.per_item > 0))
     if len(items) < _FEWEST:
         return problem, ()
     items = items[:: 1 + len(items) // _MOST]
     votes = shards.take(items).votes
+    votes = votes.where(~problem.trusted[votes.assessor]) if trusted else votes
+    items, votes = items[votes.per_item > 0], votes.take(np.flatnonzero(votes.per_item))
     is_answer, counts = known[items, None] == np.arange(votes.n_classes), votes.counts()
-    if np.mean(counts[is_answer] > (counts * ~is_answer).max(axis=1)) > 0.5:
+    found = counts[is_answer] > (counts * ~is_answer).max(axis=1)
+    if len(items) < _FEWEST or found.mean() > 0.5:
         return problem, ()  # as nearly always, the majority finds most
 
     _, blind = infer(Problem(shards.knowing(sampled), Context(sampled), trusted=problem.trusted))
@@ -46,6 +54,8 @@ def heed_answers(problem: Problem) -> tuple[Problem, tuple[str, ...]]:
     is_usual = np.median(sure[items]) > np.quantile(sure[shards.per_item > 0], _DOUBTFUL)
     if is_usual and (honest := _camp(votes, is_answer * 1.0)).any():
         return replace(problem, honest=honest), ()
+    for term in trusted:
+        term.teaches = False
     return replace(problem, shards=shards.knowing(sampled)), (_NOTE,)
 
 

@@ -6,11 +6,11 @@ On their items, everything else counts only as far as it foretells their votes.
 
 import numpy as np
 
-from cobayes.compute import Floats
+from cobayes.compute import Floats, Ints
 from cobayes.model.evidence import CERTAIN
 from cobayes.model.logodds import softmax
 from cobayes.model.terms import Beliefs, Learned
-from cobayes.model.votes import pair_agreement
+from cobayes.model.votes import UNKNOWN, pair_agreement
 
 _SLIP, _SLIP_ITEMS = 0.03, 10.0  # until so many items with two trusted votes say otherwise
 _ANCHOR = 0.25 * CERTAIN  # log-odds in the sweeps, where the crowd is still too sure of itself
@@ -27,11 +27,19 @@ class Trusted:
         self._counts, self._frozen = counts, learned is not None
         self._items = np.flatnonzero(counts.any(axis=1))
         self.learned = learned or {"slip": _slip(counts[self._items]), "power": 1.0}
+        self.teaches = True  # whether the crowd is judged by these votes
+
+    @property
+    def labels(self) -> Ints:
+        """[item] the one that most of them gave, or `UNKNOWN`."""
+        return np.where(self._counts.any(axis=1), self._counts.argmax(axis=1), UNKNOWN)
 
     def update(self, beliefs: Beliefs) -> Floats:
         counts, term = self._counts[self._items], np.zeros_like(self._counts)
         if not beliefs.final:
-            term[self._items] = _ANCHOR * (counts == counts.max(axis=1, keepdims=True))
+            term[self._items] = (
+                self.teaches * _ANCHOR * (counts == counts.max(axis=1, keepdims=True))
+            )
             return term
         slip = self.learned["slip"]
         theirs = counts * np.log((1 - slip) / slip * (counts.shape[1] - 1))
