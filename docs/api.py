@@ -32,6 +32,8 @@ INTERNAL = {
     "judge",
     "lines",
     "of",
+    "read",
+    "reads",
     "restored",
     "table",
     "with_arrivals",

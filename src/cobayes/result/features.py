@@ -9,6 +9,7 @@ from cobayes.data.statements import has_triples
 from cobayes.data.text import as_text
 from cobayes.inputs import TRIPLE
 from cobayes.io.vectors import is_vector
+from cobayes.result.given import respelled
 
 if TYPE_CHECKING:
     from cobayes.result.result import Result
@@ -22,7 +23,10 @@ def features_of(result: "Result", codes: Sequence[int]) -> list[dict[str, str]]:
         unnamed = given.filter(pl.col("item").is_null()) if "item" in given else given
         parts.append(_look_up(items, unnamed, TRIPLE))
     if given is not None and "item" in given:
-        parts.append(_look_up(items, given, ["item"]))
+        if not all(rows := _look_up(items, given, ["item"])):
+            ids = respelled(given["item"], result.items["item"])
+            rows = _look_up(items, given.with_columns(item=ids), ["item"])
+        parts.append(rows)
     return [
         {
             name: str(value)
