@@ -27,6 +27,7 @@ UNSAMPLED = -1
 
 _MOST_SKIPPED = 0.1  # of a draw; past that, those who answered chose what to answer
 _MOST_DOUBTFUL = 0.15  # the mean rank by confidence, where a random sample has a half
+_TIED = 1e-5  # confidences of items with the same votes differ by rounding
 _MISSED = 3.0  # answers that a batch was due, if it is to count as skipped for having none
 
 
@@ -108,7 +109,7 @@ def refuse_picked(sample: Sample, posterior: Posterior, name: str) -> None:
     runs = (softmax(votes[rows] + rows_of(prior, rows)) for rows in blocks(*votes.shape))
     sure = np.concatenate([run.max(axis=1) for run in runs])
     others = np.sort(sure[sample.stratum != UNSAMPLED])
-    ranks = [np.searchsorted(others, sure[given], side) for side in ("left", "right")]
+    ranks = [np.searchsorted(others, sure[given] + side * _TIED) for side in (-1, 1)]
     if agreed <= (len(given) - 2) / 2 / beliefs.shape[1]:
         fault = f"{len(given) - agreed} of its {len(given)} answers contradict the votes"
     elif len(given) >= 10 and np.mean(ranks) < _MOST_DOUBTFUL * len(others):

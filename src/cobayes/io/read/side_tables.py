@@ -26,11 +26,14 @@ _IDS = ("item", "assessor", *TRIPLE)
 
 def read_labels(source: Source, layout: Mapping[str, Any] = {}) -> pl.DataFrame:
     """True answers: `item` or a triple, and `label`. They may be named as in a fit's `layout`."""
-    stated = Layout.of({part: layout[part] for part in ("item", "label") if part in layout})
+    stated = Layout.of(
+        {part: layout[part] for part in ("item", "label", "split") if part in layout}
+    )
     table = read_known(source, stated, bare_triples=False).frame
-    if choices.is_multiple(table):
+    options = layout.get("options", ())
+    if choices.is_multiple(table) or (options and not choices.is_per_option(table)):
         table = table.drop_nulls("label")
-        return choices.per_option(table, choices.options([table], source_name(source)))
+        return choices.per_option(table, choices.options([table], source_name(source), options))
     table = choices.single(table)
     classes = {*layout.get("classes", ()), *layout.get("labels", ())}
     return clean_answers(table, classes) if classes else table
