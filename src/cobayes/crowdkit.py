@@ -35,6 +35,8 @@ class FitOptions(Given, total=False):
     rules: Sources
     aliases: Sources
     model: str
+    content: bool
+    embeddings: str | None
     sweeps: int | None
     abstain: Iterable[object]
     true: object

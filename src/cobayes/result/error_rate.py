@@ -15,6 +15,7 @@ from cobayes.io.wording import counted
 from cobayes.model.measures import credit
 from cobayes.model.track_record import wilson
 from cobayes.model.tuning import Tuning
+from cobayes.model.values import Z
 from cobayes.model.votes import UNKNOWN
 from cobayes.pipeline.analysis import Analysis
 
@@ -56,7 +57,7 @@ def error_rates(analysis: Analysis, confidence: Floats) -> dict[str, Any]:
 
 def usual_range(expected: float, n_items: int, tuning: Tuning) -> Floats:
     """[2] the error rates that real crowds have shown where the model expects this one."""
-    chance = 1.96 * np.sqrt((1 - expected) / (4 * n_items))
+    chance = Z * np.sqrt((1 - expected) / (4 * n_items))
     ends = np.sqrt(expected) + np.array(
         [min(tuning.error_low, -chance), max(tuning.error_high, chance)]
     )

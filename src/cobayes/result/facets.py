@@ -3,14 +3,16 @@
 Each has its own rate of each label, so figures are never pooled over them.
 """
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from cobayes.data.criteria import criterion_among, item_columns
 from cobayes.data.text import as_text
 from cobayes.inputs import JOINT
-from cobayes.pipeline.analysis import Analysis
+
+if TYPE_CHECKING:
+    from cobayes.pipeline.analysis import Analysis
 
 
 def facet_names(layout: dict[str, Any], items: pl.DataFrame) -> list[str]:
@@ -28,7 +30,7 @@ def facets(layout: dict[str, Any], items: pl.DataFrame) -> pl.Series | None:
     return pl.select(pl.concat_str(parts, separator=JOINT)).to_series()
 
 
-def as_fitted(analysis: Analysis) -> pl.DataFrame:
+def as_fitted(analysis: "Analysis") -> pl.DataFrame:
     """The items for `facets`. To a fit of classes, a column such as `aspect` is only a feature."""
     items = analysis.dataset.items
     return items if analysis.state.schema.criteria else items.select("item")

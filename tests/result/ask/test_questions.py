@@ -4,9 +4,11 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
+from typer.testing import CliRunner
 
 import cobayes
 from cobayes import InputError
+from cobayes.cli import app
 from cobayes.result.ask.planning import hope
 from cobayes.result.ask.questions import next_questions
 
@@ -169,11 +171,12 @@ def test_a_negative_cost_is_refused(crowd):
 
 def test_the_command(cli, result, tmp_path):
     result.save(tmp_path / "out")
-    run = cli("next", tmp_path / "out", "-n", 7, "-o", tmp_path / "next.csv", "--json")
+    command = ["next", str(tmp_path / "out"), "-n"]
+    run = CliRunner().invoke(app, [*command, "7", "-o", str(tmp_path / "next.csv"), "--json"])
     printed, written = json.loads(run.stdout), pl.read_csv(tmp_path / "next.csv")
     assert printed["questions"] == written.to_dicts() and printed["advice"]["stop"] is False
     assert written[PAIR].equals(result.next(7)[PAIR])
-    lines = cli("next", tmp_path / "out", "-n", 3, "--expert").stdout.splitlines()
+    lines = CliRunner().invoke(app, [*command, "3", "--expert"]).stdout.splitlines()
     assert lines[0].split() == ["item", "gain"] and lines[4].startswith("Worth asking")
     run = cli("next", tmp_path / "out", "-n", 3, "--tool", "mturk")
     assert run.returncode == 2 and "-o" in run.stderr

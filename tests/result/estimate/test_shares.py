@@ -2,9 +2,11 @@ import json
 
 import polars as pl
 import pytest
+from typer.testing import CliRunner
 
 import cobayes
 from cobayes import InputError
+from cobayes.cli import app
 from cobayes.result.estimate.shares import blind_probabilities
 
 
@@ -77,7 +79,7 @@ def test_groups_with_all_some_and_no_known_answers(crowd, truth):
         result.estimate(by="colour")
 
 
-def test_the_command_groups_statements_by_relation(cli, tmp_path):
+def test_the_command_groups_statements_by_relation(tmp_path):
     votes = pl.DataFrame(
         {"subject": f"s{i}", "relation": r, "object": "o", "assessor": who, "label": r == "in"}
         for i in range(20)
@@ -85,8 +87,9 @@ def test_the_command_groups_statements_by_relation(cli, tmp_path):
         for who in "abc"
     )
     cobayes.fit(votes).save(tmp_path / "out")
-    printed = json.loads(cli("estimate", tmp_path / "out", "--by", "relation", "--json").stdout)
+    command = ["estimate", str(tmp_path / "out"), "--by", "relation"]
+    printed = json.loads(CliRunner().invoke(app, [*command, "--json"]).stdout)
     true = [row["share"] for row in printed["shares"] if row["label"]]
     assert true[0] > 0.8 and true[1] < 0.2 and printed["assumptions"]
-    text = cli("estimate", tmp_path / "out", "--by", "relation").stdout
+    text = CliRunner().invoke(app, command).stdout
     assert text.split()[:3] == ["relation", "label", "share"] and "\x1b" not in text

@@ -114,7 +114,8 @@ def test_means_differences_and_scores_are_by_criterion(folder):
     safe = next(part for part in result.parts if part.summary["classes"] == ["no", "yes"])
     share = safe.estimate(by="system").filter(system="a", label="yes")["share"].item()
     assert means["mean"][1] == pytest.approx(share)
-    assert len(result.estimate(by="system", compare="a,b", on="prompt")) == 3
+    differences = result.estimate(by="system", compare="a,b", on="prompt")
+    assert len(differences) == 3 and differences.assumptions[-1].endswith("no mean: topic.")
     figures = cobayes.evaluate(folder / "items.csv", gold)["criteria"]
     assert figures["quality"]["nrmse"] < 0.4 and figures["topic"]["accuracy"] > 0.75
 

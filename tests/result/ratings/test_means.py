@@ -65,9 +65,10 @@ def test_small_groups_borrow_strength_and_still_hold(between):
 def test_the_parts_of_a_joined_id_are_columns(panel):
     votes, items, _, _ = arena(panel, 0)
     table = votes.join(items, on="item").drop("item")
+    table = table.with_columns(pl.col("system").replace("m0", "m0, mini"))
     result = cobayes.fit(table, item="prompt,system")
     assert result.estimate(by="system")["items"].to_list() == [150, 150]
-    assert result.estimate(by="system", compare="m0,m1", on="prompt")["pairs"].item() == 150
+    assert result.estimate(by="system", compare="m0, mini,m1", on="prompt")["pairs"].item() == 150
 
 
 def test_a_pass_rate_is_a_mean(panel):

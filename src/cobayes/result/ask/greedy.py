@@ -11,6 +11,7 @@ import numpy as np
 
 from cobayes.compute import Floats, Ints, kernel
 from cobayes.model.echoes import Voices
+from cobayes.model.grouped import runs_of
 from cobayes.model.votes import Votes
 from cobayes.result.ask.information import Offers
 from cobayes.result.ask.stakes import Stakes
@@ -44,7 +45,7 @@ def fill(
     voices: Voices,
 ) -> Batch:
     """At most `n` questions on items with something at stake, none of which repeats a vote."""
-    kinds = np.repeat(np.arange(len(offers.starts) - 1), np.diff(offers.starts))
+    kinds = runs_of(offers.starts)
     value = offers.share / cost[offers.assessor]
     order = np.argsort(kinds - value / (2 * value.max(initial=0) + 1e-300), kind="stable")
     assessor, share = offers.assessor[order].astype(np.int64), offers.share[order]
@@ -75,7 +76,7 @@ def ranked(batches: list[Batch], cost: Floats, n: int) -> Batch:
 def best_value(stakes: Stakes, offers: Offers, cost: Floats) -> Floats:
     """[item] the most gain for the cost that any offer promises."""
     best = np.zeros(len(offers.starts) - 1)
-    kinds = np.repeat(np.arange(len(best)), np.diff(offers.starts))
+    kinds = runs_of(offers.starts)
     np.maximum.at(best, kinds, offers.share / cost[offers.assessor])
     return np.asarray(stakes.bits * best[offers.kind])
 

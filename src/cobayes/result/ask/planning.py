@@ -40,7 +40,7 @@ class Staff(NamedTuple):
     capacity: Floats  # questions in this batch; NaN for a fair load
 
 
-class Panel(NamedTuple):
+class Tier(NamedTuple):
     """Assessors of one standing, the crowd or the trusted, and what their votes can settle."""
 
     members: Bools  # [assessor]
@@ -57,27 +57,27 @@ def plan(
     if (n := min(n, int(open_to.sum()))) == 0:
         return NO_QUESTIONS
     votes, bits = votes_at_hand(analysis, stakes.bits, n, pairs)
-    panels = [
-        _panel(analysis, n, stakes._replace(bits=bits), members, pairs)
+    tiers = [
+        _tier(analysis, n, stakes._replace(bits=bits), members, pairs)
         for members in ((open_to > 0) & ~crowd.trusted, (open_to > 0) & crowd.trusted)
         if members.any()
     ]
 
-    def ask(panel: Panel, room: Ints, items: Bools | bool = True) -> Batch:
-        stakes = panel.stakes._replace(bits=panel.stakes.bits * panel.weight * items)
-        batch = fill(n, stakes, panel.offers, staff.cost, room * panel.members, votes, crowd.voices)
-        return batch._replace(gain=batch.gain / panel.weight[batch.item])
+    def ask(tier: Tier, room: Ints, items: Bools | bool = True) -> Batch:
+        stakes = tier.stakes._replace(bits=tier.stakes.bits * tier.weight * items)
+        batch = fill(n, stakes, tier.offers, staff.cost, room * tier.members, votes, crowd.voices)
+        return batch._replace(gain=batch.gain / tier.weight[batch.item])
 
     def ask_all(room: Ints) -> list[Batch]:
         """Each item goes to the crowd or to the trusted, whoever settles more for the cost."""
-        first = ask(panels[0], room)
-        if len(panels) == 1:
+        first = ask(tiers[0], room)
+        if len(tiers) == 1:
             return [first]
         rival = np.zeros(len(bits))
         np.maximum.at(rival, first.item, first.gain / staff.cost[first.assessor])
-        wins = best_value(panels[1].stakes, panels[1].offers, staff.cost) > rival
-        answers = ask(panels[1], room, wins)
-        return [answers, ask(panels[0], room, np.bincount(answers.item, minlength=len(bits)) == 0)]
+        wins = best_value(tiers[1].stakes, tiers[1].offers, staff.cost) > rival
+        answers = ask(tiers[1], room, wins)
+        return [answers, ask(tiers[0], room, np.bincount(answers.item, minlength=len(bits)) == 0)]
 
     return at_fair_loads(n, staff, open_to, lambda room: ranked(ask_all(room), staff.cost, n))
 
@@ -103,9 +103,9 @@ def at_fair_loads(n: int, staff: Staff, open_to: Ints, ask: Callable[[Ints], Bat
         load *= 2
 
 
-def _panel(
+def _tier(
     analysis: Analysis, n: int, stakes: Stakes, members: Bools, pairs: tuple[Ints, Ints] | None
-) -> Panel:
+) -> Tier:
     """The trusted can settle all doubt about an item, and the crowd only part of it."""
     crowd, posterior, shards = analysis.fit.crowd, analysis.posterior, analysis.shards
     beliefs, weight = posterior.probabilities, np.ones(len(stakes.bits))
@@ -124,7 +124,7 @@ def _panel(
     else:
         theirs = members[pairs[1]]
         offers = offers_of_pairs(crowd, beliefs, posterior.profile, *(p[theirs] for p in pairs))
-    return Panel(members, stakes, offers, weight)
+    return Tier(members, stakes, offers, weight)
 
 
 def repetition(analysis: Analysis, votes: Ints) -> Floats:

@@ -128,16 +128,20 @@ class Rubric(Result):
         from cobayes.result.estimate import Estimate
 
         wants_means = mean or options.get("compare") or options.get("over", "these") != "these"
-        found = []
-        for part in self.parts:
+        found, left_out = [], list[str]()
+        for part, names in zip(self.parts, self.model.groups, strict=True):
             has_means = "values" in part.summary or part.summary["true_class"] is not None
             name = criterion_among(item_columns(part.inputs.layout, part.analysis.dataset.items))
             columns = [*([by] if isinstance(by, str) else by or []), name or CRITERION]
             if has_means or not wants_means:
                 found.append(part.estimate(by=columns, mean=has_means, **options))
+            else:
+                left_out += names
         if not found:
             raise InputError("a mean needs ratings, or yes and no; the criteria are all classes")
-        notes = dict.fromkeys(line for each in found for line in each.assumptions)
+        notes = [*dict.fromkeys(line for each in found for line in each.assumptions)]
+        if left_out:
+            notes.append(f"Left out, as classes have no mean: {', '.join(left_out)}.")
         table = stacked(found)
         last = [name for name in _FIGURES.split() if name in table]
         return Estimate.of(table.select(pl.exclude(last), *last), assumptions=tuple(notes))

@@ -120,18 +120,20 @@ def estimate_means(
         levels, sums = _pairs(analysis, columns, on, compare)
 
     guesses = _guesses(analysis, scores, group, stratum)
-    mean, *ends = _interval(scores, guesses, sums, group, over == "similar")
+    figures = _interval(scores, guesses, sums, group, over == "similar")
+    mean, low, high = np.where(np.isinf(figures), np.nan, figures)  # one item shows no spread
     is_known, basis = ~np.isnan(scores.answer[sums.item]), _basis(guesses, sums)
     centre, size = ("mean", "items") if compare is None else ("difference", "pairs")
     table = pl.DataFrame(
         {
             centre: mean,
-            "low": ends[0],
-            "high": ends[1],
+            "low": low,
+            "high": high,
             size: np.bincount(sums.by_part(guesses.score, sums.unit)[1]),
             "known": np.bincount(sums.row, is_known).astype(np.int64),
             "basis": basis,
-        }
+        },
+        nan_to_null=True,
     )
     assumptions = [_OVER[over].format("items" if on is None else f"values of {on}")]
     assumptions += [SAMPLE] * ("sample" in basis) + [_POOLED] * ("pooled" in basis)
@@ -175,10 +177,14 @@ def _pairs(
     """The rows' values in the other columns, and the items of both sides with signed weights."""
     (systems,), _, system = groups(analysis, by[:1])
     names = as_text(systems).to_list()
-    sides = as_text(
-        pl.Series(compare.split(",") if isinstance(compare, str) else [*map(str, compare)])
-    )
-    if len(sides) != 2 or sides.n_unique() != 2 or not set(sides) <= set(names):
+    if isinstance(compare, str):  # a name may hold a comma itself
+        parts = compare.split(",")
+        ways = [[",".join(parts[:n]), ",".join(parts[n:])] for n in range(1, len(parts))]
+    else:
+        ways = [[*map(str, compare)]]
+    each = (as_text(pl.Series(way, dtype=pl.String)).to_list() for way in ways)
+    sides = next((way for way in each if len(way) == len(set(way) & set(names)) == 2), None)
+    if sides is None:
         raise InputError(
             f"--compare takes two values of {systems.name}, with a comma between; "
             f"choose from {listed(filter(None, names), 20)}"
@@ -194,7 +200,7 @@ def _pairs(
     (kept, row), sign, pair = np.unique(row[item], return_inverse=True), sign[item], pair[item]
     n_pairs = np.bincount(row[np.unique(pair, return_index=True)[1]])
     weight = sign / np.where(sign > 0, first[pair], second[pair]) / n_pairs[row]
-    return [each.gather(kept) for each in levels], _Sums(item, row, weight, pair)
+    return [cells.gather(kept) for cells in levels], _Sums(item, row, weight, pair)
 
 
 def _guesses(analysis: Analysis, scores: _Scores, group: Ints, stratum: Ints) -> _Guesses:

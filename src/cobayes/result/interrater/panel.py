@@ -14,6 +14,7 @@ from cobayes.data.text import as_numbers, as_text
 from cobayes.model.agreement import coefficients
 from cobayes.model.agreement.coefficients import Coefficient
 from cobayes.model.agreement.counts import Counts
+from cobayes.model.grouped import runs_of
 from cobayes.model.shard import sample_items
 from cobayes.model.votes import Votes
 
@@ -56,7 +57,7 @@ class Panel:
             (votes, labels), scale = _among(votes, labels, kept), Scale(scale.kind, reason, places)
         if votes.per_item.min() < 2:
             votes = votes.take(np.flatnonzero(votes.per_item > 1))
-        item = np.repeat(np.arange(votes.n_items), votes.per_item)
+        item = runs_of(votes.starts)
         counts = Counts.of(votes)
         n_classes = max(len(labels), len(set(map(label_key, order))))
         return cls(votes, item, labels, n_classes, assessors, counts, scale)

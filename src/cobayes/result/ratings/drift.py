@@ -6,6 +6,7 @@ import numpy as np
 
 from cobayes.compute import Ints
 from cobayes.data.schema import Batch, Schema
+from cobayes.model.grouped import runs_of
 from cobayes.model.observe.ratings import RatedVotes
 from cobayes.model.values import Values, standardised
 from cobayes.result.drift import FEWEST_ITEMS, beyond_chance, most_changed, strangers
@@ -36,7 +37,7 @@ def value_drift(crowd: RatedVotes, batch: Batch, values: Values, schema: Schema)
                 )
                 yield f"The mean {name or 'rating'} is {now}, against {then} in the fit."
 
-    item = np.repeat(np.arange(votes.n_items), votes.per_item)
+    item = runs_of(votes.starts)
     of_vote, who, checked = criterion[item], votes.assessor, votes.per_item[item] > 1
     leniency, slope, noise = (part[of_vote, who] for part in crowd.raters)
     noise = noise / crowd.firmness(votes)

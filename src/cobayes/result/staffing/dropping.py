@@ -12,6 +12,7 @@ import polars as pl
 
 from cobayes.compute import Floats, Ints
 from cobayes.model.expertise import sum_by
+from cobayes.model.grouped import runs_of
 from cobayes.model.logodds import softmax
 from cobayes.model.observe.classes.prediction import knowing, vote_chance
 from cobayes.model.shard import sample_items
@@ -52,7 +53,7 @@ def worth_table(analysis: Analysis, model: Model, tolerance: float, in_full: boo
     width = 2 if analysis.is_numeric else len(dataset.labels)
     items = sample_items(shards.per_item, _CELLS // width, fewest=1)
     votes = shards.take(items).votes
-    item = np.repeat(np.arange(len(items)), votes.per_item)
+    item = runs_of(votes.starts)
     evidence = (_of_numbers if analysis.is_numeric else _of_classes)(analysis, items, votes, item)
 
     without = evidence.loss(item, evidence.whole[item] - evidence.parts)
@@ -78,7 +79,7 @@ def _dropped(
 ) -> list[int]:
     """Of those with `rates`, whoever loses least for their cost goes, while `tolerance` allows."""
     left, losses, gone = evidence.whole.copy(), np.zeros(votes.n_items), list[int]()
-    item = np.repeat(np.arange(votes.n_items), votes.per_item)
+    item = runs_of(votes.starts)
     order = np.argsort(votes.assessor, kind="stable")
     ends = np.searchsorted(votes.assessor[order], np.arange(len(cost) + 1))
 

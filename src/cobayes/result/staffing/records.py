@@ -5,6 +5,7 @@ import polars as pl
 
 from cobayes.compute import Bools
 from cobayes.model.expertise import sum_by
+from cobayes.model.grouped import runs_of
 from cobayes.model.shard import sample_items
 from cobayes.pipeline.analysis import Analysis
 from cobayes.result.drift import beyond_chance, change
@@ -26,7 +27,7 @@ def confusions_table(analysis: Analysis, most_cells: int) -> pl.DataFrame:
     place = np.full(votes.n_assessors, -1)
     place[listed] = np.arange(len(listed))
     votes = votes if len(listed) == len(place) else votes.where(place[votes.assessor] >= 0)
-    item = np.repeat(np.arange(votes.n_items), votes.per_item)
+    item = runs_of(votes.starts)
     cell, sums = place[votes.assessor] * k + votes.label, np.zeros((len(listed) * k, k))
     for start in range(0, len(item), step := _AT_ONCE // k):
         rows = slice(start, start + step)
@@ -60,7 +61,7 @@ def drift_table(analysis: Analysis, judged: pl.DataFrame, most_votes: int | None
     if most_votes and len(given) > most_votes:
         given = given[sample_items(np.ones(len(given), np.int64), most_votes, fewest=1)]
     item, who = codebook.items.find(given["item"]), codebook.assessors.find(given["assessor"])
-    keys = np.repeat(np.arange(votes.n_items), votes.per_item) * votes.n_assessors + votes.assessor
+    keys = runs_of(votes.starts) * votes.n_assessors + votes.assessor
     theirs = np.where(who < 0, -1, item.astype(np.int64) * votes.n_assessors + who)
     row = np.searchsorted(keys, theirs).clip(max=len(keys) - 1)
     times = given.select("time", row=row).filter(keys[row] == theirs).group_by("row").max()

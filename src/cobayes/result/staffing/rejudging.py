@@ -7,6 +7,7 @@ import numpy as np
 
 from cobayes.compute import Bools, Floats
 from cobayes.data.schema import Batch
+from cobayes.model.grouped import runs_of
 from cobayes.model.shard import Shard, sample_items
 from cobayes.model.votes import UNKNOWN
 from cobayes.pipeline.analysis import Analysis, reader_of, scores_of
@@ -37,7 +38,7 @@ class Rejudging:
     def without_each(self, assessors: Sequence[int]) -> Floats:
         """Items are judged apart, so one pass can leave out a different assessor from each."""
         votes, losses = self._votes, np.zeros(self._votes.n_assessors)
-        item = np.repeat(np.arange(votes.n_items), votes.per_item)
+        item = runs_of(votes.starts)
         theirs = np.isin(votes.assessor, assessors)
         so_far = np.append(0, np.cumsum(theirs))
         turn = (so_far[1:] - so_far[votes.starts[item]]) * theirs
