@@ -118,3 +118,11 @@ def test_true_scores_may_have_decimal_commas(save):
     inputs = read_inputs(votes, known=known)
     assert inputs.known["label"].to_list() == ["0.75", "2"]
     assert read_labels(known, inputs.layout)["label"].to_list() == ["0.75", "2"]
+
+
+def test_multi_select_gold_is_read_as_the_votes_were(save):
+    votes = save("item,assessor,label\na,u,cat;dog\na,v,fox\n")
+    gold = read_labels(
+        save("item,label\na,cat;dog\n", "gold.csv"), read_inputs(votes, split=";").layout
+    )
+    assert gold.rows() == [("a#cat", "yes"), ("a#dog", "yes"), ("a#fox", "no")]

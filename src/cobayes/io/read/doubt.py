@@ -26,8 +26,7 @@ class Doubt(Exception):
     @property
     def needs_all(self) -> bool:
         """Whether only a layout that is stated in full overrules it."""
-        full = self.overrules
-        return bool(full and full.label and (full.form or full.tool))
+        return bool(self.overrules and self.overrules.is_in_full)
 
     def is_overruled(self, stated: Layout) -> bool:
         return bool(self.overrules and self.overrules.parts().keys() <= stated.parts().keys())

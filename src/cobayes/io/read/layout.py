@@ -143,6 +143,14 @@ class Layout:
             found["label"] = tuple(name for name in found["label"] if name not in ids)
         return replace(self, **found)
 
+    def in_full(self) -> "Layout":
+        """The statement by which a user insists on this layout."""
+        return Layout(self.tool, None if self.tool else self.form, label=self.label)
+
+    @property
+    def is_in_full(self) -> bool:
+        return bool(self.label and (self.form or self.tool))
+
     def columns(self) -> list[str]:
         return [name for part in COLUMNS for name in getattr(self, part) or ()]
 

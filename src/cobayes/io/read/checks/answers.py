@@ -53,7 +53,7 @@ def labels_name_no_places(reading: Reading) -> Doubt | None:
             return Doubt(
                 f"the rows that {flag!r} marks as swapped contradict the others, so {name!r} "
                 "names a place and not an answer",
-                overrules=reading.in_full,
+                overrules=reading.layout.in_full(),
                 advice="Record which answer won, wherever it was shown.",
             )
     return None
@@ -76,13 +76,13 @@ def lists_are_votes(reading: Reading) -> Doubt | None:
         return Doubt(
             f"the lists in {name!r} look like counts or shares of each class",
             [Layout(form="counts", label=layout.label)],
-            overrules=reading.in_full,
+            overrules=reading.layout.in_full(),
         )
     if repeat_members(lists).any():
         return None
     return Doubt(
         f"no list in {name!r} repeats a label, so each looks like one multi-select answer",
-        overrules=reading.in_full,
+        overrules=reading.layout.in_full(),
         advice="Give the other assessors' files with it, or name their column with --assessor.",
     )
 

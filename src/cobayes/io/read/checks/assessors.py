@@ -124,6 +124,6 @@ def share_a_scale(reading: Reading) -> Doubt | None:
     name, low, most = odd.sort("assessor")["assessor", "low", "high"].row(0)
     return Doubt(
         f"{name!r} scores from {low:g} to {most:g}, on another scale than the others",
-        overrules=reading.in_full,
+        overrules=reading.layout.in_full(),
         advice="Put all the scores on one scale.",
     )

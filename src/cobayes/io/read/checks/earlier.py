@@ -40,7 +40,7 @@ def votes_replace_few(
         f"it would replace the earlier votes of {listed(dict.fromkeys(changers), 3)} on the same "
         "items, many by other labels",
         [] if is_alone else proposals,
-        overrules=reading.in_full,
+        overrules=reading.layout.in_full(),
         advice=f"If it is about another {parts[0]!r}, fit all the files with that column in --item."
         if parts
         else f"The column {FILE!r} stands for each file's or sheet's name.",

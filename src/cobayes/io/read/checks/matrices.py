@@ -9,6 +9,7 @@ from cobayes.io.read import names
 from cobayes.io.read.cells import profile
 from cobayes.io.read.cells.numbers import GAPS
 from cobayes.io.read.checks.reading import ENOUGH, Reading
+from cobayes.io.read.checks.summaries import summarising_assessor
 from cobayes.io.read.detect.counts import competes
 from cobayes.io.read.doubt import Doubt
 from cobayes.io.read.layout import Layout
@@ -77,7 +78,7 @@ def rows_are_not_the_columns(reading: Reading) -> Doubt | None:
         return None
     return Doubt(
         "its rows and columns name the same things, as in a table of wins or of agreement",
-        overrules=reading.in_full,
+        overrules=reading.layout.in_full(),
         advice="Give wins as rows of winner, loser, count.",
     )
 
@@ -89,13 +90,13 @@ def columns_are_assessors(reading: Reading) -> Doubt | None:
         return Doubt(
             f"the columns {where} look like counts or shares of each class",
             [Layout(form="counts", label=tuple(label))],
-            overrules=reading.in_full,
+            overrules=reading.layout.in_full(),
         )
     if names.are_criteria(label) and not reading.layout.tool:
         return Doubt(
             f"the columns {where} look like questions, and not assessors",
             [Layout(form="files", label=(*label, *filter(names.is_criterion, reading.others)))],
-            overrules=reading.in_full,
+            overrules=reading.layout.in_full(),
             advice="Give a file for each assessor.",
         )
     return None
@@ -111,7 +112,7 @@ def assessors_share_labels(reading: Reading) -> Doubt | None:
             return Doubt(
                 f"the column {name!r} shares no label with the others",
                 [Layout(label=rest)] * (len(rest) > 1),
-                overrules=reading.in_full,
+                overrules=reading.layout.in_full(),
             )
     return None
 
@@ -124,13 +125,14 @@ def no_column_is_a_summary(reading: Reading) -> Doubt | None:
     odd = [n for n in label if stems.count(names.stem(n)) == 1 and not names.suggests(n)][:30]
     text = pl.DataFrame([profile.as_text(reading.rows[name].head(500)) for name in label if odd])
     numbers = profile.numbers(text, label) if odd else None
+    summary = summarising_assessor([reading.votes]) if odd else None
     for name in odd:
         is_figure = numbers is not None and _is_figure(numbers, label.index(name))
-        if is_figure or _is_majority(text, name) or (name == label[-1] and _never_errs(text)):
+        if is_figure or name == summary or (name == label[-1] and _never_errs(text)):
             return Doubt(
                 f"the column {name!r} only sums up the others, or holds the true answers",
                 [Layout(label=tuple(each for each in label if each != name))],
-                overrules=reading.in_full,
+                overrules=reading.layout.in_full(),
             )
     return None
 
@@ -141,17 +143,6 @@ def _is_figure(numbers: np.ndarray, place: int) -> bool:
     sums, counts = np.nansum(rest, axis=1), (~np.isnan(rest)).sum(axis=1)
     figures = (sums, counts, sums / counts.clip(1))
     return not np.isin(own, rest).all() and any(np.allclose(own, x, atol=0.06) for x in figures)
-
-
-def _is_majority(text: pl.DataFrame, name: str) -> bool:
-    """A good assessor also sides with the majority, but not on every one of many split items."""
-    lists = pl.select(
-        pl.concat_list(c for c in text if c.name != name).list.drop_nulls()
-    ).to_series()
-    modes = lists.list.eval(pl.element().mode())
-    split = (modes.list.len() == 1) & (lists.list.n_unique() > 1)
-    sides = modes.list.first().eq_missing(text[name]).filter(split)
-    return len(sides) >= (3 if names.is_aside(name) else 4 * ENOUGH) and bool(sides.all())
 
 
 def _never_errs(text: pl.DataFrame) -> bool:
@@ -197,5 +188,5 @@ def table_is_upright(reading: Reading) -> Doubt | None:
     return Doubt(
         "the table looks to be on its side: one assessor's votes agree, and one item's do not",
         [turned if is_wide else Layout(form="wide", item=layout.assessor)],
-        overrules=reading.in_full,
+        overrules=reading.layout.in_full(),
     )

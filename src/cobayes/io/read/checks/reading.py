@@ -55,9 +55,3 @@ class Reading:
         return self.votes[
             sorted({*range(min(height, half)), *range(0, height, height // half + 1)})
         ]
-
-    @property
-    def in_full(self) -> Layout:
-        """The statement that this reading is meant."""
-        layout = self.layout
-        return Layout(layout.tool, None if layout.tool else layout.form, label=layout.label)

@@ -74,7 +74,7 @@ def labels_are_no_facts(reading: Reading) -> Doubt | None:
         f"{name!r} never differs on an item while {listed(rivals, 3)} does, so it looks like a "
         "fact about the item",
         [Layout(label=(other,)) for other in rivals],
-        overrules=reading.in_full,
+        overrules=reading.layout.in_full(),
     )
 
 
@@ -125,7 +125,7 @@ def few_votes_clash(reading: Reading) -> Doubt | None:
             f"{clashing / some.height:.0%} of the votes contradict another by the same assessor "
             "on the same item",
             proposals,
-            overrules=reading.in_full if is_timed else None,
+            overrules=reading.layout.in_full() if is_timed else None,
             advice="Name all the item's columns with --item"
             + ("." if is_timed else ", or add a column 'time' so that the later vote counts."),
         )

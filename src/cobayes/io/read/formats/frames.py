@@ -102,18 +102,29 @@ def _from_pandas(table: Any, sheet: Sheet) -> pl.DataFrame:
     ]
     # A pivot's columns may be pairs such as ("label", "alice").
     given += [(n[-1] or n[0] if isinstance(n, tuple) else n, cells) for n, cells in table.items()]
+    # Polars converts the columns of one Arrow table on all its threads.
+    if arrow := [place for place, (_, cells) in enumerate(given) if _is_arrow(cells)]:
+        arrays = {str(place): given[place][1].array.__arrow_array__() for place in arrow}
+        converted = pl.DataFrame(sys.modules["pyarrow"].table(arrays))
+        given = [(n, converted.get_column(str(i), default=c)) for i, (n, c) in enumerate(given)]
     return records.side_by_side(
         [c for name, cells in given for c in _columns(str(name), cells, sheet)]
     )
 
 
+def _is_arrow(cells: Any) -> bool:
+    return getattr(cells.dtype, "storage", None) == "pyarrow"
+
+
 def _columns(name: str, cells: Any, sheet: Sheet) -> list[pl.Series]:
+    if isinstance(cells, pl.Series):
+        return _flat(cells.to_frame(name)).get_columns()
     array = cells.array
     if hasattr(array, "categories") and len(array.categories):
         codes = pl.Series(array.codes).replace(-1, None)
         return [part.gather(codes) for part in _columns(name, array.categories, sheet)]
-    if getattr(cells.dtype, "storage", None) == "pyarrow":
-        return _flat(pl.DataFrame({name: pl.Series(array.__arrow_array__())})).get_columns()
+    if _is_arrow(cells):
+        return _columns(name, pl.Series(array.__arrow_array__()), sheet)
     if cells.dtype.kind == "M":
         return [pl.Series(name, cells.to_numpy("datetime64[us]"))]
     if cells.dtype.kind in "biuf":

@@ -12,6 +12,7 @@ from cobayes.inputs import CONFIDENCE, FILE, JOINT, TRIPLE
 from cobayes.io.read import exports
 from cobayes.io.read.cells.ids import unrefined
 from cobayes.io.read.checks import Reading, earlier
+from cobayes.io.read.checks.summaries import summarising_assessor
 from cobayes.io.read.comparisons import NOBODY
 from cobayes.io.read.exports import items
 from cobayes.io.read.formats import Source, is_path, load
@@ -21,7 +22,7 @@ from cobayes.io.read.memory import Memory
 from cobayes.io.read.sheet import Sheet
 from cobayes.io.read.votes import messages
 from cobayes.io.read.votes.table import Table, check_columns
-from cobayes.io.wording import listed
+from cobayes.io.wording import files_name, listed
 
 _MOST_CLASSES = 1000  # to remember
 _PLAINNESS: dict[str | None, int] = {"long": 0, "pairs": 0, "files": 2, "unnamed": 3}  # else 1
@@ -73,6 +74,14 @@ def read_votes(sources: Sequence[Source], given: Layout, memory: Memory) -> Vote
     if not any(votes.height for votes in read.votes) and not sheet.dropped["outdated"]:
         reasons = ", ".join(f"{rows:,} {reason}" for reason, rows in (+sheet.dropped).items())
         raise sheet.error(f"holds no usable votes ({reasons or 'no answers'}). Check the export.")
+    if not (stated.is_in_full or memory.compares or memory.anonymous) and (
+        name := summarising_assessor(read.votes)
+    ):
+        raise InputError(
+            f"{files_name([each.name for each in read.sheets])}: the assessor {name!r} only sums "
+            "up the others' votes, and would pass for an expert. Remove those votes. To insist "
+            f"on them, add {read.layouts[0].in_full().flags(sheet.frame.columns)}."
+        )
     return read
 
 

@@ -1,0 +1,110 @@
+"""No assessor is only the others' majority or mean, which would have their votes count twice."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from cobayes.io.read import names
+from cobayes.io.read.cells import profile
+from cobayes.io.read.checks.reading import ENOUGH
+
+_ITEMS, _VOTES = 1000, 50_000  # that are looked at
+_BUSY = 0.04  # of a large table's votes: one who is on every item has at least so many
+_DUE = 5  # misses; one who knows the truth has none where so many are due, once in 150 tables
+_CANDIDATES = 3
+
+
+def summarising_assessor(tables: Sequence[pl.DataFrame]) -> str | None:
+    """Who, in these tables of votes, never differs from the others' majority or their mean."""
+    tables = [
+        t for t in tables if {"item", "assessor"} <= {*t.columns} and t["label"].dtype != pl.List
+    ]
+    if (votes := _some_votes(tables)) is None:
+        return None
+    votes = votes.filter(pl.len().over("item") > 2)
+    number = votes["label"].cast(pl.Float64, strict=False)
+    is_numeric = not number.has_nulls() and number.n_unique() > 2
+    return _majority(votes) or (_mean(votes.with_columns(number)) if is_numeric else None)
+
+
+def _some_votes(tables: Sequence[pl.DataFrame]) -> pl.DataFrame | None:
+    """Whole items, as text. None if the votes are too few, or are a large crowd's."""
+    if (count := sum(map(len, tables))) < 3 * ENOUGH:
+        return None
+    if count > _VOTES:
+        rows = (
+            np.random.default_rng(0).integers(len(t) or 1, size=len(t) * _ITEMS // count)
+            for t in tables
+        )
+        people = pl.concat(
+            t["assessor"].gather(r).cast(pl.String) for t, r in zip(tables, rows, strict=True)
+        )
+        if not (people.unique_counts() > _BUSY * _ITEMS).any():
+            return None
+    if count > 5 * _ITEMS:
+        ids = max(tables, key=len)["item"]
+        ids = ids.gather_every(len(ids) // _ITEMS + 1).cast(pl.String)
+        tables = [
+            t.filter(t["item"].is_in(ids.cast(t["item"].dtype, strict=False).implode()))
+            for t in tables
+        ]
+    texts = (
+        pl.DataFrame(map(profile.as_text, t["item", "assessor", "label"].head(_VOTES)))
+        for t in tables
+    )
+    return (
+        pl.concat(texts).drop_nulls().unique(["item", "assessor"], keep="last", maintain_order=True)
+    )
+
+
+def _majority(votes: pl.DataFrame) -> str | None:
+    """An expert may also side with every majority, but only as long as those are right.
+
+    One who is called in to break ties makes the majority, so those items show nothing.
+    """
+    support = pl.col("support")
+    votes = votes.with_columns(support=pl.len().over("item", "label"))
+    top = support.max().over("item")
+    votes = votes.with_columns(top=support == top)
+    second = support.filter(~pl.col("top")).max().over("item")
+    votes = votes.with_columns(
+        leads=pl.col("top") & (pl.col("top").sum().over("item") == support),
+        split=(top - 1 > second).fill_null(False),  # with a majority even without one of its votes
+    )
+    each = votes.group_by("assessor").agg(pl.col("leads").all(), pl.col("split").sum())
+    each = each.filter("leads", pl.col("split") >= 3).sort("split", "assessor", descending=True)
+    for name in each["assessor"].head(_CANDIDATES):
+        if names.is_summary(name) or _misses_due(votes, name) >= _DUE:
+            return str(name)
+    return None
+
+
+def _misses_due(votes: pl.DataFrame, name: str) -> float:
+    """On how many items the others' majority should be wrong, if `name` is always right."""
+    own = votes.filter(assessor=name).select("item", truth="label")
+    others = votes.filter(pl.col("assessor") != name).join(own, on="item")
+    is_wrong = pl.col("label") != pl.col("truth")
+    wrong = (is_wrong.sum().over("assessor") + 2 * is_wrong.mean()) / (
+        pl.len().over("assessor") + 2
+    )
+    weight = ((1 - wrong) / wrong * (pl.col("label").n_unique() - 1)).log().clip(0)
+    labels = (
+        others.with_columns(weight=weight, wrong=is_wrong)
+        .filter("split")
+        .group_by("item", "label", "wrong")
+    )
+    odds = labels.agg(pl.col("weight").sum().clip(0, 500).exp())
+    chance = pl.col("weight") / pl.col("weight").sum().over("item")
+    return float(odds.select(chance.filter("wrong").sum()).item())
+
+
+def _mean(votes: pl.DataFrame) -> str | None:
+    """The mean of the others is also that of all. It may have been rounded."""
+    label, spread = pl.col("label"), pl.col("spread")
+    votes = votes.with_columns(
+        gap=label - label.mean().over("item"), spread=label.std().over("item")
+    )
+    is_mean = (pl.col("gap").abs().max() < 0.1 * spread.mean()) & (pl.len() >= 2 * ENOUGH)
+    each = votes.filter(spread > 0).group_by("assessor").agg(is_mean=is_mean)
+    return min(each.filter("is_mean")["assessor"], default=None)

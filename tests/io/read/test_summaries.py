@@ -1,0 +1,61 @@
+"""An assessor who is worked out from the others is refused, and a real one is not."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+from cobayes import InputError
+from cobayes.io.read import read_inputs
+
+PEOPLE = ["ida", "jon", "kim", "lou", "max", "ned"]
+
+
+def panel(accuracies, items=600, seed=0):
+    random = np.random.default_rng(seed)
+    truth = random.integers(2, size=items)
+    return truth, truth[:, None] ^ (random.random((items, len(accuracies))) > accuracies)
+
+
+def long(said):
+    items, people = said.shape
+    ids = {"item": np.arange(items).repeat(people), "assessor": PEOPLE[:people] * items}
+    return pl.DataFrame(ids | {"label": said.ravel()})
+
+
+@pytest.mark.parametrize("items", [300, 20_000])
+def test_the_majority_is_refused_unless_it_is_meant(items):
+    _, said = panel([0.75] * 3, items)
+    votes = long(np.c_[said, said.mean(axis=1).round().astype(int)])
+    with pytest.raises(InputError, match=r"'lou' only sums up.*--layout 'long' --label 'label'"):
+        read_inputs(votes)
+    assert len(read_inputs(votes, layout="long label=label").votes) == 4 * items
+
+
+def test_a_rounded_mean_in_a_file_of_its_own_is_refused():
+    said = np.random.default_rng(0).integers(1, 6, size=(40, 3))
+    files = long(np.c_[said, said.mean(axis=1).round(1)]).partition_by("assessor")
+    with pytest.raises(InputError, match="'lou' only sums up"):
+        read_inputs(files)
+
+
+@pytest.mark.parametrize("others", [[0.95] * 5, [0.99, 0.99, 0.99, 0.6, 0.6], [0.7] * 3])
+def test_one_who_never_errs_is_no_majority(others):
+    for seed in range(3):
+        truth, said = panel(others, 200, seed)
+        assert read_inputs(long(np.c_[said, truth])).votes["assessor"].n_unique() > len(others)
+
+
+def test_copies_are_no_majority():
+    _, said = panel([0.7, 0.7])
+    assert len(read_inputs(long(said[:, [0, 0, 0, 1]])).votes) == 2400
+
+
+def test_one_who_breaks_ties_is_no_majority():
+    truth, said = panel([0.7, 0.7])
+    is_asked = np.c_[np.ones_like(said), said[:, 0] != said[:, 1]].ravel() > 0
+    assert len(read_inputs(long(np.c_[said, truth]).filter(is_asked)).votes) == is_asked.sum()
+
+
+def test_lists_of_votes_may_start_with_the_commonest_label():
+    lists = [["b", "b", "b", "a"] if n % 2 else ["a", "a", "a", "b"] for n in range(100)]
+    assert len(read_inputs(pl.DataFrame({"id": range(100), "labels": lists})).votes) == 400
