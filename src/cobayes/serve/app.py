@@ -1,12 +1,14 @@
 """The web application: the API, its description, and the pages."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, get_type_hints
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
+from fastapi.routing import APIRoute
+from pydantic import TypeAdapter, ValidationError
 from starlette.responses import FileResponse, RedirectResponse, Response
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from cobayes.errors import InputError
 from cobayes.serve.campaign import Campaign
@@ -14,7 +16,7 @@ from cobayes.serve.guard import Guard, refused
 from cobayes.serve.limits import Refusal
 from cobayes.serve.questions.desk import Desk
 from cobayes.serve.routes import owner, programs, voting
-from cobayes.serve.routes.bodies import Route, fault
+from cobayes.serve.routes.bodies import fault
 
 _PAGES = Path(__file__).parent / "pages"
 _SHARED = Path(__file__).parents[1] / "result" / "report" / "templates"
@@ -38,7 +40,6 @@ def application(campaign: Campaign, owners_token: str) -> ASGIApp:
         exception_handlers=dict.fromkeys((Refusal, InputError, RequestValidationError), _refuse),
     )  # fmt: skip
     desk = Desk(campaign)
-    app.router.route_class = Route
     voting.add(app.router, desk)
     programs.add(app.router, desk)
     owner.add(app.router, campaign)
@@ -53,7 +54,32 @@ def application(campaign: Campaign, owners_token: str) -> ASGIApp:
         return description | {"security": [{"token": []}]}
 
     app.openapi = openapi  # type: ignore[method-assign]
-    return Guard(app, campaign.reader, owners_token)
+    return Guard(_with_shortcuts(app), campaign.reader, owners_token)
+
+
+def _with_shortcuts(app: FastAPI) -> ASGIApp:
+    """Routes that take just the request and a `body` skip FastAPI's layers, to save time."""
+    shortcuts = []
+    for route in (each for each in app.routes if isinstance(each, APIRoute)):
+        types = get_type_hints(route.endpoint, include_extras=True)
+        if types.keys() - route.param_convertors.keys() == {"request", "body", "return"}:
+            parse = TypeAdapter(types["body"]).validate_json
+            shortcuts += [(method, route, parse) for method in route.methods or ()]
+
+    async def dispatch(scope: Scope, receive: Receive, send: Send) -> None:
+        for method, route, parse in shortcuts:
+            if scope["method"] == method and (path := route.path_regex.match(scope["path"])):
+                request = Request(scope, receive)
+                try:
+                    body = parse(await request.body())
+                    reply = await route.endpoint(request, body=body, **path.groupdict())
+                except (Refusal, InputError, ValidationError) as error:
+                    reply = await _refuse(request, error)
+                await reply(scope, receive, send)
+                return
+        await app(scope, receive, send)
+
+    return dispatch
 
 
 def _add_pages(app: FastAPI) -> None:
@@ -73,6 +99,6 @@ def _add_pages(app: FastAPI) -> None:
 
 
 async def _refuse(request: Request, error: Exception) -> Response:
-    if isinstance(error, RequestValidationError):
+    if isinstance(error, RequestValidationError | ValidationError):
         return refused(Refusal(422, fault(error.errors()[0])))
     return refused(error if isinstance(error, Refusal) else Refusal(422, str(error)))

@@ -1,11 +1,10 @@
 """What requests may hold, and how replies are written."""
 
 import unicodedata
-from collections.abc import Callable, Coroutine, Mapping
-from typing import Annotated, Any, TypeVar, get_type_hints
+from collections.abc import Mapping
+from typing import Annotated, Any, TypeVar
 
-from fastapi import Query, Request
-from fastapi.routing import APIRoute
+from fastapi import Query
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -16,14 +15,11 @@ from pydantic import (
     StrictFloat,
     StrictInt,
     StringConstraints,
-    TypeAdapter,
-    ValidationError,
 )
 from pydantic_core import to_json
 from starlette.responses import Response
 
 from cobayes.serve import limits
-from cobayes.serve.limits import Refusal
 
 Row = TypeVar("Row")
 
@@ -63,26 +59,6 @@ class Strict(BaseModel):
     """A misspelled field is refused, and not dropped."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
-
-
-class Route(APIRoute):
-    """For a route that takes just the request and a `body`, this skips a third of a vote's cost."""
-
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        types = get_type_hints(self.endpoint, include_extras=True)
-        if types.keys() - self.param_convertors.keys() != {"request", "body", "return"}:
-            return super().get_route_handler()
-        parse = TypeAdapter(types["body"]).validate_json
-
-        async def handle(request: Request) -> Response:
-            try:
-                body = parse(await request.body())
-            except ValidationError as error:
-                raise Refusal(422, fault(error.errors(include_url=False)[0])) from None
-            reply: Response = await self.endpoint(request, body=body, **request.path_params)
-            return reply
-
-        return handle
 
 
 def fault(error: Mapping[str, Any]) -> str:
