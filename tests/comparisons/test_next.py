@@ -234,6 +234,17 @@ def test_it_stops_once_the_order_is_settled():
     assert board.ranking["item"].to_list() == ["m4", "m3", "m2", "m1", "m0"]
 
 
+def test_judges_of_mild_tastes_are_worth_asking_again():
+    """They are far from telling all that they know, however much the choice avoids repeats."""
+    votes, random = at_random(1200, items=20, spread=0.1), np.random.default_rng(0)
+    judge, taste = random.integers(4, size=1200), random.normal(0, 0.45, (4, 20))
+    left, right = (votes[side].str.slice(1).cast(int).to_numpy() for side in ("left", "right"))
+    lead = 0.15 * (left - right) + taste[judge, left] - taste[judge, right]
+    winner = np.where(lead > random.logistic(size=1200), "left", "right")
+    board = cobayes.fit(votes.with_columns(assessor=judge, winner=winner))
+    assert board.model.ranking.panel.tastes > 0.1 and not board.next(200).advice.stop
+
+
 def test_a_few_ties_are_no_reason_to_stop():
     ties = pl.DataFrame({"left": ["a", "b", "a"], "right": ["b", "c", "c"], "winner": "tie"})
     assert not cobayes.fit(ties).next(5).advice.stop

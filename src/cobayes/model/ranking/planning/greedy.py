@@ -129,8 +129,9 @@ def _offers(
         for row, asked in zip(rows, track.panel.offer(choices.take(rows), gap[rows]), strict=True):
             if asked:
                 gain = asked.precision * value[t, row] / (1 + asked.precision * variance[t, row])
-                offers.append(_Offer(gain / cost[asked.judge], gain, t, row, asked))
-                left[t, row] = offers[-1].merit / promise[t, row]
+                merit = gain * asked.caution / cost[asked.judge]
+                offers.append(_Offer(merit, gain, t, row, asked))
+                left[t, row] = merit / promise[t, row]
     return sorted(offers, key=lambda offer: -offer.merit)
 
 
@@ -170,8 +171,8 @@ def _value(doubt: Scores, stakes: Floats, choices: Choices) -> Floats:
 
 def _after(doubt: Scores, asked: list[Question]) -> Scores:
     """A Kalman step for their answers. No item recurs."""
-    told = np.reshape(asked, (-1, len(Question._fields)))
-    (first, second), noise = told[:, :2].T.astype(np.int64), 1 / told[:, -1]
+    first, second = np.array([each[:2] for each in asked], int).reshape(-1, 2).T
+    noise = 1 / np.array([each.precision for each in asked])
     if doubt.covariance is None:
         variance, total = doubt.variance.copy(), doubt.gap_variance(first, second) + noise
         for side in (first, second):

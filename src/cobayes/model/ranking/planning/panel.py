@@ -27,9 +27,9 @@ _MOST_JUDGES = 300  # who are weighed for each question
 _MOST_COUNTED = 1000
 _USELESS = 0.01  # of what the sharpest judge tells, below which a judge is not asked
 _REPEATING = 0.02  # of votes repeat their judge's own, from which a pair may be asked again
-# What a vote tells of its judge's taste. It is over ten times a usual vote's precision: the judges
-# who seem best may share one taste, which stays unseen unless the others are asked too.
-_CURVE = 2.5
+# In choosing, a vote is taken to tell this much of its judge's taste: over ten times what it does.
+# The judges who seem best may share one taste, which stays unseen unless the others are asked too.
+_CAUTION = 2.5
 
 
 class Choices(NamedTuple):
@@ -50,6 +50,7 @@ class Question(NamedTuple):
     judge: int
     prompt: int
     precision: float  # that it adds to the gap
+    caution: float = 1.0  # the share of that which counts in choosing it
 
 
 class Rota(NamedTuple):
@@ -113,15 +114,18 @@ class Panel:
         votes = np.array([[self._of_item(item)[1] for item in pair] for pair in pairs])
         repeats = np.take_along_axis(votes, self._slot[judges][:, None], axis=2).swapaxes(0, 1)
         share = self._share(choices.first, choices.second)[:, None]
-        precision *= _unrepeated(self.layer.tastes * _CURVE, share, *repeats)
-        merit = precision / rota.cost[judges] * (rota.room[judges] >= 1)
-        return list(map(self._best, pairs, choices.prompt.tolist(), judges, precision, merit))
+        expected, cautious = (
+            precision * _unrepeated(self.layer.tastes * each, share, *repeats)
+            for each in (self._usual, _CAUTION)
+        )
+        merit = cautious / rota.cost[judges] * (rota.room[judges] >= 1)
+        return list(map(self._best, pairs, choices.prompt.tolist(), judges, expected, merit))
 
     def has_room(self, judge: int) -> bool:
         return bool(self._rota.room[judge] >= 1)
 
     def ask(self, question: Question) -> None:
-        first, second, judge, prompt, _ = question
+        first, second, judge, prompt = question[:4]
         voices = self._of_pair((first, second)).setdefault(prompt, [])
         for by_prompt, by_judge in map(self._of_item, (first, second)):
             by_prompt[prompt] += prompt >= 0 and not voices
@@ -151,7 +155,9 @@ class Panel:
                 heard = set(matches[each]) - {-1}
                 open_to = merit * [v not in heard for v in self._rota.voice[judges].tolist()]
             if len(open_to) and open_to[best := open_to.argmax()]:
-                return Question(*pair, int(judges[best]), each, precision[best] * novelty(each))
+                judge = int(judges[best])
+                caution = merit[best] * self._rota.cost[judge] / precision[best]
+                return Question(*pair, judge, each, precision[best] * novelty(each), caution)
         return None
 
     def _share(self, first: Ints | int, second: Ints | int) -> Floats:
