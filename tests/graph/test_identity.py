@@ -140,3 +140,27 @@ def test_blank_nodes_of_different_files_stay_apart(tmp_path):
     assert together["subject"].n_unique() == 4
     assert cobayes.fit(claims=ann).update(claims=bob).items[TRIPLE].equals(together[TRIPLE])
     assert cobayes.fit(claims=ann, known=ann).items["p_true"].to_list() == [1, 1]
+
+
+def test_files_of_one_name_are_different_sources(tmp_path):
+    files = [
+        turtle(tmp_path / name, ":ann :born :Rome .") for name in ("x/a.ttl", "y/a.ttl", "b.ttl")
+    ]
+    sources = cobayes.fit(claims=files).sources["source"]
+    assert set(sources) == {files[0].as_posix(), files[1].as_posix(), "b.ttl"}
+
+
+@pytest.mark.parametrize("more", [{}, {"label": "true"}])
+def test_gold_is_matched_as_the_claims_were(tmp_path, more):
+    graph = turtle(tmp_path / "g.ttl", ":Rome a :City .")
+    claims = [("x", "NYC"), ("x", "New York"), ("y", ":Rome"), ("y", "Rome"), ("z", "Rome")]
+    claims = pl.DataFrame(claims, ["subject", "object"], orient="row").with_columns(
+        relation=pl.lit("born"), source=pl.int_range(5) % 2
+    )
+    result = cobayes.fit(claims=claims, graph=graph, aliases={"name": "New York", "alias": "NYC"})
+    result.save(tmp_path / "out")
+    objects = ["NYC", "Rome", "http://example.org/Rome"]
+    gold = pl.DataFrame({"subject": [*"xyz"], "relation": "born", "object": objects} | more)
+    for fitted in result, tmp_path / "out":
+        figures = cobayes.evaluate(fitted, gold)
+        assert figures["items"] == 3 and figures["accuracy" if more else "recall"] == 1
