@@ -88,7 +88,7 @@ def twins_across(ids: Vocabulary, tables: list[Ints]) -> Twins:
 
 
 def twins_in_rows(ids: Vocabulary, columns: list[Ints], places: Ints | None = None) -> Twins:
-    """The twins among `ids`, given columns of codes. A row, or one of its `places`, parts them."""
+    """The twins in columns of codes. Two that share a row, or one of its `places`, differ."""
 
     def uses(twins: Ints) -> pl.DataFrame:
         found = [(codes, np.flatnonzero(np.isin(codes, twins))) for codes in columns]

@@ -135,3 +135,29 @@ def test_known_answers_with_a_list_for_each_question():
 def test_a_date_that_does_not_exist_decides_nothing():
     table = records("plain", lambda row: row | {"time": "2024-13-45"})
     assert "time" not in read_inputs(table).votes
+
+
+def test_verdicts_alone_are_not_split_into_options():
+    verdicts = pl.DataFrame(records("pairs"))
+    assert len(read_inputs(known=verdicts, split=";").known) == 6
+
+
+def test_an_assessor_may_be_named_by_nested_lists():
+    table = pl.DataFrame(records("plain", lambda row: row | {"assessor": [[row["assessor"]]]}))
+    assert read_inputs(table, layout="long").votes["assessor"].n_unique() == 2
+
+
+def test_zooniverse_with_a_subject_that_is_no_record():
+    own = {
+        "classification_id": 1,
+        "subject_data": "1,2",
+        "annotations": '[{"task": "T", "value": "a"}]',
+    }
+    table = [own | {"user_name": who, "subject_ids": item} for item, who, _ in VOTES]
+    assert len(read_inputs(pl.DataFrame(table)).votes) == 6
+
+
+def test_rankings_whose_columns_all_have_other_roles_are_refused():
+    table = pl.DataFrame({"model": ["oak", "elm"], "rank": [1, 2]})
+    with pytest.raises(InputError, match="no column names the winner"):
+        read_inputs(table, layout="rankings label=* prompt=rank,model")

@@ -94,7 +94,7 @@ def read_inputs(
     is_declared = bool((memory.stated | given).split and stated.split)
     answers = tables["votes"] or ([] if had_votes else tables.get("known", []))
     is_multiple = is_declared or memory.options or any(map(choices.is_multiple, answers))
-    if is_multiple and not memory.compares:
+    if is_multiple and not (memory.compares or any("left" in table for table in answers)):
         notes += multi_select.per_option(tables, voted, memory, earlier, name)
     else:
         multi_select.single(tables)

@@ -30,32 +30,28 @@ def summarising_assessor(tables: Sequence[pl.DataFrame]) -> str | None:
 
 def _some_votes(tables: Sequence[pl.DataFrame]) -> pl.DataFrame | None:
     """Whole items, as text. None if the votes are too few, or are a large crowd's."""
-    if (count := sum(map(len, tables))) < 3 * ENOUGH:
+    count = sum(map(len, tables))
+    if count < 3 * ENOUGH or (count > _VOTES and not _is_anyone_busy(tables, count)):
         return None
-    if count > _VOTES:
-        rows = (
-            np.random.default_rng(0).integers(len(t) or 1, size=len(t) * _ITEMS // count)
-            for t in tables
-        )
-        people = pl.concat(
-            t["assessor"].gather(r).cast(pl.String) for t, r in zip(tables, rows, strict=True)
-        )
-        if not (people.unique_counts() > _BUSY * _ITEMS).any():
-            return None
     if count > 5 * _ITEMS:
         ids = max(tables, key=len)["item"]
         ids = ids.gather_every(len(ids) // _ITEMS + 1).cast(pl.String)
+        chosen = (
+            t["item"].is_in(ids.cast(t["item"].dtype, strict=False).implode()) for t in tables
+        )
         tables = [
-            t.filter(t["item"].is_in(ids.cast(t["item"].dtype, strict=False).implode()))
-            for t in tables
+            table.filter(rows).head(_VOTES) for table, rows in zip(tables, chosen, strict=True)
         ]
-    texts = (
-        pl.DataFrame(map(profile.as_text, t["item", "assessor", "label"].head(_VOTES)))
-        for t in tables
-    )
-    return (
-        pl.concat(texts).drop_nulls().unique(["item", "assessor"], keep="last", maintain_order=True)
-    )
+    texts = (pl.DataFrame(map(profile.as_text, t["item", "assessor", "label"])) for t in tables)
+    return pl.concat(texts).drop_nulls().unique(["item", "assessor"], keep="last")
+
+
+def _is_anyone_busy(tables: Sequence[pl.DataFrame], count: int) -> bool:
+    random, people = np.random.default_rng(0), []
+    for table in filter(len, tables):
+        rows = random.integers(len(table), size=len(table) * _ITEMS // count)
+        people.append(table["assessor"].gather(rows).cast(pl.String))
+    return (pl.concat(people).unique_counts() > _BUSY * _ITEMS).any()
 
 
 def _majority(votes: pl.DataFrame) -> str | None:

@@ -82,7 +82,7 @@ def as_items(found: Layout) -> Layout:
 
 
 def check_winner(columns: Columns, layout: Layout) -> None:
-    if not layout.label and sides.of(*layout.sides).marks not in sides.DECIDED:
+    if not (layout.label or (layout.sides and sides.of(*layout.sides).marks in sides.DECIDED)):
         raise Doubt(
             f"no column names the winner among {listed(columns.said, 12)}",
             advice="Call it winner, or give --label. For votes on items, add --layout long.",

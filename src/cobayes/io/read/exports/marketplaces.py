@@ -209,7 +209,7 @@ def _answers(annotations: list[Any] | None) -> Iterator[tuple[str, Any]]:
 
 def _subject(cell: str) -> dict[str, str]:
     """A subject's metadata, less the fields that are hidden from volunteers."""
-    (subjects,) = records.written_list(f"[{cell}]") or [{}]
+    subjects, *_ = records.written_list(f"[{cell}]") or [{}]
     fields = next(iter(subjects.values()), None) if isinstance(subjects, dict) else None
     shown = fields.items() if isinstance(fields, dict) else ()
     return {k: v for k, v in shown if isinstance(v, str) and not k.startswith(("#", "!", "//"))}

@@ -98,9 +98,7 @@ def _ids(frame: pl.DataFrame, sheet: Sheet, layout: Layout, rater: str) -> pl.Da
             ids["item"] = pl.int_range(1, frame.height + 1, eager=True)
     if layout.assessor and layout.form != "wide":
         parts = (frame[name] for name in layout.assessor)
-        parts = (
-            c.cast(pl.List(pl.String)).list.join(JOINT) if c.dtype == pl.List else c for c in parts
-        )
+        parts = (read_choices(c).list.join(JOINT) if c.dtype == pl.List else c for c in parts)
         ids["assessor"] = joined([read_ids(sheet, cells) for cells in parts])
     elif layout.form == "survey":
         ids["assessor"] = pl.int_range(1, frame.height + 1, eager=True)
