@@ -1,11 +1,23 @@
 import json
 
+import pytest
+from typer.testing import CliRunner
+
+from cobayes import InputError
+from cobayes.cli import app
+
 CHAIN = "A\tsubClassOf\tB\nB\tsubClassOf\tC\n"
 
 
-def test_closure_writes_what_follows(cli, tmp_path):
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return lambda *arguments: CliRunner().invoke(app, arguments, catch_exceptions=False)
+
+
+def test_closure_writes_what_follows(run, tmp_path):
     (tmp_path / "g.tsv").write_text(CHAIN)
-    done = cli("closure", "g.tsv", "-o", "closed.csv", "--json", cwd=tmp_path)
+    done = run("closure", "g.tsv", "-o", "closed.csv", "--json")
     assert json.loads(done.stdout) == {"given": 2, "derived": 1, "total": 3}
     assert "A,subClassOf,C,true" in (tmp_path / "closed.csv").read_text()
 
@@ -27,27 +39,28 @@ def test_check_exits_with_0_1_or_2(cli, tmp_path):
     assert missing.stderr.startswith("error: absent.ttl")
 
 
-def test_closure_does_not_write_over_its_input(cli, tmp_path):
+def test_closure_does_not_write_over_its_input(run, tmp_path):
     (tmp_path / "g.tsv").write_text(CHAIN)
-    done = cli("closure", "g.tsv", "-o", "./g.tsv", cwd=tmp_path)
-    assert (done.returncode, (tmp_path / "g.tsv").read_text()) == (2, CHAIN)
+    with pytest.raises(InputError, match="is an input"):
+        run("closure", "g.tsv", "-o", "./g.tsv")
+    assert (tmp_path / "g.tsv").read_text() == CHAIN
 
 
-def test_check_prints_no_control_codes(cli, tmp_path):
+def test_check_prints_no_control_codes(run, tmp_path):
     (tmp_path / "g.tsv").write_text(f"{CHAIN}C\tsubClassOf\tD\x1b[2J\nD\x1b[2J\tdisjointWith\tA\n")
-    printed = cli("check", "g.tsv", cwd=tmp_path).stdout
+    printed = run("check", "g.tsv").stdout
     assert "D?[2J" in printed and "\x1b" not in printed
 
 
-def test_check_names_what_it_ignored(cli, tmp_path):
+def test_check_names_what_it_ignored(run, tmp_path):
     (tmp_path / "g.tsv").write_text(f"{CHAIN}A\towl:hasKey\tB\n")
-    done = cli("check", "g.tsv", cwd=tmp_path)
+    done = run("check", "g.tsv")
     printed = done.stdout
     assert printed.startswith("no conflicts\nignored 1 axiom") and "1 owl:hasKey" in printed
-    assert (done.returncode, cli("check", "g.tsv", "--partial", cwd=tmp_path).returncode) == (3, 0)
+    assert (done.exit_code, run("check", "g.tsv", "--partial").exit_code) == (3, 0)
 
 
-def test_an_export_passes_the_check_and_spares_its_inputs(cli, tmp_path):
+def test_an_export_passes_the_check_and_spares_its_inputs(run, tmp_path):
     rows = [
         f"{source},Peru,capital,{city}"
         for source, city in zip("abc", ["Lima", "Lima", "Cusco"], strict=True)
@@ -56,11 +69,12 @@ def test_an_export_passes_the_check_and_spares_its_inputs(cli, tmp_path):
         text := "\n".join(["source,subject,relation,object", *rows])
     )
     (tmp_path / "g.tsv").write_text("capital\ttype\tFunctionalProperty\n")
-    cli("fit", "--claims", "claims.csv", "--graph", "g.tsv", "-o", "out", cwd=tmp_path)
+    run("fit", "--claims", "claims.csv", "--graph", "g.tsv", "-o", "out")
     options = "--base", "https://t.example/id/", "--min", "0", "--json"
-    figures = json.loads(cli("export", "out", "-o", "a.ttl", *options, cwd=tmp_path).stdout)
+    figures = json.loads(run("export", "out", "-o", "a.ttl", *options).stdout)
     assert (figures["statements"], figures["left_out_as_conflicts"]) == (1, 1)
-    assert cli("check", "g.tsv", "a.ttl", cwd=tmp_path).returncode == 0
+    assert run("check", "g.tsv", "a.ttl").exit_code == 0
     for taken in "claims.csv", "out/items.csv", "out/cobayes-state/a.csv":
-        assert cli("export", "out", "-o", taken, cwd=tmp_path).returncode == 2
+        with pytest.raises(InputError, match="Name a new file"):
+            run("export", "out", "-o", taken)
     assert (tmp_path / "claims.csv").read_text() == text
