@@ -68,6 +68,12 @@ def test_a_summary_of_the_ratings_changes_nothing(scores, summary):
     assert_frame_equal(result.items, cobayes.fit(votes).items)
 
 
+def test_a_results_own_items_change_nothing(scores):
+    votes = table(scores[1])
+    plain = cobayes.fit(votes).items
+    assert_frame_equal(cobayes.fit(votes, items=plain).items, plain)
+
+
 def test_a_column_that_knows_the_truth_is_kept(crowd, scores):
     assert not is_refused(with_column(table(crowd[1]), crowd[0]))
     assert with_column(table(scores[1]), scores[0]).summary["item_columns"] == ["x"]

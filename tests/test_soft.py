@@ -41,6 +41,25 @@ def test_informative_confidence_gains_and_noise_costs_nothing():
     assert loss(votes.with_columns(confidence=sure.shuffle(0)), gold) < 1.005 * plain
 
 
+def test_a_judge_who_is_surer_of_one_label_tilts_nothing():
+    votes, sure, gold = judged()
+    by_label = votes.with_columns(confidence=0.6 + 0.35 * pl.col("label"))
+    assert loss(by_label, gold) == pytest.approx(loss(votes, gold), rel=0.005)
+    tilted = votes.with_columns(confidence=sure - 0.3 * pl.col("label"))
+    assert loss(tilted, gold) < 0.93 * loss(votes, gold)
+
+
+def test_a_rater_who_is_surer_of_middling_scores_draws_no_value_there():
+    random, item = np.random.default_rng(0), np.arange(600).repeat(3)
+    label = random.normal(size=600)[item] + random.normal(0, 0.8, len(item))
+    votes = pl.DataFrame({"item": item, "assessor": list("abc") * 600, "label": label})
+    plain, told = (
+        cobayes.fit(each).items["value"].to_numpy()
+        for each in (votes, votes.with_columns(confidence=(1 - abs(label) / 5).clip(0, 1)))
+    )
+    assert abs(told - plain).mean() < 0.05
+
+
 def test_each_way_to_state_it_gives_the_same():
     votes, sure, _ = judged(items=300)
     of_one = pl.when(pl.col("label") == 1).then(sure).otherwise(1 - sure)

@@ -17,11 +17,17 @@ from cobayes.model.votes import Votes
 _VOTES = 10_000
 _MOST_LABELS = 12  # whose counts are among the summaries
 _FEWEST = 20  # items with a disagreement, and changes of level that chance would bring
+_OF_A_RESULT = {"confidence", "difficulty"}, {"value", "value_low", "value_high"}
+_VERDICTS = {"label", "votes", "tie", "known"}.union(*_OF_A_RESULT)
 _STRAYS = 0.01  # of those changes
 
 
 def leaks(features: Collection[Feature], shards: Shards, places: Floats | None) -> list[str]:
     """The columns that are settled by one summary of an item's votes. `places` are of ratings."""
+    names = [feature.name for feature in features]
+    if any(marks <= set(names) for marks in _OF_A_RESULT):  # its table of items, given again
+        own = [name for name in names if name in _VERDICTS]
+        return own + leaks([f for f in features if f.name not in own], shards, places)
     if not features or len(items := sample_items(shards.per_item, _VOTES)) < _FEWEST:
         return []
     summaries = _summaries(shards.take(items).votes, places)

@@ -121,7 +121,7 @@ def votes_table(analysis: Analysis) -> pl.DataFrame | None:
     item = np.repeat(np.arange(votes.n_items, dtype=np.uint32), shards.per_item)
     right = posterior.probabilities.take(item * np.int64(votes.n_classes) + votes.label)
     know = knowing(crowd, votes.assessor, posterior.profile[item]).astype(np.float32)
-    know = crowd.sureness.knowing(know, votes.assessor, votes.confidence)
+    know = crowd.sureness.knowing(know, votes)
     classes = np.arange(votes.n_classes)
     lucky = guess(crowd.guessing, np.arange(votes.n_assessors)[:, None], classes, classes)
     lucky = lucky.astype(np.float32).take(votes.assessor * np.int64(len(classes)) + votes.label)

@@ -82,7 +82,9 @@ def test_a_saved_model_opens_and_judges_as_it_did(name, tmp_path, monkeypatch):
 
 
 @pytest.mark.filterwarnings("ignore::cobayes.DriftWarning")
-@pytest.mark.parametrize("name", ["content-3", "ranking-3", "criteria-3", "ranking-4"])
+@pytest.mark.parametrize(
+    "name", ["content-3", "ranking-3", "criteria-3", "ranking-4", "confidences-4"]
+)
 def test_each_kind_of_result_opens_and_judges_as_it_did(name, tmp_path):
     folder = shutil.copytree(HERE / name, tmp_path / "out")
     result, applied = cobayes.load(folder), cobayes.apply(folder, folder / "new.csv")

@@ -10,7 +10,7 @@ from cobayes.errors import InputError
 from cobayes.io.write import atomic
 from cobayes.io.write.files import flush
 
-FORMAT = 4
+FORMAT = 5
 STATE = "cobayes-state"
 """The subfolder that holds the state, and marks its parent as ours."""
 

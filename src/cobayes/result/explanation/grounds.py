@@ -141,7 +141,7 @@ def _weigh(
 ) -> pl.DataFrame:
     """What each vote would weigh alone: its log-likelihood ratio, as far as it has a voice."""
     assessor, vote = votes.assessor, votes.label
-    know = crowd.sureness.knowing(knowing(crowd, assessor, profile), assessor, votes.confidence)
+    know = crowd.sureness.knowing(knowing(crowd, assessor, profile), votes)
     ours, theirs = (
         np.maximum(vote_chance(crowd, know, assessor, vote, truth), np.exp(-CERTAIN))
         * crowd.assignment[assessor, truth]

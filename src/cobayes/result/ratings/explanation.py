@@ -80,7 +80,7 @@ def _steps(analysis: Analysis, code: int) -> Iterator[Step]:
 
     taken = analysis.shards.take(np.array([code]))
     shard = Shard(taken.votes, taken.known)
-    shard.sweep(crowd, Items(crowd.profile(criterion), np.ones((1, 1))))
+    shard.sweep(crowd, Items(criterion, np.ones((1, 1))))
     who, label, weight = shard.votes.assessor, shard.votes.label, shard.marked("weight")
     leniency, slope, noise = (part[c, who] for part in crowd.raters)
     said = (crowd.places[label] - centre) / spread - leniency

@@ -110,9 +110,7 @@ def _of_classes(analysis: Analysis, items: Ints, votes: Votes, item: Ints) -> _E
     """A vote's part is its log-likelihood, tempered, and its share of what that leaves over."""
     crowd, posterior, who = analysis.fit.crowd, analysis.posterior, votes.assessor
     classes, voice = np.arange(votes.n_classes), crowd.voices.mean[who, None]
-    know = crowd.sureness.knowing(
-        knowing(crowd, who, posterior.profile[items][item]), who, votes.confidence
-    )
+    know = crowd.sureness.knowing(knowing(crowd, who, posterior.profile[items][item]), votes)
     chance = vote_chance(crowd, know[:, None], who[:, None], votes.label[:, None], classes)
     parts = voice * _centred(np.log(chance + 1e-12))
     terms = {name: rows_of(term, items) for name, term in posterior.terms.items()}

@@ -215,7 +215,7 @@ class ClassVotes:
         who, what = self.who.vectors, self.what.vectors
         links = votes.starts, votes.assessor, items.profile, marks.slope
         know = chance_of_knowing(*links, who, what)
-        know = self.sureness.knowing(know, votes.assessor, votes.confidence)
+        know = self.sureness.knowing(know, votes)
         voice, information = np.ones_like(know), np.empty_like(know)
         if (self.voices.mean < 1).any():
             share_voices(votes.starts, votes.assessor, self.voices, voice)

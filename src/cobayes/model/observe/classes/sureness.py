@@ -2,6 +2,7 @@
 
 It moves the log-odds of knowing about the assessor's own mean, by a slope that the other votes and
 the known answers must bear out. So it sorts a judge's votes, and adds nothing to the judge's worth.
+Each label has its own mean, or a judge who is surer of yes than of no would turn labels to yes.
 """
 
 from dataclasses import dataclass, replace
@@ -24,20 +25,33 @@ _FARTHEST = 2.5  # standard deviations
 class Sureness:
     """Each [assessor]."""
 
-    mean: Floats  # of `_stretched` confidences
+    mean: (
+        Floats  # of `_stretched` confidences, and by label too where any is stated (from format 5)
+    )
     spread: Floats
     slope: Floats  # in log-odds of knowing, for each standard deviation
 
     @classmethod
     def start(cls, votes: Votes) -> "Sureness":
-        sums: Floats = np.zeros((3, votes.n_assessors))
-        if votes.confidence is not None:
-            stated = ~np.isnan(votes.confidence)
-            x, who = _stretched(votes.confidence[stated]).astype(float), votes.assessor[stated]
-            sums += [np.bincount(who, x**power, votes.n_assessors) for power in range(3)]
-        n, total, squares = sums
-        mean = total / n.clip(1)
-        return cls(mean, np.sqrt((squares / n.clip(1) - mean**2).clip(1e-4)), 0 * mean)
+        size, width = votes.n_assessors, votes.n_classes
+        if votes.confidence is None:
+            return cls(np.zeros(size), np.ones(size), np.zeros(size))
+        stated = ~np.isnan(votes.confidence)
+        cell = (votes.assessor * np.int64(width) + votes.label)[stated]
+        x = _stretched(votes.confidence[stated]).astype(float)
+        n, total, squares = (
+            np.bincount(cell, x**power, size * width).reshape(size, width) for power in range(3)
+        )
+        n_votes = n.sum(axis=1).clip(1)
+        own = (total.sum(axis=1) / n_votes)[:, None]
+        gap = (total - n * own) / n.clip(1)
+        # A label's gap counts as far as labels differ by more than the noise within them.
+        between, cells = (n * gap**2).sum(), np.count_nonzero(n)
+        noise = (squares - total**2 / n.clip(1)).sum() / max(n.sum() - cells, 1) + 1e-9
+        effect = max(between - noise * (cells - np.count_nonzero(n.any(axis=1))), 0) / n_votes.sum()
+        mean = own + gap * n * effect / (n * effect + noise)
+        var = (squares - 2 * total * mean + n * mean**2).sum(axis=1) / n_votes
+        return cls(mean, np.sqrt(var.clip(1e-4)), np.zeros(size))
 
     @property
     def heeded(self) -> Bools:
@@ -47,23 +61,25 @@ class Sureness:
         """A newcomer, at -1, has yet to show anything."""
         return Sureness(self.mean[rows], self.spread[rows], self.slope[rows] * (rows >= 0))
 
-    def standardised(self, assessor: Ints, confidence: Floats) -> Floats:
+    def standardised(self, votes: Votes) -> Floats:
         """[vote] 0 where none is stated."""
-        z = (_stretched(confidence) - self.mean[assessor]) / self.spread[assessor]
+        assert votes.confidence is not None
+        mean = self.mean[(votes.assessor, votes.label)[: self.mean.ndim]]
+        z = (_stretched(votes.confidence) - mean) / self.spread[votes.assessor]
         return np.nan_to_num(z).clip(-_FARTHEST, _FARTHEST)
 
-    def knowing(self, know: Floats, assessor: Ints, confidence: Floats | None) -> Floats:
+    def knowing(self, know: Floats, votes: Votes) -> Floats:
         """[vote] the chance `know`, given the confidence."""
-        if confidence is None or not self.slope.any():
+        if votes.confidence is None or not self.slope.any():
             return know
-        odds = know * np.exp(self.slope[assessor] * self.standardised(assessor, confidence))
+        odds = know * np.exp(self.slope[votes.assessor] * self.standardised(votes))
         return np.asarray((odds / (odds + 1 - know)).clip(1e-6, 1 - 1e-6), know.dtype)
 
     def messages(self, votes: Votes, slope: Floats, information: Floats) -> Messages:
         """To the slopes, from each vote's `slope` and `information` on its log-odds of knowing."""
         if votes.confidence is None:
             return Messages(*np.zeros((2, 0)))
-        z, size = self.standardised(votes.assessor, votes.confidence), len(self.slope)
+        z, size = self.standardised(votes), len(self.slope)
         sums = (
             np.bincount(votes.assessor, x, size) * 1.0 for x in (z * slope, z * z * information)
         )

@@ -28,6 +28,7 @@ _LEAST_VAR = 1e-4  # of the votes' own
 _PRIOR_ITEMS, _PRIOR_RATERS = 2.0, 5.0
 _FEWEST_VOTES = 1.0  # that the crowd is worth to an assessor's habit
 _SURVEY_VOTES, _BINS = 300_000, 5  # for the units, and for echoes
+_GRADES = 10
 _END_VOTES = 5  # on the lowest or highest value, which show that the scale ends there
 _GUESSERS, _SKILL_VAR = 0.1, 0.06  # their share, and the variance of the rest's Fisher's z
 
@@ -53,6 +54,12 @@ class Units(NamedTuple):
             ]
             rows.append([core.mean(), core.std() if np.ptp(core) else own.std() or 1.0, *ends])
         return cls(*np.array(rows).T.copy())
+
+    def graded(self, votes: Votes, places: Floats) -> Votes:
+        """With labels that go in steps of half the spread, for `Sureness`."""
+        steps = 2 * (places - self.centre.mean()) / self.spread.mean() + _GRADES / 2
+        grade = np.nan_to_num(steps).clip(0, _GRADES - 1).astype(np.int32)
+        return replace(votes, label=grade[votes.label], n_classes=_GRADES)
 
 
 @saved
@@ -124,15 +131,12 @@ class RatedVotes:
         echoes = find_echoes(*count_meetings(graded), trusted)
         echoes, half = echoes.where(echoes.bond > 0), np.full(size, 0.5)
         none = np.zeros((size, len(trusted)))
+        sureness = None if votes.confidence is None else Sureness.start(units.graded(votes, places))
         return cls(
             places, units, Raters(none, none + 1, none + 0.5), 0 * half, half, half,
             none, none[0], echoes, echoes.voices(trusted), tuning,
-            sureness=None if votes.confidence is None else Sureness.start(votes),
+            sureness=sureness,
         )  # fmt: skip
-
-    @staticmethod
-    def profile(criterion: Ints) -> Ints:
-        return criterion
 
     def for_assessors(self, rows: Ints, features: Sequence[Feature] = ()) -> "RatedVotes":
         """For the assessors at `rows`. A row of -1 is a newcomer, who starts from `features`."""
@@ -196,7 +200,7 @@ class RatedVotes:
         """[vote] what its confidence multiplies its precision by."""
         if not self.sureness or votes.confidence is None:
             return np.ones(len(votes.label))
-        z = self.sureness.standardised(votes.assessor, votes.confidence)
+        z = self.sureness.standardised(self.units.graded(votes, self.places))
         return np.asarray(np.exp(self.sureness.slope[votes.assessor] * z), float)
 
     def sweep(self, votes: Votes, known: Ints, items: Items, marks: Heard) -> Statistics:
@@ -215,7 +219,8 @@ class RatedVotes:
         )  # fmt: skip
         if not self.sureness:
             return Statistics(sums)
-        return Statistics(sums, to_sureness=self.sureness.messages(votes, *to_sure))
+        graded = self.units.graded(votes, self.places)
+        return Statistics(sums, to_sureness=self.sureness.messages(graded, *to_sure))
 
     def learn(
         self, statistics: Statistics, sweep: int, shards: Shards, items: Items
