@@ -140,7 +140,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="parts of the names of the worlds to run")
     parser.add_argument("--data", type=Path, default=SHARED)
-    parser.add_argument("--runs", type=int, default=10)
+    parser.add_argument("--runs", type=int, default=20)
     parser.add_argument("--top", action="store_true", help=f"settle only the first {TOP} places")
     options = parser.parse_args()
     worlds: dict[str, Callable[[int], World]] = {

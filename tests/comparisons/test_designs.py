@@ -62,8 +62,9 @@ def test_an_item_far_ahead_of_a_close_field_is_not_drawn_back_into_it(arena):
 
 
 def test_the_interval_of_an_item_that_may_be_far_ahead_holds():
-    held = [holds_the_first(*far_ahead(np.random.default_rng(seed), 2, 15)) for seed in range(25)]
-    assert np.mean(held) > 0.75
+    seeds = range(1000, 1040)
+    held = [holds_the_first(*far_ahead(np.random.default_rng(seed), 3, 30)) for seed in seeds]
+    assert np.mean(held) > 0.89
 
 
 def test_a_close_group_does_not_flatten_a_wide_one(arena):

@@ -150,8 +150,9 @@ class ComparedVotes:
         log_odds, more = evidence[1] - evidence[0], posteriors[1] - posteriors[0]
         is_outlier = sigmoid(log_odds + np.log(_OUTLIERS / (1 - _OUTLIERS)))
         anchor = 1 / (posteriors[0] + is_outlier * more) - told
-        # The interval must hold for the outliers too, so it takes them to be as likely as not.
-        return spread, anchor, sigmoid(log_odds) * np.minimum((shift * more) ** 2, posteriors[1])
+        # An interval must hold for the outliers too, however rare they are.
+        gained = np.minimum(2 * (shift * more) ** 2, posteriors[1])
+        return spread, anchor, np.clip(log_odds, is_outlier, 2) * gained
 
     def _luck(self, counts: Counts, pace: float) -> float:
         (slope, curve), luck, expected = counts.luck, self.luck, self.design.luck
