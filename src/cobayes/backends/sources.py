@@ -10,7 +10,7 @@ from cobayes.data.statements import has_triples
 from cobayes.errors import InputError
 from cobayes.inputs import Inputs
 from cobayes.io.read import Source, read_inputs
-from cobayes.io.read.cells import stack
+from cobayes.io.read.cells.lists import stack
 from cobayes.io.read.formats import source_list
 from cobayes.io.read.layout import Layout
 from cobayes.io.read.rdf import read_statements

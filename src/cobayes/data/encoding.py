@@ -23,11 +23,11 @@ from cobayes.data.classes import (
 )
 from cobayes.data.dataset import Codebook, Dataset
 from cobayes.data.distinct import distinct, recode
+from cobayes.data.lookalikes import Lookalikes, find_lookalikes, suspects
 from cobayes.data.statements import NAMING, Naming, name_items
 from cobayes.data.tables import source
 from cobayes.data.tally import overlay, tally
 from cobayes.data.text import as_numbers, as_text, retype
-from cobayes.data.twins import Twins, find_twins, suspects
 from cobayes.data.unmatched import unmatched
 from cobayes.data.vocabulary import MISSING, Vocabulary
 from cobayes.errors import InputError
@@ -58,7 +58,7 @@ class _Entry:
     codebook: Codebook
     recoding: Recoding
     codes: dict[str, Ints]  # of the rows of the other tables
-    twins: tuple[Twins, Twins]  # among the items and the assessors
+    lookalikes: tuple[Lookalikes, Lookalikes]  # among the items and the assessors
     notes: list[str]
 
 
@@ -84,7 +84,7 @@ def extend(dataset: Dataset, merged: Inputs) -> tuple[Dataset, Recoding]:
         entry = _enter(old, merged, naming)
         moves = [(old.classes.find(s), entry.codebook.classes.find(s)) for s in old.spellings]
         is_same = all(entry.recoding.labels[before] == after for before, after in moves)
-        if is_same and not any(twins.aliases for twins in entry.twins):
+        if is_same and not any(lookalikes.aliases for lookalikes in entry.lookalikes):
             return _dataset(entry, merged, naming), entry.recoding
     extended = _afresh(Codebook(old.abstain, old.true), merged, naming)
     new = extended.codebook
@@ -115,10 +115,10 @@ def _class_map(old: Classes, new: Classes) -> Ints:
 
 def _afresh(empty: Codebook, inputs: Inputs, naming: Naming) -> Dataset:
     entry = _enter(empty, inputs, naming)
-    items, assessors = (Vocabulary(aliases=twins.aliases) for twins in entry.twins)
+    items, assessors = (Vocabulary(aliases=lookalikes.aliases) for lookalikes in entry.lookalikes)
     if items.aliases or assessors.aliases:
         again = _enter(replace(empty, items=items, assessors=assessors), inputs, naming)
-        entry = replace(again, twins=entry.twins)
+        entry = replace(again, lookalikes=entry.lookalikes)
     return _dataset(entry, inputs, naming)
 
 
@@ -180,8 +180,8 @@ def _dataset(entry: _Entry, inputs: Inputs, naming: Naming) -> Dataset:
         raise InputError(f"--true {codebook.true}: no such label; choose one of {classes}")
 
     notes = [*inputs.notes, *entry.notes]
-    for kind, twins in zip(("item", "assessor"), entry.twins, strict=True):
-        notes += twins.notes(kind)
+    for kind, lookalikes in zip(("item", "assessor"), entry.lookalikes, strict=True):
+        notes += lookalikes.notes(kind)
     if (terms := naming.statements) is not None:
         # Equal numbers and dates are one value, however they are spelled.
         named = (ids.filter(~ids.str.contains(r"^[\d\W]+$")) for ids in terms["subject", "object"])
@@ -265,8 +265,8 @@ def _enter(old: Codebook, inputs: Inputs, naming: Naming) -> _Entry:
         dropped=old.dropped + dropped,
         described=None if inputs.items is None else (inputs.items, codes["items"]),
     )
-    twins = find_twins(inputs, codebook, codes, linked=naming.statements is not None)
-    return _Entry(codebook, recoding, codes, twins, notes + more_notes)
+    lookalikes = find_lookalikes(inputs, codebook, codes, linked=naming.statements is not None)
+    return _Entry(codebook, recoding, codes, lookalikes, notes + more_notes)
 
 
 def _spelled(

@@ -11,7 +11,7 @@ from cobayes.data.text import as_numbers, as_text
 from cobayes.errors import InputError
 from cobayes.io.read import Source, names, read_numbers, read_verdicts, source_name
 from cobayes.io.read.comparisons.answers import are_verdicts, opened
-from cobayes.io.read.sheet import listed
+from cobayes.io.wording import listed
 from cobayes.model.measures import measure
 
 _SCORES = "score", "elo", "rating", "value", "gold", "truth", "label", "rank"

@@ -16,9 +16,8 @@ from cobayes.data.classes import Classes, spellings
 from cobayes.data.comparisons.merging import among, merge_comparisons
 from cobayes.data.text import as_numbers, as_text
 from cobayes.errors import InputError
-from cobayes.inputs import CONFIDENCE, Inputs
+from cobayes.inputs import CONFIDENCE, TIME, Inputs
 from cobayes.io.journal import Mark
-from cobayes.io.read.times import TIME
 from cobayes.pipeline.given import read_given, refuse_mixing
 
 ARRIVAL = "arrival"

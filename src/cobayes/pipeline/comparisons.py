@@ -13,8 +13,8 @@ from cobayes.data.comparisons.merging import among, match_keys
 from cobayes.data.tables import source
 from cobayes.errors import InputError
 from cobayes.inputs import BATCH, Inputs, Options
-from cobayes.io.read.sheet import listed
 from cobayes.io.store.parts import gathered
+from cobayes.io.wording import listed
 from cobayes.memory import FEWER_MATCHES, require_memory
 from cobayes.model.observe.comparisons.votes import TIE
 from cobayes.model.ranking.ballots import Ballots

@@ -18,7 +18,7 @@ from cobayes.data.tables import UNVOTED, source, stated_classes
 from cobayes.data.text import as_numbers, as_text, retype
 from cobayes.errors import InputError
 from cobayes.inputs import Inputs, Options
-from cobayes.io.read.sheet import listed
+from cobayes.io.wording import listed
 from cobayes.model.shard import Shard, Shards, sample_items
 from cobayes.model.votes import UNKNOWN
 

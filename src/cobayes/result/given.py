@@ -2,8 +2,8 @@
 
 import polars as pl
 
+from cobayes.data.lookalikes import lookalikes_across
 from cobayes.data.text import as_text
-from cobayes.data.twins import twins_across
 from cobayes.data.vocabulary import Vocabulary
 
 
@@ -13,7 +13,7 @@ def respelled(ids: pl.Series, items: pl.Series) -> pl.Series:
     if ids.is_in(items.implode()).all():
         return ids
     vocabulary, codes, _ = Vocabulary().add([items, ids])
-    aliases = twins_across(vocabulary, codes).aliases
+    aliases = lookalikes_across(vocabulary, codes).aliases
     return ids.replace(aliases) if aliases else ids
 
 

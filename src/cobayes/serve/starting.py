@@ -16,7 +16,8 @@ from cobayes.data.statements import has_triples
 from cobayes.errors import InputError
 from cobayes.inputs import MIXED, Inputs, Options
 from cobayes.io import store
-from cobayes.io.read import Source, choices
+from cobayes.io.read import Source
+from cobayes.io.read.extract import choices
 from cobayes.io.read.layout import Layout
 from cobayes.io.store import Folder
 from cobayes.io.write import write_table

@@ -13,14 +13,15 @@ from cobayes.backends.dask.connection import Cluster
 from cobayes.data.statements import NAMING, has_triples
 from cobayes.data.text import as_text
 from cobayes.errors import InputError
-from cobayes.inputs import TRIPLE, Inputs, Part
-from cobayes.io.read import Source, choices, source_name
-from cobayes.io.read.cells import stack
-from cobayes.io.read.layout import FILE, Layout
+from cobayes.inputs import FILE, TRIPLE, Inputs, Part
+from cobayes.io.read import Source, source_name
+from cobayes.io.read.cells.lists import stack
+from cobayes.io.read.extract import choices
+from cobayes.io.read.layout import Layout
 from cobayes.io.read.memory import Memory
-from cobayes.io.read.sheet import files_name
 from cobayes.io.read.votes import read_votes
 from cobayes.io.store.parts import by_update, place, read_part
+from cobayes.io.wording import files_name
 from cobayes.io.write import write_table
 
 

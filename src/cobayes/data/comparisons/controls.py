@@ -8,7 +8,7 @@ import polars as pl
 from cobayes.compute import Floats
 from cobayes.data.text import as_numbers, as_text
 from cobayes.errors import InputError
-from cobayes.io.read.sheet import listed
+from cobayes.io.wording import listed
 from cobayes.model.saving import saved
 
 SIDES = "_left", "_right"

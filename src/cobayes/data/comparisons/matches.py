@@ -15,16 +15,15 @@ from cobayes.data import tables
 from cobayes.data.comparisons.controls import Control
 from cobayes.data.distinct import distinct
 from cobayes.data.features import trusted
+from cobayes.data.lookalikes import lookalikes_in_rows
 from cobayes.data.names import NameIndex
 from cobayes.data.tables import source
 from cobayes.data.tally import moments
 from cobayes.data.text import as_text, retype
-from cobayes.data.twins import twins_in_rows
 from cobayes.data.vocabulary import MISSING, Vocabulary
 from cobayes.errors import InputError
-from cobayes.inputs import BATCH, Inputs
-from cobayes.io.read.layout import FILE
-from cobayes.io.read.sheet import listed
+from cobayes.inputs import BATCH, FILE, Inputs
+from cobayes.io.wording import listed
 from cobayes.model.observe.comparisons.votes import FIRST, SECOND, TIE
 from cobayes.model.ranking.ballots import Ballots
 from cobayes.model.ranking.pairs import Pairs
@@ -209,10 +208,10 @@ def _ids(
         return ids, [_joined(codes[n * size :][:size]) for n in range(len(columns))], codes[-1]
 
     ids, codes, rows = coded(Vocabulary())
-    twins = twins_in_rows(ids, codes, places)
-    notes += twins.notes(kind)
-    if twins.aliases:
-        ids, codes, rows = coded(Vocabulary(aliases=twins.aliases))
+    lookalikes = lookalikes_in_rows(ids, codes, places)
+    notes += lookalikes.notes(kind)
+    if lookalikes.aliases:
+        ids, codes, rows = coded(Vocabulary(aliases=lookalikes.aliases))
     frame = retype(ids.ids, pieces[0].dtype).alias(kind).to_frame()
     if table is not None:
         if not any(np.isin(rows, each).any() for each in codes):

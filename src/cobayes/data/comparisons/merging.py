@@ -11,8 +11,7 @@ from cobayes.data.merging import merge, stacked
 from cobayes.data.tally import UPDATE
 from cobayes.data.text import as_text
 from cobayes.errors import InputError
-from cobayes.inputs import BATCH, Inputs
-from cobayes.io.read.layout import FILE
+from cobayes.inputs import BATCH, FILE, Inputs
 
 
 def merge_comparisons(old: Inputs, new: Inputs) -> Inputs:

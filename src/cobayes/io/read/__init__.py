@@ -14,7 +14,6 @@ with `names`, and by its values with `cells`. `memory` carries what one table sh
 
 from cobayes.io.read.cells.numbers import read_numbers
 from cobayes.io.read.comparisons.answers import read_pairs, read_verdicts
-from cobayes.io.read.extract import choices
 from cobayes.io.read.formats import Source, source_name
 from cobayes.io.read.inputs import read_inputs
 from cobayes.io.read.side_tables import read_labels
@@ -22,7 +21,6 @@ from cobayes.io.read.table import read_table
 
 __all__ = [
     "Source",
-    "choices",
     "read_inputs",
     "read_labels",
     "read_numbers",

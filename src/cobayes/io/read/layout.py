@@ -9,11 +9,7 @@ from typing import Any
 from cobayes.errors import InputError
 from cobayes.inputs import FILE
 from cobayes.io.read import names
-from cobayes.io.read.cells.lists import stack
 from cobayes.io.wording import listed
-
-__all__ = ["FILE", "Layout", "stack"]
-
 
 FORMS = {
     "long": "a row for each vote",

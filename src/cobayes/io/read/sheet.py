@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from cobayes.errors import InputError
-from cobayes.io.wording import files_name as files_name
-from cobayes.io.wording import listed as listed
 from cobayes.io.write.spreadsheet import unguarded
 
 

@@ -16,7 +16,7 @@ from cobayes.data.tally import UPDATE
 from cobayes.data.text import as_text, retype
 from cobayes.errors import InputError
 from cobayes.inputs import Inputs, Part
-from cobayes.io.read.layout import stack
+from cobayes.io.read.cells.lists import stack
 from cobayes.io.store.manifest import checksum
 from cobayes.io.write import write_table
 from cobayes.io.write.files import writing

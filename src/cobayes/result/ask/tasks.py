@@ -15,9 +15,9 @@ from cobayes.compute import Floats
 from cobayes.data.text import as_text
 from cobayes.errors import InputError
 from cobayes.io.read import names
-from cobayes.io.read.cells import unrefined
+from cobayes.io.read.cells.ids import unrefined
+from cobayes.io.read.cells.spelling import label_key
 from cobayes.io.read.exports.export import ASKED_ASSESSOR, ASKED_ITEM
-from cobayes.io.read.labels import label_key
 from cobayes.io.vectors import holds_vectors
 from cobayes.io.write.files import atomic
 

@@ -18,7 +18,7 @@ from cobayes.data.names import NameIndex
 from cobayes.data.text import as_text
 from cobayes.errors import DriftWarning, InputError
 from cobayes.inputs import Inputs
-from cobayes.io.read import sheet
+from cobayes.io import wording
 from cobayes.model.observe.comparisons.kernel import PULL, WEIGHT
 from cobayes.model.ranking.ranking import Beliefs, Ranking
 from cobayes.model.ranking.scores import Scores
@@ -102,7 +102,7 @@ class RankingModel(Saveable):
                 yield f"The votes lack the columns of {control.name}, which the fit controlled for."
         ids, panel, ends = as_text(matches.items["item"]), self.ranking.panel, matches.ballots.ends
         if (rows < 0).any():
-            yield f"The model has no score for {sheet.listed(ids.filter(rows < 0))}."
+            yield f"The model has no score for {wording.listed(ids.filter(rows < 0))}."
         if (new := (judges[matches.ballots.judge] < 0).mean()) > 0.5:
             yield f"{new:.0%} of the votes are by judges whom the model has not met."
         pull, weight = beliefs.panel.matches[:, [PULL, WEIGHT]].T
@@ -113,7 +113,7 @@ class RankingModel(Saveable):
         off = (abs(move) > _MOVED * error) & (abs(move) * panel.unit > _LEAST_MOVE) & (rows >= 0)
         for how, moved in (("more", off & (move > 0)), ("less", off & (move < 0))):
             if moved.any():
-                yield f"The votes favour {sheet.listed(ids.filter(moved))} {how} than before."
+                yield f"The votes favour {wording.listed(ids.filter(moved))} {how} than before."
 
     def __repr__(self) -> str:
         return f"<Model: comparisons of {len(self.items):,} items>"

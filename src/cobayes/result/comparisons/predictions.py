@@ -7,7 +7,7 @@ from cobayes.compute import Floats, Ints
 from cobayes.data.comparisons.matches import LABELS
 from cobayes.data.text import as_text
 from cobayes.errors import InputError
-from cobayes.io.read.sheet import listed
+from cobayes.io.wording import listed
 from cobayes.model.observe.comparisons.kernel import DOUBT, MARGIN
 from cobayes.model.observe.comparisons.votes import FIRST, SECOND
 from cobayes.model.ranking.ballots import Ballots

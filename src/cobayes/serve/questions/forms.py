@@ -7,8 +7,9 @@ from typing import Any
 import polars as pl
 
 from cobayes.data.classes import Classes, label_key, numbers_of
-from cobayes.io.read.cells import JOINT, unrefined
-from cobayes.io.read.sheet import listed
+from cobayes.inputs import JOINT
+from cobayes.io.read.cells.ids import unrefined
+from cobayes.io.wording import listed
 from cobayes.result.result import Result
 from cobayes.serve import limits
 from cobayes.serve.limits import Refusal

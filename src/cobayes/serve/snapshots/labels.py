@@ -10,7 +10,7 @@ import polars as pl
 from cobayes.compute import Bools, Floats, Ints
 from cobayes.data.criteria import criterion_among, item_columns
 from cobayes.data.text import as_text
-from cobayes.io.read.cells import JOINT
+from cobayes.inputs import JOINT
 from cobayes.result.ask.advice import Advice
 from cobayes.result.ask.tasks import blind_columns
 from cobayes.result.criteria import Rubric

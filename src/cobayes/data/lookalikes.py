@@ -29,7 +29,7 @@ Whoever uses two spellings in one place tells them apart.
 
 
 @dataclass(frozen=True)
-class Twins:
+class Lookalikes:
     aliases: dict[str, str] = field(default_factory=dict)  # a spelling -> the commonest one
     suspects: list[list[str]] = field(default_factory=list)  # alike, but kept apart
 
@@ -50,10 +50,10 @@ class Twins:
         return notes
 
 
-def find_twins(
+def find_lookalikes(
     inputs: Inputs, codebook: Codebook, codes: dict[str, Ints], *, linked: bool
-) -> tuple[Twins, Twins]:
-    """The twins among the items and among the assessors; `codes` are the other tables' rows.
+) -> tuple[Lookalikes, Lookalikes]:
+    """The lookalikes among the items and among the assessors; `codes` are the other tables' rows.
 
     Items that are `linked` statements keep their spelling, which rules and graphs rely on.
     """
@@ -62,64 +62,70 @@ def find_twins(
     def in_tables(*names: str) -> list[pl.DataFrame]:
         return [_uses(codes[name], -n) for n, name in enumerate(names, 1) if name in codes]
 
-    def of_items(twins: Ints) -> pl.DataFrame:
-        votes = tally.starts[twins + 1] - tally.starts[twins]
+    def of_items(lookalikes: Ints) -> pl.DataFrame:
+        votes = tally.starts[lookalikes + 1] - tally.starts[lookalikes]
         return pl.concat(
-            [_uses(twins[votes > 0], 0, votes[votes > 0]), *in_tables("items", "known")]
+            [_uses(lookalikes[votes > 0], 0, votes[votes > 0]), *in_tables("items", "known")]
         )
 
-    def of_assessors(twins: Ints) -> pl.DataFrame:
-        rows = np.flatnonzero(np.isin(tally.assessor, twins))
+    def of_assessors(lookalikes: Ints) -> pl.DataFrame:
+        rows = np.flatnonzero(np.isin(tally.assessor, lookalikes))
         # Votes on a cluster are out of sight, so any two assessors may have met.
         items = 0 if inputs.parts else np.searchsorted(tally.starts, rows, "right")
         return pl.concat([_uses(tally.assessor[rows], items, 1), *in_tables("assessors")])
 
-    items = Twins()
-    if codebook.ways != {"bare"}:  # ids that are made of terms have those terms' twins
-        items = _twins(codebook.items, None if linked else of_items)
-    return items, _twins(codebook.assessors, of_assessors)
+    items = Lookalikes()
+    if codebook.ways != {"bare"}:  # ids that are made of terms are spelled as those are
+        items = _lookalikes(codebook.items, None if linked else of_items)
+    return items, _lookalikes(codebook.assessors, of_assessors)
 
 
-def twins_across(ids: Vocabulary, tables: list[Ints]) -> Twins:
-    """The twins among `ids`, given each table's codes. The first table's spelling wins."""
-    return _twins(
+def lookalikes_across(ids: Vocabulary, tables: list[Ints]) -> Lookalikes:
+    """The lookalikes among `ids`, given each table's codes. The first table's spelling wins."""
+    return _lookalikes(
         ids, lambda _: pl.concat(_uses(codes, n, int(not n)) for n, codes in enumerate(tables))
     )
 
 
-def twins_in_rows(ids: Vocabulary, columns: list[Ints], places: Ints | None = None) -> Twins:
-    """The twins in columns of codes. Two that share a row, or one of its `places`, differ."""
+def lookalikes_in_rows(
+    ids: Vocabulary, columns: list[Ints], places: Ints | None = None
+) -> Lookalikes:
+    """The lookalikes in columns of codes. Two that share a row, or one of its `places`, differ."""
 
-    def uses(twins: Ints) -> pl.DataFrame:
-        found = [(codes, np.flatnonzero(np.isin(codes, twins))) for codes in columns]
+    def uses(lookalikes: Ints) -> pl.DataFrame:
+        found = [(codes, np.flatnonzero(np.isin(codes, lookalikes))) for codes in columns]
         return pl.concat(_uses(c[r], r if places is None else places[r], 1) for c, r in found)
 
-    return _twins(ids, uses)
+    return _lookalikes(ids, uses)
 
 
 def suspects(kind: str, *columns: pl.Series) -> list[str]:
     """A note if values of these columns, which are never merged, look alike."""
-    return _twins(Vocabulary().add(list(columns))[0]).notes(kind)
+    return _lookalikes(Vocabulary().add(list(columns))[0]).notes(kind)
 
 
-def _twins(vocabulary: Vocabulary, uses: _Uses | None = None) -> Twins:
+def _lookalikes(vocabulary: Vocabulary, uses: _Uses | None = None) -> Lookalikes:
     """Without `uses`, none are merged."""
     ids = vocabulary.ids
     typed, loose = _keys(ids, vocabulary.marks)
     if loose is ids:
-        return Twins()
+        return Lookalikes()
     group, rows = distinct(loose)
     if len(rows) == len(ids):
-        return Twins()
+        return Lookalikes()
     codes = np.flatnonzero(np.bincount(group)[group] > 1).astype(np.int32)
-    twins = pl.DataFrame({"id": ids, "key": typed, "group": loose})[codes].with_columns(code=codes)
+    lookalikes = pl.DataFrame({"id": ids, "key": typed, "group": loose})[codes].with_columns(
+        code=codes
+    )
     aliases = {}
     if uses:
-        twins = _with_names(twins, uses(codes))
-        aliases = dict(twins.filter(pl.col("id") != pl.col("name"))["id", "name"].iter_rows())
-        twins = twins.filter(pl.col("id") == pl.col("name"))
-    apart = twins.filter(pl.col("group").is_duplicated()).sort("code")
-    return Twins(aliases, apart.group_by("group", maintain_order=True).agg("id")["id"].to_list())
+        lookalikes = _with_names(lookalikes, uses(codes))
+        aliases = dict(lookalikes.filter(pl.col("id") != pl.col("name"))["id", "name"].iter_rows())
+        lookalikes = lookalikes.filter(pl.col("id") == pl.col("name"))
+    apart = lookalikes.filter(pl.col("group").is_duplicated()).sort("code")
+    return Lookalikes(
+        aliases, apart.group_by("group", maintain_order=True).agg("id")["id"].to_list()
+    )
 
 
 def _uses(code: Ints, place: Ints | int, votes: Ints | int = 0) -> pl.DataFrame:
@@ -130,7 +136,7 @@ def _uses(code: Ints, place: Ints | int, votes: Ints | int = 0) -> pl.DataFrame:
 def _keys(ids: pl.Series, marks: frozenset[str]) -> tuple[pl.Series, pl.Series]:
     """The ids without accidents of typing, and also without case and a final period.
 
-    A step that can make no twins is skipped, so that the usual ids come back as they are.
+    A step that can make no lookalikes is skipped, so that the usual ids come back as they are.
     """
     typed = ids
     if "foreign" in marks:
@@ -147,18 +153,20 @@ def _keys(ids: pl.Series, marks: frozenset[str]) -> tuple[pl.Series, pl.Series]:
     return typed, loose
 
 
-def _with_names(twins: pl.DataFrame, uses: pl.DataFrame) -> pl.DataFrame:
-    """Give each twin the `name` of the id that it stands for."""
+def _with_names(lookalikes: pl.DataFrame, uses: pl.DataFrame) -> pl.DataFrame:
+    """Give each lookalike the `name` of the id that it stands for."""
     key = pl.col("key")
-    places = uses.join(twins, on="code").group_by("group", "place").agg(key.n_unique())
+    places = uses.join(lookalikes, on="code").group_by("group", "place").agg(key.n_unique())
     cases = key.str.to_lowercase(), key.str.to_uppercase(), key.str.to_titlecase()
     plain = pl.any_horizontal(key == case for case in cases)
     # Two spellings such as "dQw4" and "DqW4" come from a machine, and not from a shift key.
     by_hand = (key.filter(~plain).n_unique() < 2) & (key.str.len_chars() >= _FEWEST_CHARACTERS)
     if not places["key"].gt(1).any():  # one pair that is told apart speaks for the whole column
         folded = pl.when(by_hand.over("group")).then("group").otherwise(key)
-        twins = twins.with_columns(key=folded)
+        lookalikes = lookalikes.with_columns(key=folded)
     votes = uses.group_by("code").agg(pl.col("votes").sum())
-    twins = twins.join(votes, on="code", how="left").with_columns(pl.col("votes").fill_null(0))
-    twins = twins.sort("votes", "code", descending=[True, False])
-    return twins.with_columns(name=pl.col("id").first().over("key"))
+    lookalikes = lookalikes.join(votes, on="code", how="left").with_columns(
+        pl.col("votes").fill_null(0)
+    )
+    lookalikes = lookalikes.sort("votes", "code", descending=[True, False])
+    return lookalikes.with_columns(name=pl.col("id").first().over("key"))

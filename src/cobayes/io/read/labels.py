@@ -1,1 +1,0 @@
-from cobayes.io.read.cells.spelling import label_key as label_key

@@ -1,1 +1,0 @@
-from cobayes.inputs import TIME as TIME
