@@ -29,8 +29,8 @@ from cobayes.evaluation.claims import PAIR, evaluate_claims, labelled
 from cobayes.inputs import TRIPLE
 from cobayes.io.read.rdf import read_graph
 from cobayes.model.claims import trust as trust_module
-from cobayes.model.logodds import sigmoid
-from cobayes.model.regression import minimise
+from cobayes.model.maths.logodds import sigmoid
+from cobayes.model.maths.regression import minimise
 from cobayes.model.tuning import TUNING
 
 MEASURES = {

@@ -24,7 +24,7 @@ import cobayes
 from cobayes.data.tables import class_codes
 from cobayes.io.sentences import SentenceModel
 from cobayes.model import tuning as home
-from cobayes.model.logodds import softmax
+from cobayes.model.maths.logodds import softmax
 from cobayes.model.terms.weighing import fading
 
 CROWDS = "polarity", "music", "medical_cause", "medical_treat"
@@ -164,7 +164,7 @@ def main():
             embeddings = given.embeddings if "text" in case.items else None
             ways["embeddings"] = {"items": case.items, "embeddings": embeddings}
         left_out = fitted([other for other in real if family(other.name) != family(case.name)])
-        with patch("cobayes.pipeline.analysis.TUNING", left_out), memory:
+        with patch("cobayes.pipeline.fitting.TUNING", left_out), memory:
             rows += [(case.name, way, case.budget, *case.scores(**o)) for way, o in ways.items()]
     table = pl.DataFrame(rows, ["set", "with", "budget", "accuracy", "bits"], orient="row")
     table = table.group_by("set", "with", "budget", maintain_order=True).mean()

@@ -26,7 +26,7 @@ from cobayes.graph import with_knowledge
 from cobayes.graph.evidence import build_logic
 from cobayes.inputs import TRIPLE, Inputs
 from cobayes.model.logic import Program, exact, infer
-from cobayes.model.logodds import sigmoid
+from cobayes.model.maths.logodds import sigmoid
 from cobayes.rdf import OWL, RDF, RDFS, XSD, rdf_suffix
 
 # Only the two rules that the file needs, which favours DuckDB.

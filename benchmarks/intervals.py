@@ -13,7 +13,7 @@ import polars as pl
 import trust_scores
 
 import cobayes
-from cobayes.model.track_record import wilson
+from cobayes.model.maths.intervals import wilson
 
 SAMPLE, FEWEST_GOLD, MOST_GOLD = 100, 1000, 3000
 

@@ -238,7 +238,7 @@ def main():
     rows = []
     for panel in panels:
         left_out = fitted([other for other in panels if other.family != panel.family])
-        with patch("cobayes.pipeline.analysis.TUNING", left_out):
+        with patch("cobayes.pipeline.fitting.TUNING", left_out):
             rows.append(scored(panel))
     table = pl.DataFrame(rows)
     with pl.Config(tbl_rows=-1, tbl_cols=-1, float_precision=3, tbl_width_chars=160):

@@ -20,11 +20,11 @@ from trust_scores import DATA
 import cobayes
 from cobayes.data.tables import class_codes
 from cobayes.model import tuning as home
-from cobayes.model.logodds import logit, softmax
-from cobayes.model.recalibration import recalibrate
-from cobayes.model.regression import minimise
+from cobayes.model.maths.logodds import logit, softmax
+from cobayes.model.maths.regression import minimise
 from cobayes.model.shortlist import in_full
-from cobayes.model.trust import Readings
+from cobayes.model.trust.pool import Readings
+from cobayes.model.trust.recalibration import recalibrate
 from cobayes.model.tuning import Tuning
 from cobayes.result.estimate.shares import readings
 
@@ -181,7 +181,7 @@ def classifier_losses(data):
     cases = list(trust_scores.classified(data))
 
     def losses(tuning):
-        with patch("cobayes.pipeline.analysis.TUNING", tuning):
+        with patch("cobayes.pipeline.fitting.TUNING", tuning):
             return [
                 (family, cobayes.evaluate(cobayes.fit(votes, items=items), gold)["log_loss"])
                 for family, votes, items, gold in cases

@@ -161,7 +161,7 @@ def runs(folder):
 def report(data, tunings):
     rows = []
     for folder in sets(data):
-        with patch("cobayes.pipeline.analysis.TUNING", tunings[family(folder.name)]):
+        with patch("cobayes.pipeline.fitting.TUNING", tunings[family(folder.name)]):
             names = {"group": folder.parent.name, "set": folder.name}
             rows += [names | {"run": run} | row for run, row in runs(folder)]
     peers = pl.read_csv(data / "harder" / "peers.csv").filter(method="smoothed vote share")

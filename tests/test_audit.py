@@ -116,7 +116,7 @@ def test_the_next_audit_catches_up_on_new_items(weeks):
 
 
 def test_so_many_answers_establish_the_rate_four_times_in_five():
-    from cobayes.model.track_record import wilson
+    from cobayes.model.maths.intervals import wilson
 
     n = answers_needed(0.02, 0.05, 10**7)
     seen = np.random.default_rng(0).binomial(n, 0.02, 4000) / n

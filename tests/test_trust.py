@@ -94,7 +94,7 @@ def leaning_panel(random):
 def test_each_symptom_of_shared_error_tempers_confidence(panel, symptom, monkeypatch):
     votes, truth = draw(panel)
     result = cobayes.fit(votes)
-    monkeypatch.setattr("cobayes.pipeline.analysis.TUNING", replace(TUNING, **{symptom: 0}))
+    monkeypatch.setattr("cobayes.pipeline.fitting.TUNING", replace(TUNING, **{symptom: 0}))
     loss, blind = (cobayes.evaluate(r, truth)["log_loss"] for r in (result, cobayes.fit(votes)))
     assert loss < 0.95 * blind
 

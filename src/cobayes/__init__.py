@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from cobayes.errors import DriftWarning, InputError
 from cobayes.serve import serve  # now, or its package would later take the name
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 __all__ = [
     "DriftWarning",
@@ -40,14 +40,14 @@ if TYPE_CHECKING:
     from cobayes.relevance import score
     from cobayes.result.export import export
     from cobayes.result.interrater.study import agreement
+    from cobayes.result.labels.model import Model
     from cobayes.result.loading import load
-    from cobayes.result.model import Model
     from cobayes.result.result import Result
     from cobayes.simulation import simulate
 else:
     # Loaded on first use, so that `cobayes --help` waits for neither numba nor Polars.
     _HOMES = {
-        "Model": "result.model",
+        "Model": "result.labels.model",
         "Result": "result.result",
         "load": "result.loading",
         "export": "result.export",

@@ -6,20 +6,20 @@ from dataclasses import replace
 from typing import Any
 
 from cobayes.backends import choose
-from cobayes.backends.sources import Sources, listed
 from cobayes.compute import Progress, silent
-from cobayes.data.scale import check_scale
+from cobayes.data.labels.scale import check_scale
 from cobayes.errors import InputError
 from cobayes.inputs import Options
 from cobayes.io import store
+from cobayes.io.read.formats import Sources, source_list
 from cobayes.io.store import Folder
 from cobayes.model.settings import settings_named
 from cobayes.pipeline.given import read_given
 from cobayes.result.applied import Applied
 from cobayes.result.audit import Audit
 from cobayes.result.kinds import kind_of
+from cobayes.result.labels.model import Model
 from cobayes.result.loading import load, restored
-from cobayes.result.model import Model
 from cobayes.result.result import Result
 
 
@@ -85,7 +85,7 @@ def fit(
     check_scale(scale)
     if sweeps is not None and sweeps < 1:
         raise InputError(f"--sweeps is {sweeps}; give 1 or more, or leave it out")
-    if not any(map(listed, (votes, items, claims))):
+    if not any(map(source_list, (votes, items, claims))):
         raise InputError("nothing to judge; give a table of votes, or --claims, or --items")
     no_votes = tuple(map(str, [abstain] if isinstance(abstain, str) else abstain))
     true = None if true is None else str(true)

@@ -8,10 +8,11 @@ import numpy as np
 import polars as pl
 
 from cobayes.api import fit
-from cobayes.backends.sources import Given, Sources, listed
+from cobayes.backends.sources import Given
 from cobayes.compute import Ints, Progress
 from cobayes.data.tables import class_codes
 from cobayes.errors import InputError
+from cobayes.io.read.formats import Sources, source_list
 from cobayes.result.result import Result
 
 try:
@@ -113,8 +114,8 @@ class CoBayes:
             return self
 
         options: dict[str, Any] = dict(self.options)
-        options["known"] = listed(options.get("known")) + _answers(true_labels, "true_labels", data)
-        options["sample"] = listed(options.get("sample")) + _answers(sample, "sample", data)
+        for role, name, rows in ("known", "true_labels", true_labels), ("sample", "sample", sample):
+            options[role] = source_list(options.get(role)) + _answers(rows, name, data)
         record = None
         if initial_error is not None and not self.initial_error_strategy:
             warnings.warn("initial_error is ignored without initial_error_strategy", stacklevel=2)

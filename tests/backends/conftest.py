@@ -3,7 +3,7 @@ import logging
 import pytest
 from polars.testing import assert_frame_equal
 
-from cobayes.result.tables import TABLES
+from cobayes.result.labels.tables import TABLES
 
 
 @pytest.fixture(scope="session")

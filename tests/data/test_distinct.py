@@ -3,7 +3,7 @@ import polars as pl
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cobayes.data.distinct import distinct, sort_order
+from cobayes.data.ids.distinct import distinct, sort_order
 
 
 def test_codes_survive_the_growth_of_the_table():

@@ -8,7 +8,7 @@ from sklearn.metrics import average_precision_score
 from cobayes import InputError
 from cobayes.evaluation.claims import evaluate_claims
 from cobayes.inputs import TRIPLE
-from cobayes.model.measures import average_precision
+from cobayes.model.maths.measures import average_precision
 
 ITEMS = pl.DataFrame(
     {

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from cobayes.model.measures import accuracy, calibration_error, log_loss, roc_auc
+from cobayes.model.maths.measures import accuracy, calibration_error, log_loss, roc_auc
 
 
 def test_ties_share_their_credit_and_zero_is_floored():

@@ -11,7 +11,7 @@ from cobayes.data import encode, merge
 from cobayes.graph import in_full, with_knowledge
 from cobayes.graph.evidence import build_logic
 from cobayes.inputs import TRIPLE, Inputs
-from cobayes.model.logodds import sigmoid
+from cobayes.model.maths.logodds import sigmoid
 
 
 def table(rows, **columns):

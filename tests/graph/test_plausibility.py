@@ -11,7 +11,7 @@ from cobayes.data import encode
 from cobayes.graph import with_knowledge
 from cobayes.graph.evidence import build_evidence
 from cobayes.inputs import TRIPLE, Inputs
-from cobayes.model.measures import average_precision
+from cobayes.model.maths.measures import average_precision
 from cobayes.model.plausibility.neighbours import Graph, surroundings
 
 entity = st.integers(0, 5)

@@ -6,7 +6,7 @@ import pytest
 
 import cobayes
 from cobayes.model import engine
-from cobayes.model.company import company_of
+from cobayes.model.echoes.company import company_of
 from cobayes.model.votes import Votes
 
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from cobayes.model.correction import added, doubted, learn
-from cobayes.model.logodds import sigmoid
-from cobayes.model.regression import Effect, regress
+from cobayes.model.maths.correction import added, doubted, learn
+from cobayes.model.maths.logodds import sigmoid
+from cobayes.model.maths.regression import Effect, regress
 
 
 def test_sure_answers_give_the_weights_of_the_shared_regression():

@@ -1,15 +1,15 @@
 import numpy as np
 import pytest
 
-from cobayes.model.expertise import (
+from cobayes.model.expertise.features import Feature
+from cobayes.model.expertise.selection import Cells, _leading
+from cobayes.model.expertise.sides import (
     Messages,
     Side,
     Vectors,
     chance_of_knowing,
     send_messages,
 )
-from cobayes.model.features import Feature
-from cobayes.model.selection import Cells, _leading
 
 
 def test_linear_weights_reach_the_exact_gaussian_posterior():

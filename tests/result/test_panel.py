@@ -8,8 +8,8 @@ from typer.testing import CliRunner
 
 import cobayes
 from cobayes.cli import app
-from cobayes.result.staffing.dropping import worth_table
-from cobayes.result.staffing.rejudging import Rejudging
+from cobayes.result.panel.dropping import worth_table
+from cobayes.result.panel.rejudging import Rejudging
 
 START = np.datetime64("2024-01-01")
 KNOW = {"ace": 0.9, "dear": 0.9, "fair": 0.7, "tired": 0.8, "idle": 0.0}
@@ -109,5 +109,5 @@ def test_the_written_panel_of_a_crowd_loses_no_more_than_it_says(shared, name):
 
 
 def test_items_with_more_votes_than_are_judged_again_still_count(result, monkeypatch):
-    monkeypatch.setattr("cobayes.result.staffing.rejudging._VOTES", 3)
+    monkeypatch.setattr("cobayes.result.panel.rejudging._VOTES", 3)
     assert result.panel().value["keep"].any()

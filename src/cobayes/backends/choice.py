@@ -5,9 +5,9 @@ import os
 from cobayes.backends.backend import Backend
 from cobayes.backends.dask.pieces import is_dask_frame
 from cobayes.backends.local import Local
-from cobayes.backends.sources import Sources, listed
 from cobayes.compute import Progress, silent
 from cobayes.inputs import Inputs
+from cobayes.io.read.formats import Sources, source_list
 
 
 def choose(
@@ -19,7 +19,7 @@ def choose(
     """Dask if a `cluster` is named, for a Dask frame, or by COBAYES_CLUSTER for `saved` parts."""
     if cluster is None and saved and saved.parts:
         cluster = os.environ.get("COBAYES_CLUSTER") or None
-    if cluster is None and not any(map(is_dask_frame, listed(votes))):
+    if cluster is None and not any(map(is_dask_frame, source_list(votes))):
         return Local()
     progress("Reaching the cluster", 0, 1)
     from cobayes.backends.dask.backend import Dask

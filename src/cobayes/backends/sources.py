@@ -11,7 +11,7 @@ from cobayes.errors import InputError
 from cobayes.inputs import Inputs
 from cobayes.io.read import Source, read_inputs
 from cobayes.io.read.cells.lists import stack
-from cobayes.io.read.formats import source_list
+from cobayes.io.read.formats import Sources, source_list
 from cobayes.io.read.layout import Layout
 from cobayes.io.read.rdf import read_statements
 from cobayes.io.read.votes import Pieces
@@ -21,7 +21,6 @@ from cobayes.rdf import rdf_suffix
 if TYPE_CHECKING:
     from cobayes.backends.dask.connection import Cluster
 
-Sources = Source | Sequence[Source] | None
 
 _TABLES = ("items", "assessors", "known", "sample", "prior", "claims")
 _STATEMENTS: dict[str, Any] = {
@@ -49,10 +48,6 @@ class Given(TypedDict, total=False):
     layout: str | Mapping[str, Any] | None
 
 
-def listed(votes: Sources) -> list[Source]:
-    return source_list(votes)
-
-
 def read_sources(
     votes: Sources,
     *,
@@ -70,12 +65,12 @@ def read_sources(
     The workers of a `cluster` read Parquet and Dask data frames; this process reads all else.
     """
     stated: dict[str, Any] = dict(given)
-    tables = {role: listed(stated.pop(role, None)) for role in _TABLES}
+    tables = {role: source_list(stated.pop(role, None)) for role in _TABLES}
     layout = Layout.of(stated.pop("layout", None), abstain=tuple(abstain), **stated)
     declared_in = [source for role in _STATEMENTS for source in tables[role]]
     for role, kind in _STATEMENTS.items():
         tables[role] = [read_statements(source, kind, tables[role]) for source in tables[role]]
-    inputs = _read(listed(votes), tables, layout, earlier, cluster)
+    inputs = _read(source_list(votes), tables, layout, earlier, cluster)
 
     # The distinct statements of votes that lie in parts stand in for those votes.
     named = inputs if inputs.statements is None else replace(inputs, votes=inputs.statements)

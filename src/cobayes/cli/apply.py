@@ -29,7 +29,7 @@ def apply(
     from cobayes.io import store
     from cobayes.io.store.outputs import check_output
     from cobayes.io.write import write_table
-    from cobayes.result.error_rate import SETTLED
+    from cobayes.result.labels.error_rate import SETTLED
 
     given = [path for paths in (votes, items, assessors) for path in paths or ()]
     check_output(output, [*given, *store.input_files(folder)])

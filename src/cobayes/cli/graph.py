@@ -54,7 +54,7 @@ def check(
         print_figures(vars(found) | {"conflicts": conflicts.to_dicts()}, as_json=True)
     else:
         for kind, conflict, because in conflicts.rows():
-            from cobayes.result.explanation import printable
+            from cobayes.result.words import printable
 
             print(*map(printable, [f"{kind}: {' and '.join(conflict)}", *because]), sep="\n    ")
         print(f"{len(conflicts) or 'no'} conflict{'s' * (len(conflicts) != 1)}")

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from cobayes.compute import Bools, Floats, Ints
-from cobayes.data.classes import Classes
+from cobayes.data.ids.vocabulary import Vocabulary
+from cobayes.data.labels.classes import Classes
 from cobayes.data.tally import Tally
 from cobayes.data.text import as_text
-from cobayes.data.vocabulary import Vocabulary
 from cobayes.model.votes import Votes
 
 

@@ -11,27 +11,27 @@ import polars as pl
 
 from cobayes.compute import Ints, thread_map
 from cobayes.data import tables
-from cobayes.data.classes import (
+from cobayes.data.dataset import Codebook, Dataset
+from cobayes.data.ids.distinct import distinct, recode
+from cobayes.data.ids.lookalikes import Lookalikes, find_lookalikes, suspects
+from cobayes.data.ids.unmatched import unmatched
+from cobayes.data.ids.vocabulary import MISSING, Vocabulary
+from cobayes.data.labels.classes import (
     MAX_SPELLINGS,
     Classes,
     are_scores,
     count_labels,
-    label_key,
     spellings,
     too_many_classes,
     voted_classes,
 )
-from cobayes.data.dataset import Codebook, Dataset
-from cobayes.data.distinct import distinct, recode
-from cobayes.data.lookalikes import Lookalikes, find_lookalikes, suspects
 from cobayes.data.statements import NAMING, Naming, name_items
 from cobayes.data.tables import source
 from cobayes.data.tally import overlay, tally
 from cobayes.data.text import as_numbers, as_text, retype
-from cobayes.data.unmatched import unmatched
-from cobayes.data.vocabulary import MISSING, Vocabulary
 from cobayes.errors import InputError
 from cobayes.inputs import Inputs
+from cobayes.io.read.cells.spelling import label_key
 from cobayes.model.votes import UNKNOWN, Votes
 
 _STAND_INS = 2000  # of each kind: see `_rounded`

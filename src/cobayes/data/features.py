@@ -7,13 +7,13 @@ import numpy as np
 import polars as pl
 
 from cobayes.compute import Bools, Floats, Ints
-from cobayes.data.classes import label_key
-from cobayes.data.distinct import distinct_texts
+from cobayes.data.ids.distinct import distinct_texts
+from cobayes.data.ids.vocabulary import MISSING, Vocabulary
 from cobayes.data.text import as_numbers, as_text
-from cobayes.data.vocabulary import MISSING, Vocabulary
 from cobayes.errors import InputError
+from cobayes.io.read.cells.spelling import label_key
 from cobayes.io.read.names import is_id
-from cobayes.model.features import Feature
+from cobayes.model.expertise.features import Feature
 from cobayes.model.saving import saved
 
 MISSING_LEVEL = "(missing)"

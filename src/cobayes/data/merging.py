@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from cobayes.compute import Bools
-from cobayes.data.distinct import distinct
+from cobayes.data.ids.distinct import distinct
 from cobayes.data.statements import NAMING, has_triples, name_items
 from cobayes.data.tally import UPDATE, moments
 from cobayes.data.text import as_text, retype

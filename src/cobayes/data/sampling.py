@@ -12,13 +12,13 @@ import polars as pl
 
 from cobayes.compute import Bools, Ints
 from cobayes.data.dataset import Dataset
+from cobayes.data.ids.vocabulary import Vocabulary
 from cobayes.data.text import as_text
-from cobayes.data.vocabulary import Vocabulary
 from cobayes.errors import InputError
 from cobayes.inputs import BATCH, FILE, Inputs
 from cobayes.io.read.cells.lists import stack
 from cobayes.model.engine import Posterior
-from cobayes.model.logodds import blocks, softmax
+from cobayes.model.maths.logodds import blocks, softmax
 from cobayes.model.shortlist import rows_of
 from cobayes.model.votes import UNKNOWN
 

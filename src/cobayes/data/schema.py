@@ -10,21 +10,22 @@ import polars as pl
 
 from cobayes.compute import Floats, Ints
 from cobayes.data import tables
-from cobayes.data.classes import Classes, label_key, numbers_of
-from cobayes.data.distinct import distinct, distinct_texts
 from cobayes.data.encoding import NO_VOTES, no_usable_votes
 from cobayes.data.features import Column
-from cobayes.data.names import NameIndex
-from cobayes.data.scale import Scale
+from cobayes.data.ids.distinct import distinct, distinct_texts
+from cobayes.data.ids.names import NameIndex
+from cobayes.data.ids.vocabulary import MISSING
+from cobayes.data.labels.classes import Classes, numbers_of
+from cobayes.data.labels.scale import Scale
+from cobayes.data.labels.strays import level_codes
 from cobayes.data.soft import as_one
 from cobayes.data.statements import NAMING, has_triples, name_items
-from cobayes.data.strays import level_codes
 from cobayes.data.tally import tally, with_confidence
 from cobayes.data.text import as_numbers, as_text, retype
-from cobayes.data.vocabulary import MISSING
 from cobayes.errors import InputError
 from cobayes.inputs import CONFIDENCE, TRIPLE, Inputs
-from cobayes.model.features import Feature
+from cobayes.io.read.cells.spelling import label_key
+from cobayes.model.expertise.features import Feature
 from cobayes.model.saving import saved
 from cobayes.model.votes import Votes
 

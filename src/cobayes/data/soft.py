@@ -8,15 +8,16 @@ import numpy as np
 import polars as pl
 
 from cobayes.compute import Floats, Ints
-from cobayes.data.classes import label_key, spellings
 from cobayes.data.dataset import Dataset
 from cobayes.data.encoding import encode
+from cobayes.data.labels.classes import spellings
 from cobayes.data.statements import NAMING, name_items
 from cobayes.data.tables import class_codes
 from cobayes.data.tally import UPDATE, with_confidence
 from cobayes.data.text import as_numbers, as_text
 from cobayes.errors import InputError
 from cobayes.inputs import CONFIDENCE, FILE, Inputs, Options
+from cobayes.io.read.cells.spelling import label_key
 from cobayes.io.wording import listed
 
 _FEWEST_ITEMS = 10  # with repeated votes, and half of all theirs, for a judge who is sampled

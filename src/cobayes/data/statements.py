@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from cobayes.data.distinct import distinct
+from cobayes.data.ids.distinct import distinct
 from cobayes.data.text import as_text
 from cobayes.errors import InputError
 from cobayes.inputs import TRIPLE

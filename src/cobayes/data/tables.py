@@ -6,11 +6,12 @@ import numpy as np
 import polars as pl
 
 from cobayes.compute import Floats, Ints
-from cobayes.data.classes import MAX_CLASSES, Classes, label_key, numbers_of, spellings
-from cobayes.data.distinct import distinct
+from cobayes.data.ids.distinct import distinct
+from cobayes.data.labels.classes import MAX_CLASSES, Classes, numbers_of, spellings
 from cobayes.data.text import as_numbers, as_text
 from cobayes.errors import InputError
 from cobayes.inputs import Inputs
+from cobayes.io.read.cells.spelling import label_key
 from cobayes.io.wording import listed
 from cobayes.model.votes import UNKNOWN
 

@@ -8,6 +8,7 @@ import polars as pl
 from cobayes.compute import Ints, kernel
 from cobayes.errors import InputError
 from cobayes.inputs import CONFIDENCE, FILE
+from cobayes.model.maths.grouped import runs_of
 from cobayes.model.votes import Votes
 
 Codes = tuple[Ints, Ints, Ints]
@@ -111,7 +112,7 @@ def tally(votes: pl.DataFrame, codes: Codes, sizes: tuple[int, int, int]) -> tup
 def with_confidence(votes: Votes, rows: pl.DataFrame, codes: Codes) -> Votes:
     """`votes`, each as sure as the last of the `rows` that has its three `codes`."""
     names = "item", "assessor", "label"
-    item = np.repeat(np.arange(votes.n_items), votes.per_item)
+    item = runs_of(votes.starts)
     ours, theirs = (
         pl.DataFrame(dict(zip(names, each, strict=True))).cast(pl.Int32)
         for each in ((item, votes.assessor, votes.label), codes)

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from cobayes.data.classes import Classes, label_key, numbers_of, spellings
+from cobayes.data.labels.classes import Classes, numbers_of, spellings
 from cobayes.data.statements import has_triples
 from cobayes.errors import InputError
 from cobayes.evaluation.labels import evaluate_labels, probability_columns
@@ -14,6 +14,7 @@ from cobayes.evaluation.values import evaluate_values, has_values
 from cobayes.inputs import TRIPLE, Inputs
 from cobayes.io import journal, store
 from cobayes.io.read import Source, read_labels, read_table, source_name
+from cobayes.io.read.cells.spelling import label_key
 from cobayes.io.read.formats import is_path
 from cobayes.io.write.spreadsheet import unguarded
 from cobayes.rdf import rdf_suffix

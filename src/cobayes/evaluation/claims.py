@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from cobayes.data.classes import Classes
+from cobayes.data.labels.classes import Classes
 from cobayes.data.tables import class_codes
 from cobayes.data.text import as_numbers, as_text
 from cobayes.errors import InputError
@@ -11,7 +11,7 @@ from cobayes.evaluation.labels import probability_columns
 from cobayes.graph.terms.identity import folded, unmistakable
 from cobayes.graph.terms.literals import by_value
 from cobayes.inputs import TRIPLE
-from cobayes.model.measures import TIE, average_precision, calibration_error, log_loss
+from cobayes.model.maths.measures import TIE, average_precision, calibration_error, log_loss
 
 PAIR = ["subject", "relation"]
 _TRUTH = Classes(("false", "true"))

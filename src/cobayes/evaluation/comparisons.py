@@ -12,7 +12,7 @@ from cobayes.errors import InputError
 from cobayes.io.read import Source, names, read_numbers, read_verdicts, source_name
 from cobayes.io.read.comparisons.answers import are_verdicts, opened
 from cobayes.io.wording import listed
-from cobayes.model.measures import measure
+from cobayes.model.maths.measures import measure
 
 _SCORES = "score", "elo", "rating", "value", "gold", "truth", "label", "rank"
 _SCORED = {"score", "elo", "rating", "rank"}

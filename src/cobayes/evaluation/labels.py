@@ -3,13 +3,13 @@
 import numpy as np
 import polars as pl
 
-from cobayes.data.classes import Classes, spellings
+from cobayes.data.labels.classes import Classes, spellings
 from cobayes.data.tables import class_codes, known_answers
 from cobayes.errors import InputError
 from cobayes.evaluation.matching import Match
 from cobayes.io.read import read_numbers
 from cobayes.io.wording import listed
-from cobayes.model.measures import average_precision, measure
+from cobayes.model.maths.measures import average_precision, measure
 
 
 def probability_columns(items: pl.DataFrame) -> list[str]:

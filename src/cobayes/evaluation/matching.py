@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from cobayes.compute import Bools, Ints
+from cobayes.data.ids.vocabulary import Vocabulary
 from cobayes.data.statements import has_triples, name_items
 from cobayes.data.text import as_text
-from cobayes.data.vocabulary import Vocabulary
 from cobayes.errors import InputError
 from cobayes.graph import unmistakable
 from cobayes.io.wording import listed

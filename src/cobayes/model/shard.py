@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cobayes.compute import Floats, Ints, thread_map
-from cobayes.model.logodds import blocks
+from cobayes.model.maths.logodds import blocks
 from cobayes.model.observe import Items, Marks, Observation, Statistics
 from cobayes.model.votes import UNKNOWN, Votes
 

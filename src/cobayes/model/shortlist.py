@@ -12,7 +12,7 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from cobayes.compute import Bools, Floats, Ints
-from cobayes.model.logodds import fill_rows, softmax
+from cobayes.model.maths.logodds import fill_rows, softmax
 from cobayes.model.saving import saved
 from cobayes.model.shard import Shards
 

@@ -11,15 +11,15 @@ import numpy as np
 
 from cobayes.compute import Bools, Floats, Ints
 from cobayes.model.content import Foretold
-from cobayes.model.features import Feature
-from cobayes.model.logodds import sigmoid, softmax
+from cobayes.model.expertise.features import Feature
+from cobayes.model.expertise.shifts import Shift, learn_shifts, shifted
+from cobayes.model.maths.intervals import Z, student
+from cobayes.model.maths.logodds import sigmoid, softmax
 from cobayes.model.observe.ratings import Evidence, RatedVotes
 from cobayes.model.saving import saved
-from cobayes.model.shifts import Shift, learn_shifts, shifted
-from cobayes.model.trust import Trust
+from cobayes.model.trust.pool import Trust
 from cobayes.model.tuning import Tuning
 
-Z = 1.96
 _TRUSTED_NOISE = 0.1  # of the usual variance of a vote
 _LEAST_LEFT = 0.1  # of the items' variance, whatever their features explain
 _PRIOR_ANSWERS = 2.0  # that the variance without a sample is worth
@@ -215,8 +215,3 @@ def _line(design: Floats, gap: Floats, var: Floats, tuning: Tuning) -> tuple[Flo
         noise = (squares.sum() + _PRIOR_ANSWERS * var.mean()) / (n + _PRIOR_ANSWERS)
     stretch = ((squares / var).sum() + _PRIOR_ANSWERS) / (n + _PRIOR_ANSWERS)
     return weights, covariance, float(stretch * student(n + _PRIOR_ANSWERS) ** 2 / Z**2)
-
-
-def student(freedom: float) -> float:
-    """Student's 97.5% quantile, by its expansion in 1 / `freedom`."""
-    return Z + 2.372 / freedom + 2.823 / freedom**2 + 2.556 / freedom**3 + 3 / freedom**4

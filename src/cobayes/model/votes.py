@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cobayes.compute import Bools, Floats, Ints, kernel
+from cobayes.model.maths.grouped import gather
 
 UNKNOWN = -1
 """In an array of known answers, an item that has none."""
@@ -34,15 +35,11 @@ class Votes:
 
     def rows(self, items: Ints) -> Ints:
         """The rows of the votes on `items`, in that order."""
-        sizes = self.starts[items + 1] - self.starts[items]
-        ends = np.cumsum(sizes)
-        return np.repeat(self.starts[items + 1] - ends, sizes) + np.arange(sizes.sum())
+        return gather(self.starts, items)[1]
 
     def take(self, items: Ints) -> "Votes":
         """The votes on `items`, which are numbered from 0 again."""
-        rows = self.rows(items)
-        starts = np.append(0, np.cumsum(self.starts[items + 1] - self.starts[items]))
-        return self.part(starts, rows)
+        return self.part(*gather(self.starts, items))
 
     def part(self, starts: Ints, rows: Ints | slice) -> "Votes":
         """The votes in `rows`, grouped into items by `starts`."""

@@ -12,8 +12,8 @@ import numpy as np
 import polars as pl
 
 from cobayes.backends import Backend
-from cobayes.data.classes import Classes, spellings
 from cobayes.data.comparisons.merging import among, merge_comparisons
+from cobayes.data.labels.classes import Classes, spellings
 from cobayes.data.text import as_numbers, as_text
 from cobayes.errors import InputError
 from cobayes.inputs import CONFIDENCE, TIME, Inputs

@@ -13,7 +13,7 @@ from cobayes.model.content import Origin, Reader, Scores, Spread
 from cobayes.model.content.reading import Material, copies, read
 from cobayes.model.content.values import foretell, shifts_of
 from cobayes.model.content.words import Texts
-from cobayes.model.features import Feature
+from cobayes.model.expertise.features import Feature
 from cobayes.model.values import Guess, Ratings, by_crowd, expected
 
 _TEXT_BYTES, _NUMBER_BYTES = 13, 10  # for each character, and each number of a vector

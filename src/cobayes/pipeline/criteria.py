@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from cobayes.data.classes import label_key
 from cobayes.data.criteria import CRITERION, criterion_among, item_columns
-from cobayes.data.scale import DECIDING_VOTES, UNORDERED, decide_scale
+from cobayes.data.labels.scale import DECIDING_VOTES, UNORDERED, decide_scale
+from cobayes.data.labels.strays import MOST_LEVELS
 from cobayes.data.soft import encode_soft
-from cobayes.data.strays import MOST_LEVELS
 from cobayes.data.text import as_numbers, as_text
 from cobayes.errors import InputError
 from cobayes.inputs import Inputs, Options
+from cobayes.io.read.cells.spelling import label_key
 from cobayes.io.store.parts import read_part
 from cobayes.pipeline.scaling import MOST_CRITERIA, needs_classes
 

@@ -7,13 +7,13 @@ from functools import partial
 from typing import Any
 
 from cobayes.backends import Backend
-from cobayes.backends.sources import Sources, listed, read_sources
+from cobayes.backends.sources import read_sources
 from cobayes.compute import refuse_fork
 from cobayes.data.criteria import described_by_part
 from cobayes.data.sampling import with_sample_known
 from cobayes.errors import InputError
 from cobayes.inputs import Inputs
-from cobayes.io.read.formats import is_path
+from cobayes.io.read.formats import Sources, is_path, source_list
 
 _TABLES = "items", "assessors", "known", "sample", "prior", "claims", "graph", "rules", "aliases"
 
@@ -28,12 +28,12 @@ def read_given(
     """`given` are the options of `read_sources`. `batch` numbers the update."""
     refuse_fork()
     options = dict(given)
-    if aliases := listed(options.pop("aliases", None)):
+    if aliases := source_list(options.pop("aliases", None)):
         from cobayes.graph import read_aliases
 
-        options["graph"] = [*listed(given.get("graph")), read_aliases(aliases)]
+        options["graph"] = [*source_list(given.get("graph")), read_aliases(aliases)]
     inputs = backend.read(partial(read_sources, votes, earlier=earlier, **options))
-    sources = [source for role in _TABLES for source in listed(given.get(role))] + listed(votes)
+    sources = (s for each in (*map(given.get, _TABLES), votes) for s in source_list(each))
     files = tuple(os.path.realpath(source) for source in sources if is_path(source))
     return with_sample_known(described_by_part(replace(inputs, files=files), earlier), batch)
 

@@ -10,7 +10,8 @@ import polars as pl
 
 from cobayes.compute import Floats, Ints
 from cobayes.data.features import MISSING_LEVEL
-from cobayes.model.features import Feature
+from cobayes.model.expertise.features import Feature
+from cobayes.model.maths.grouped import runs_of
 from cobayes.model.shard import Shards, sample_items
 from cobayes.model.votes import Votes
 
@@ -50,7 +51,7 @@ def leaks(features: Collection[Feature], shards: Shards, places: Floats | None) 
 
 def _summaries(votes: Votes, places: Floats | None) -> pl.DataFrame:
     """A row for each item. One with a tie has no majority."""
-    item, label = np.repeat(np.arange(votes.n_items), votes.per_item), pl.col("label")
+    item, label = runs_of(votes.starts), pl.col("label")
     number = votes.label if places is None else places[votes.label]
     table = pl.DataFrame({"item": item, "label": number})
     share = pl.col("len") / pl.col("len").sum()

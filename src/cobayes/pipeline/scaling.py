@@ -9,11 +9,11 @@ import polars as pl
 
 from cobayes.compute import Floats, Ints
 from cobayes.data import Dataset
-from cobayes.data.classes import MAX_CLASSES, too_many_classes
 from cobayes.data.criteria import criterion_among, item_columns, sign_of_scores
-from cobayes.data.distinct import distinct_texts
-from cobayes.data.scale import DECIDING_VOTES, Scale, decide_scale
-from cobayes.data.strays import level_codes
+from cobayes.data.ids.distinct import distinct_texts
+from cobayes.data.labels.classes import MAX_CLASSES, too_many_classes
+from cobayes.data.labels.scale import DECIDING_VOTES, Scale, decide_scale
+from cobayes.data.labels.strays import level_codes
 from cobayes.data.tables import UNVOTED, source, stated_classes
 from cobayes.data.text import as_numbers, as_text, retype
 from cobayes.errors import InputError

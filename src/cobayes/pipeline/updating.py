@@ -22,7 +22,7 @@ from cobayes.errors import InputError
 from cobayes.inputs import CONFIDENCE, Inputs
 from cobayes.model.content import CONTENT
 from cobayes.model.engine import Posterior
-from cobayes.model.features import profiles
+from cobayes.model.expertise.features import profiles
 from cobayes.model.shard import Shard
 from cobayes.model.shortlist import Shortlist
 from cobayes.model.votes import UNKNOWN

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from cobayes.data.classes import Classes
+from cobayes.data.labels.classes import Classes
 from cobayes.errors import InputError
 from cobayes.inputs import Inputs
 from cobayes.io import journal, store

@@ -14,12 +14,12 @@ from cobayes.inputs import BATCH
 from cobayes.io.store import Folder
 from cobayes.io.store.outputs import check_output
 from cobayes.io.write import write_table
-from cobayes.model.track_record import wilson
+from cobayes.model.maths.intervals import wilson
 from cobayes.model.votes import UNKNOWN
 from cobayes.pipeline.analysis import Analysis
 from cobayes.result.ask.tasks import blind_columns
-from cobayes.result.error_rate import span
 from cobayes.result.frames import Frame
+from cobayes.result.labels.error_rate import span
 
 _USUAL = 100  # items
 _LUCK = 0.84  # standard errors by which four samples in five are no worse than the truth

@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from cobayes.data.lookalikes import lookalikes_across
+from cobayes.data.ids.lookalikes import lookalikes_across
+from cobayes.data.ids.vocabulary import Vocabulary
 from cobayes.data.text import as_text
-from cobayes.data.vocabulary import Vocabulary
 
 
 def respelled(ids: pl.Series, items: pl.Series) -> pl.Series:

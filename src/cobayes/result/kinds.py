@@ -9,7 +9,7 @@ from cobayes.pipeline.criteria import groups_of
 if TYPE_CHECKING:
     from cobayes.result.result import Result
 
-_ONE_SCALE = "labelling:Labelling"
+_ONE_SCALE = "labels.labelling:Labelling"
 _OTHERS = {COMPARISONS: "comparisons.leaderboard:Leaderboard", MIXED: "criteria.rubric:Rubric"}
 
 

@@ -14,13 +14,13 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from cobayes.backends import Backend, choose
-from cobayes.backends.sources import Sources
 from cobayes.compute import Progress, silent
 from cobayes.data.merging import fingerprint
 from cobayes.errors import InputError
 from cobayes.inputs import Inputs, Options
 from cobayes.io import journal, store
 from cobayes.io.read import Source, read_table
+from cobayes.io.read.formats import Sources
 from cobayes.io.store import Folder
 from cobayes.io.store.outputs import check_output
 from cobayes.io.write import atomic
@@ -33,9 +33,9 @@ from cobayes.result.audit import Audit
 from cobayes.result.explanation import Explanation
 from cobayes.result.history import check_replacing, is_a_step
 from cobayes.result.kinds import kind_of
-from cobayes.result.model import Model
-from cobayes.result.predictions import confusion_table, predictions_table
-from cobayes.result.staffing.review import TOLERANCE, PanelReview
+from cobayes.result.labels.model import Model
+from cobayes.result.labels.predictions import confusion_table, predictions_table
+from cobayes.result.panel.review import TOLERANCE, PanelReview
 from cobayes.result.statements import About
 from cobayes.result.views import REPORT, check_format, write_views
 

@@ -67,8 +67,8 @@ def about(result: "Result", entity: object) -> About | None:
 
 def lines(table: pl.DataFrame) -> Iterator[str]:
     """A table of `about`, for the terminal."""
-    from cobayes.result.explanation.explanation import percent, printable
     from cobayes.result.explanation.wording import short_name
+    from cobayes.result.words import percent, printable
 
     shown = table.head(_MOST_SHOWN)
     texts = [" ".join(map(short_name, triple)) for triple in shown.select(TRIPLE).rows()]

@@ -1,7 +1,5 @@
 """Names, shares and users' text in sentences."""
 
-from cobayes.io.wording import counted as counted
-
 _MOST_NAMES = 6
 
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from cobayes.errors import InputError
 
 if TYPE_CHECKING:
-    from cobayes.backends.sources import Sources
     from cobayes.io.read import Source
+    from cobayes.io.read.formats import Sources
     from cobayes.serve.server import Server
 
 

@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 from cobayes.errors import InputError
 from cobayes.io import journal
 from cobayes.io.store import Folder
-from cobayes.result.explanation import printable
+from cobayes.result.words import printable
 from cobayes.serve.app import application
 from cobayes.serve.campaign import Campaign
 from cobayes.serve.guard import Protocol

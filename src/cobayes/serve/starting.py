@@ -9,20 +9,20 @@ import polars as pl
 
 from cobayes.api import update
 from cobayes.backends.local import Local
-from cobayes.backends.sources import Sources, listed
-from cobayes.data.classes import Classes, numbers_of
-from cobayes.data.scale import check_scale
+from cobayes.data.labels.classes import Classes, numbers_of
+from cobayes.data.labels.scale import check_scale
 from cobayes.data.statements import has_triples
 from cobayes.errors import InputError
 from cobayes.inputs import MIXED, Inputs, Options
 from cobayes.io import store
 from cobayes.io.read import Source
 from cobayes.io.read.extract import choices
+from cobayes.io.read.formats import Sources, source_list
 from cobayes.io.read.layout import Layout
 from cobayes.io.store import Folder
 from cobayes.io.write import write_table
 from cobayes.pipeline.given import read_given
-from cobayes.result.labelling import Labelling
+from cobayes.result.labels.labelling import Labelling
 from cobayes.result.loading import load, restored
 from cobayes.result.result import Result
 from cobayes.serve.questions.forms import Form
@@ -53,10 +53,10 @@ def prepare(
             raise InputError("on a numeric scale --labels gives the two ends, such as 0,100")
         settings["range"], names, ends = numbers.tolist(), [], names
     if compare is not None:
-        if listed(items) or labels or tags or scale:
+        if source_list(items) or labels or tags or scale:
             raise InputError("--compare takes the place of --items, --labels, --tags and --scale")
         _compare(folder, compare)
-    if store.holds(folder) is None and listed(items):
+    if store.holds(folder) is None and source_list(items):
         _new(items, names, ends, tags, scale).save(folder)
         return settings
     if store.holds(folder) is None:
@@ -66,7 +66,7 @@ def prepare(
         )
     if names or tags or scale:  # the command that started the campaign also takes it up again
         _check_same(restored(store.load(folder), folder), names, tags, scale, folder)
-    if listed(items):
+    if source_list(items):
         update(folder, items=items)
     return settings
 

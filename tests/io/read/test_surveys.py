@@ -3,7 +3,7 @@
 import pytest
 
 from cobayes import InputError
-from cobayes.data.likert import numbered_places
+from cobayes.data.labels.likert import numbered_places
 from cobayes.io.read import read_inputs
 
 CLIPS = [f"Clip {letter}" for letter in "ABCDEF"]

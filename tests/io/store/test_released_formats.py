@@ -83,7 +83,7 @@ def test_a_saved_model_opens_and_judges_as_it_did(name, tmp_path, monkeypatch):
 
 @pytest.mark.filterwarnings("ignore::cobayes.DriftWarning")
 @pytest.mark.parametrize(
-    "name", ["content-3", "ranking-3", "criteria-3", "ranking-4", "confidences-4"]
+    "name", ["content-3", "ranking-3", "criteria-3", "ranking-4", "confidences-4", "confidences-5"]
 )
 def test_each_kind_of_result_opens_and_judges_as_it_did(name, tmp_path):
     folder = shutil.copytree(HERE / name, tmp_path / "out")

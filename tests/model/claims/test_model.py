@@ -12,9 +12,9 @@ from cobayes.evaluation.claims import evaluate_claims, labelled
 from cobayes.graph.evidence.claims import build_claims, claim_frames, claim_shares
 from cobayes.inputs import TRIPLE, Inputs
 from cobayes.model.claims import Claims
-from cobayes.model.correction import Teachers
 from cobayes.model.evidence import CERTAIN
-from cobayes.model.logodds import logit, sigmoid
+from cobayes.model.maths.correction import Teachers
+from cobayes.model.maths.logodds import logit, sigmoid
 
 COLUMNS = ["source", *TRIPLE]
 

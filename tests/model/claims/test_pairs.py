@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from cobayes.model.claims.pairs import Odds, posterior
 from cobayes.model.claims.table import Nesting
-from cobayes.model.logodds import sigmoid
+from cobayes.model.maths.logodds import sigmoid
 
 log_odds = st.floats(-6, 6)
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from cobayes.model.logic import LogicModel, Program, exact, infer
 from cobayes.model.logic.shares import shares
-from cobayes.model.logodds import sigmoid
+from cobayes.model.maths.logodds import sigmoid
 
 
 def brute_force(program, leak, evidence):

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cobayes.model.echoes import NO_ECHOES, Echoes
+from cobayes.model.echoes.pairs import NO_ECHOES, Echoes
 from cobayes.model.votes import Votes
 from cobayes.result.ask.greedy import SLACK, fill
 from cobayes.result.ask.information import Offers

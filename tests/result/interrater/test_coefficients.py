@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from cobayes.model.agreement import coefficients
 from cobayes.model.agreement.counts import Counts
-from cobayes.model.values import student
+from cobayes.model.maths.intervals import student
 
 PLACES = np.array([0.0, 7.0, 1.0, 2.5])
 ITEMS = st.lists(st.lists(st.integers(0, 3), max_size=6), min_size=2, max_size=8)

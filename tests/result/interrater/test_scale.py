@@ -3,8 +3,8 @@ import polars as pl
 import pytest
 
 import cobayes
-from cobayes.data.likert import likert_places
-from cobayes.data.scale import decide_scale
+from cobayes.data.labels.likert import likert_places
+from cobayes.data.labels.scale import decide_scale
 from cobayes.model.votes import Votes
 
 METALS = ["tin", "bronze", "silver", "gold"]

@@ -4,8 +4,8 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import cobayes
+from cobayes.model.maths.intervals import student
 from cobayes.model.observe.ratings import Evidence
-from cobayes.model.values import student
 
 WORDS = ["strongly disagree", "disagree", "neutral", "agree", "strongly agree"]
 

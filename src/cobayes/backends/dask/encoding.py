@@ -17,22 +17,17 @@ from cobayes.backends.dask.shards import RemoteShards
 from cobayes.backends.dask.shuffle import TARGET, shuffle
 from cobayes.compute import Ints
 from cobayes.data import Dataset, encode
-from cobayes.data.classes import (
-    MAX_SPELLINGS,
-    count_labels,
-    label_key,
-    too_many_classes,
-    voted_classes,
-)
-from cobayes.data.distinct import distinct, distinct_texts
 from cobayes.data.encoding import no_usable_votes
+from cobayes.data.ids.distinct import distinct, distinct_texts
+from cobayes.data.ids.vocabulary import MISSING, Vocabulary
+from cobayes.data.labels.classes import MAX_SPELLINGS, count_labels, too_many_classes, voted_classes
 from cobayes.data.soft import as_one, may_have_samples, repeats, samplers, with_samplers
 from cobayes.data.statements import NAMING, name_items
 from cobayes.data.tables import source
 from cobayes.data.tally import UPDATE, tally, with_confidence
 from cobayes.data.text import as_text, retype
-from cobayes.data.vocabulary import MISSING, Vocabulary
 from cobayes.inputs import CONFIDENCE, Inputs, Options, Part
+from cobayes.io.read.cells.spelling import label_key
 from cobayes.io.store.parts import column_types, read_part
 from cobayes.model.shard import Shard
 from cobayes.model.votes import Votes

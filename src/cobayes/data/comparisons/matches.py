@@ -13,14 +13,14 @@ from numpy.typing import NDArray
 from cobayes.compute import Bools, Floats, Ints
 from cobayes.data import tables
 from cobayes.data.comparisons.controls import Control
-from cobayes.data.distinct import distinct
 from cobayes.data.features import trusted
-from cobayes.data.lookalikes import lookalikes_in_rows
-from cobayes.data.names import NameIndex
+from cobayes.data.ids.distinct import distinct
+from cobayes.data.ids.lookalikes import lookalikes_in_rows
+from cobayes.data.ids.names import NameIndex
+from cobayes.data.ids.vocabulary import MISSING, Vocabulary
 from cobayes.data.tables import source
 from cobayes.data.tally import moments
 from cobayes.data.text import as_text, retype
-from cobayes.data.vocabulary import MISSING, Vocabulary
 from cobayes.errors import InputError
 from cobayes.inputs import BATCH, FILE, Inputs
 from cobayes.io.wording import listed

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from cobayes.compute import Bools, Ints
-from cobayes.data.distinct import distinct
+from cobayes.data.ids.distinct import distinct
 from cobayes.data.merging import merge, stacked
 from cobayes.data.tally import UPDATE
 from cobayes.data.text import as_text

@@ -7,8 +7,8 @@ import polars as pl
 
 from cobayes.compute import Floats, Ints
 from cobayes.data.dataset import Dataset
+from cobayes.data.ids.vocabulary import Vocabulary
 from cobayes.data.text import as_numbers, as_text, retype
-from cobayes.data.vocabulary import Vocabulary
 from cobayes.errors import InputError
 from cobayes.graph.evidence import containment
 from cobayes.graph.evidence.coded import Coded, is_claimed, teachers
@@ -19,8 +19,8 @@ from cobayes.inputs import TRIPLE, Inputs
 from cobayes.model.claims import Claims, ClaimTable
 from cobayes.model.claims.evidence import MULTI_VALUED
 from cobayes.model.claims.table import Grouping, Nesting
-from cobayes.model.grouped import total
-from cobayes.model.track_record import wilson
+from cobayes.model.maths.grouped import total
+from cobayes.model.maths.intervals import wilson
 
 
 def build_claims(

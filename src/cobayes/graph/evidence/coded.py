@@ -11,7 +11,7 @@ from cobayes.graph.knowledge import graph_of, prefixes_of
 from cobayes.graph.terms.coding import Terms
 from cobayes.graph.terms.spelling import background
 from cobayes.inputs import TRIPLE, Inputs
-from cobayes.model.correction import Teachers
+from cobayes.model.maths.correction import Teachers
 from cobayes.model.votes import UNKNOWN
 
 

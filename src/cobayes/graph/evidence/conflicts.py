@@ -10,9 +10,9 @@ from cobayes.graph.evidence.coded import is_claimed
 from cobayes.graph.evidence.grounding import Grounding
 from cobayes.graph.reasoning.reasoner import Reasoner
 from cobayes.graph.terms.coding import codes
-from cobayes.model.grouped import runs_of
 from cobayes.model.logic.program import NONE, Program
 from cobayes.model.logic.topology import depths
+from cobayes.model.maths.grouped import runs_of
 from cobayes.model.votes import UNKNOWN
 
 MOST_NAMED = 12

@@ -8,9 +8,9 @@ import polars as pl
 from cobayes.compute import Bools, Ints
 from cobayes.graph.reasoning.reasoner import Derivations, Reasoner
 from cobayes.graph.terms.coding import codes
-from cobayes.model.grouped import starts_of
 from cobayes.model.logic import Groups, Program
 from cobayes.model.logic.program import NONE
+from cobayes.model.maths.grouped import starts_of
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ from cobayes.io.read import read_numbers
 from cobayes.model.evidence import CERTAIN
 from cobayes.model.logic import LogicModel
 from cobayes.model.logic.program import NONE
-from cobayes.model.logodds import sigmoid
+from cobayes.model.maths.logodds import sigmoid
 from cobayes.model.votes import UNKNOWN
 
 _SCHEMA_WORD = "|".join(sorted({*BARE, "domain", "range"} - {"type"}))

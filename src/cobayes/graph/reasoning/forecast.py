@@ -25,7 +25,7 @@ from cobayes.graph.reasoning.joins import Atom, Matcher, Pattern, Term
 from cobayes.graph.reasoning.rules import Rule
 from cobayes.graph.terms.coding import Terms, codes
 from cobayes.inputs import TRIPLE
-from cobayes.model.linking import lowest_linked
+from cobayes.model.maths.linking import lowest_linked
 
 _SUBJECT, _OBJECT = 0, 2  # an entity's place in a triple; the other end is at 2 - place
 _RISING, _FALLING, _TO_VALUE = range(3)  # how a relation runs between a pair's two codes

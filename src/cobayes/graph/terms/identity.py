@@ -8,7 +8,7 @@ from cobayes.graph.terms.literals import values
 from cobayes.graph.terms.notations import dates_in_order
 from cobayes.graph.terms.spelling import STANDARD
 from cobayes.inputs import TRIPLE
-from cobayes.model.linking import lowest_linked
+from cobayes.model.maths.linking import lowest_linked
 
 _NUMBERING = r"(?i)(version|release|\bP348)[^/#]*$|(^|[/#:])(has_?)?(section|chapter|clause|verse)$"
 

@@ -12,7 +12,7 @@ import numpy as np
 from cobayes.compute import Floats, Ints
 from cobayes.model.agreement.counts import Counts
 from cobayes.model.agreement.statistic import Statistic
-from cobayes.model.values import student
+from cobayes.model.maths.intervals import student
 
 
 class Coefficient(NamedTuple):

@@ -4,8 +4,8 @@ import numpy as np
 
 from cobayes.compute import Floats
 from cobayes.model.claims.table import ClaimTable, Grouping
-from cobayes.model.grouped import total
-from cobayes.model.logodds import logit, sigmoid
+from cobayes.model.maths.grouped import total
+from cobayes.model.maths.logodds import logit, sigmoid
 
 HEDGE = 0.1
 """The chance that a confidence says nothing, which bounds the weight of a 0 or a 1."""

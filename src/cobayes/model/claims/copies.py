@@ -4,7 +4,7 @@ import numpy as np
 
 from cobayes.compute import Floats, Ints, kernel
 from cobayes.model.claims.table import ClaimTable
-from cobayes.model.grouped import total
+from cobayes.model.maths.grouped import total
 
 COMPARED = 256
 """What is usual is read from this many of the largest sources. On each pair, a source is compared

@@ -9,10 +9,10 @@ from cobayes.model.claims.pairs import Posterior, Terms, posterior, surplus
 from cobayes.model.claims.reliability import Reliability
 from cobayes.model.claims.table import ClaimTable
 from cobayes.model.claims.trust import Trust
-from cobayes.model.correction import Teachers
 from cobayes.model.evidence import ANSWER, CERTAIN
-from cobayes.model.grouped import shrunk, total
-from cobayes.model.logodds import logit, sigmoid
+from cobayes.model.maths.correction import Teachers
+from cobayes.model.maths.grouped import shrunk, total
+from cobayes.model.maths.logodds import logit, sigmoid
 
 FIRST_SWEEPS = 15
 """The first call of `update` runs up to this many sweeps of EM, and each later call one."""

@@ -12,8 +12,8 @@ import numpy as np
 
 from cobayes.compute import Bools, Floats, Ints
 from cobayes.model.claims.table import ClaimTable, Grouping, Nesting
-from cobayes.model.correction import sureness
-from cobayes.model.grouped import gather, runs_of, total
+from cobayes.model.maths.correction import sureness
+from cobayes.model.maths.grouped import gather, runs_of, total
 
 LIKELY = 0.75
 """The chance that a containment found here holds, or that a confusion is none."""

@@ -7,8 +7,8 @@ import numpy as np
 
 from cobayes.compute import Floats, Ints, kernel
 from cobayes.model.claims.table import Nesting
-from cobayes.model.grouped import total
-from cobayes.model.logodds import logit, sigmoid
+from cobayes.model.maths.grouped import total
+from cobayes.model.maths.logodds import logit, sigmoid
 
 _SUREST = 20.0  # evidence on nested candidates is capped, since their sums are not in logarithms
 _MOST_STEPS, _SLACK = 20, 1e-9  # of Newton's method, which aims just below the room

@@ -4,7 +4,7 @@ import numpy as np
 
 from cobayes.compute import Bools, Floats, Ints
 from cobayes.model.claims.table import ClaimTable
-from cobayes.model.grouped import shrunk, total
+from cobayes.model.maths.grouped import shrunk, total
 
 NEAR = 0.3
 """The log-odds that a claim lends to a number right beside its own."""

@@ -12,8 +12,8 @@ from cobayes.model.claims.pairs import Terms
 from cobayes.model.claims.quantities import Quantities
 from cobayes.model.claims.table import ClaimTable
 from cobayes.model.evidence import CERTAIN
-from cobayes.model.grouped import shrunk, total
-from cobayes.model.logodds import logit, sigmoid
+from cobayes.model.maths.grouped import shrunk, total
+from cobayes.model.maths.logodds import logit, sigmoid
 
 PRECISION = 0.8
 """Where the share of true claims starts, among those that other sources can check."""

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from cobayes.compute import Bools, Floats, Ints
-from cobayes.model.grouped import total
+from cobayes.model.maths.grouped import total
 
 
 @dataclass(frozen=True)

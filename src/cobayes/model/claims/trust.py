@@ -9,10 +9,10 @@ import numpy as np
 from cobayes.compute import Floats, Ints
 from cobayes.model.claims.reliability import Reliability
 from cobayes.model.claims.table import ClaimTable
-from cobayes.model.correction import added, doubted, learn, shortened, sureness
-from cobayes.model.grouped import gather, runs_of, total
-from cobayes.model.logodds import sigmoid
-from cobayes.model.regression import Effect
+from cobayes.model.maths.correction import added, doubted, learn, sureness
+from cobayes.model.maths.grouped import gather, runs_of, total
+from cobayes.model.maths.logodds import sigmoid, softened
+from cobayes.model.maths.regression import Effect
 from cobayes.model.tuning import TUNING
 
 SOURCE, RELATION, OBJECT, DETAIL = 0.5, 0.5, 0.5, 0.3
@@ -51,14 +51,14 @@ class Trust:
         self._variances = np.square(self._spreads)
 
     def features(self, log_odds: Floats, several: Floats) -> tuple[Floats, Floats]:
-        """An offset, and [feature, candidate]: a constant, the log-odds with long ones shortened,
+        """An offset, and [feature, candidate]: a constant, the log-odds with long ones softened,
         the length of the lists that name it where few sources speak, and its object's relations.
         """
         table = self._table
         rivals = np.maximum(np.diff(table.starts) - 1, 1)
         # The log-odds at which a candidate is level with its rivals.
         even = -((1 - several) * np.log(rivals))[table.pair] * self._plain
-        lead = shortened(log_odds - even)
+        lead = softened(log_odds - even)
         # Confidences have a trust of their own, but a high one that nothing checks is doubted.
         lead = np.where(self._rated & ((self._sources > 1) | (log_odds < 0)), log_odds, lead)
         lists = np.log(np.maximum(self._length, 1)) / self._sources
@@ -132,7 +132,7 @@ class Trust:
         starts, cell = gather(table.starts, pair[contested])
         claim = contested[runs_of(starts)]
         cell, claim = (each[cell != table.candidate[claim]] for each in (cell, claim))
-        chance = sigmoid(shortened(log_odds))
+        chance = sigmoid(softened(log_odds))
         rest = np.maximum(total(table.pair, chance, table.n_pairs), 1)[table.pair] - chance
         against = (1 - several[pair[claim]]) * chance[table.candidate[claim]] / (rest[cell] + 1e-9)
         return (

@@ -9,11 +9,11 @@ from cobayes.model.engine.conclusion import conclude
 from cobayes.model.engine.posterior import Fit, Posterior
 from cobayes.model.engine.problem import Problem
 from cobayes.model.engine.sweeps import Stage, is_large, settle, told
-from cobayes.model.features import pool_rare, profiles
+from cobayes.model.expertise.features import pool_rare, profiles
+from cobayes.model.expertise.selection import choose_assessor_columns, choose_item_columns
 from cobayes.model.observe.classes import ClassVotes
-from cobayes.model.selection import choose_assessor_columns, choose_item_columns
 from cobayes.model.shard import sample_items
-from cobayes.model.trust import Trust
+from cobayes.model.trust.pool import Trust
 
 _HEAVY = 20_000_000  # votes times classes, from which sweeps leave much memory behind
 _LEAST_GAIN = 0.002  # nats a vote, by which item columns must predict better to stay

@@ -10,11 +10,11 @@ from cobayes.compute import Floats, Ints
 from cobayes.model.engine.posterior import Fit, Posterior
 from cobayes.model.engine.problem import Problem
 from cobayes.model.engine.sweeps import MOST_SWEEPS, TOLERANCE
-from cobayes.model.features import pool_rare
-from cobayes.model.logodds import softmax
-from cobayes.model.recalibration import MOST_ANSWERS, Correction, recalibrate
+from cobayes.model.expertise.features import pool_rare
+from cobayes.model.maths.logodds import softmax
 from cobayes.model.shortlist import by_class, rows_of, term_table, weighed
-from cobayes.model.trust import Readings
+from cobayes.model.trust.pool import Readings
+from cobayes.model.trust.recalibration import MOST_ANSWERS, Correction, recalibrate
 from cobayes.model.values import (
     blend,
 )

@@ -6,13 +6,13 @@ from functools import cached_property, reduce
 import numpy as np
 
 from cobayes.compute import Floats, Ints
-from cobayes.model.logodds import fill_rows, softmax
+from cobayes.model.maths.logodds import fill_rows, softmax
 from cobayes.model.observe.classes import ClassVotes
-from cobayes.model.recalibration import Correction
 from cobayes.model.saving import saved
 from cobayes.model.shortlist import precision, rows_of
 from cobayes.model.terms import Learned
-from cobayes.model.trust import Trust
+from cobayes.model.trust.pool import Trust
+from cobayes.model.trust.recalibration import Correction
 from cobayes.model.tuning import Tuning
 from cobayes.model.votes import UNKNOWN
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from cobayes.compute import Bools, Floats
-from cobayes.model.features import Feature
+from cobayes.model.expertise.features import Feature
 from cobayes.model.settings import MODELS, Settings
 from cobayes.model.shard import Shards
 from cobayes.model.terms.context import Context

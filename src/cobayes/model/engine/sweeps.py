@@ -7,7 +7,7 @@ import numpy as np
 
 from cobayes.compute import Ints, Progress
 from cobayes.model.engine.problem import Problem
-from cobayes.model.logodds import softmax
+from cobayes.model.maths.logodds import softmax
 from cobayes.model.observe import Items, Observation, Statistics
 from cobayes.model.shard import Shards
 from cobayes.model.shortlist import by_class

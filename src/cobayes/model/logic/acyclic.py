@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cobayes.compute import Bools, Ints
-from cobayes.model.grouped import runs_of, starts_of
 from cobayes.model.logic.program import NONE, Program
 from cobayes.model.logic.topology import depths, strata
+from cobayes.model.maths.grouped import runs_of, starts_of
 
 
 @dataclass(frozen=True)

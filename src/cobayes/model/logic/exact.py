@@ -10,9 +10,9 @@ import math
 import numpy as np
 
 from cobayes.compute import Bools, Floats, Ints, kernel
-from cobayes.model.grouped import runs_of, starts_of
 from cobayes.model.logic.program import NONE, TINY, Program
 from cobayes.model.logic.topology import components, strata
+from cobayes.model.maths.grouped import runs_of, starts_of
 
 BITS = 62
 """The most nodes, and the most uncertain derivations, of a component whose worlds are listed."""

@@ -3,8 +3,8 @@
 import numpy as np
 
 from cobayes.compute import Floats, Ints
-from cobayes.model.grouped import runs_of
 from cobayes.model.logic.program import Program
+from cobayes.model.maths.grouped import runs_of
 
 ROLE_SPREAD = 1.0
 """The prior standard deviation of a role's shift from the class prior, in log-odds."""

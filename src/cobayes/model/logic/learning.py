@@ -5,12 +5,12 @@ from numpy.typing import ArrayLike
 
 from cobayes.compute import Bools, Floats, Ints
 from cobayes.model.evidence import CERTAIN
-from cobayes.model.grouped import runs_of
 from cobayes.model.logic.leaks import Shifts, roles
 from cobayes.model.logic.program import NONE, Program
 from cobayes.model.logic.solver import Solver
 from cobayes.model.logic.topology import needed
-from cobayes.model.logodds import sigmoid
+from cobayes.model.maths.grouped import runs_of
+from cobayes.model.maths.logodds import sigmoid
 
 STRONGEST = 2.5 * CERTAIN
 """Evidence is capped here, which keeps its exponential in range and above a known answer."""

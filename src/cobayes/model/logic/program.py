@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from cobayes.compute import Bools, Floats, Ints
-from cobayes.model.grouped import gather, runs_of, starts_of
+from cobayes.model.maths.grouped import gather, runs_of, starts_of
 
 NONE = -1
 """In an array of indices, no index."""

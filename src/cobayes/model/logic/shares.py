@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cobayes.compute import Floats, Ints
-from cobayes.model.grouped import runs_of
 from cobayes.model.logic.acyclic import make_acyclic
 from cobayes.model.logic.learning import LogicModel, sweeps_to_settle
 from cobayes.model.logic.program import NONE, TINY
 from cobayes.model.logic.propagation import Propagation
+from cobayes.model.maths.grouped import runs_of
 
 SUPPORT, CONSEQUENCE, EXCLUSION = range(3)
 """A statement is the head of a derivation, one of its premises, or bound up in a group."""

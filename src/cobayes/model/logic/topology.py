@@ -3,9 +3,9 @@
 import numpy as np
 
 from cobayes.compute import Bools, Ints, kernel
-from cobayes.model.grouped import runs_of, starts_of
-from cobayes.model.linking import lowest_linked
 from cobayes.model.logic.program import NONE, Program
+from cobayes.model.maths.grouped import runs_of, starts_of
+from cobayes.model.maths.linking import lowest_linked
 
 
 def components(program: Program) -> Ints:

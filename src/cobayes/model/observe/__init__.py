@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 import numpy as np
 
 from cobayes.compute import Floats, Ints
-from cobayes.model.expertise import Messages
+from cobayes.model.expertise.sides import Messages
 from cobayes.model.votes import Votes
 
 if TYPE_CHECKING:

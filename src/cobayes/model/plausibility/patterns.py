@@ -9,8 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from cobayes.compute import Bools, Floats, Ints
-from cobayes.model.correction import learn
 from cobayes.model.evidence import CERTAIN
+from cobayes.model.maths.correction import learn
+from cobayes.model.maths.regression import Effect
 from cobayes.model.plausibility.neighbours import (
     CAUTION,
     Graph,
@@ -19,7 +20,6 @@ from cobayes.model.plausibility.neighbours import (
     are_stated,
     surroundings,
 )
-from cobayes.model.regression import Effect
 
 FOLDS, LESSONS = 10, 6000
 """A tenth is left out at a time, until this many statements have been."""

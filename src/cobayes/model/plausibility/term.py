@@ -3,11 +3,11 @@
 import numpy as np
 
 from cobayes.compute import Bools, Floats, Ints
-from cobayes.model.correction import Teachers, added, doubted, learn, shortened, sureness
-from cobayes.model.grouped import shrunk, total
-from cobayes.model.logodds import sigmoid
+from cobayes.model.maths.correction import Teachers, added, doubted, learn, sureness
+from cobayes.model.maths.grouped import shrunk, total
+from cobayes.model.maths.logodds import sigmoid, softened
+from cobayes.model.maths.regression import Effect
 from cobayes.model.plausibility.patterns import Findings
-from cobayes.model.regression import Effect
 
 LEVEL, SCALE, RELATION, FEATURE = 1.0, 0.3, 1.0, 0.25
 """Real mistakes are not random ones. These spreads say how far that may move the findings."""
@@ -25,7 +25,7 @@ class Plausibility:
         self, findings: Findings, items: Ints, relation: Ints, claimed: Bools, teachers: Teachers
     ) -> None:
         self.findings, self.items, self._teachers = findings, items, teachers
-        heard, lead = findings.log_odds != 0, shortened(findings.log_odds)
+        heard, lead = findings.log_odds != 0, softened(findings.log_odds)
         n_relations, centred = int(relation.max()) + 1, claimed & heard
         usual = shrunk(relation, lead * centred, centred * 1.0, np.zeros(n_relations), 2.0)
         self._rows = np.array([heard, lead - usual[relation] * centred])

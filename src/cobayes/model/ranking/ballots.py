@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cobayes.compute import Bools, Floats, Ints
-from cobayes.model.echoes import NO_ECHOES, Echoes, find_echoes
-from cobayes.model.meetings import count_meetings
+from cobayes.model.echoes.meetings import count_meetings
+from cobayes.model.echoes.pairs import NO_ECHOES, Echoes, find_echoes
 from cobayes.model.observe.comparisons.votes import PairVotes
 from cobayes.model.ranking.pairs import Pairs
 from cobayes.model.shard import sample_items

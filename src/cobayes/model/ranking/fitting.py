@@ -8,7 +8,7 @@ import numpy as np
 
 from cobayes.compute import Floats, Ints, Progress, silent
 from cobayes.model.engine import Problem, settle
-from cobayes.model.logodds import sigmoid
+from cobayes.model.maths.logodds import sigmoid
 from cobayes.model.observe import Items
 from cobayes.model.observe.comparisons.judges import FEWEST_VOTES, Judges
 from cobayes.model.observe.comparisons.kernel import (

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cobayes.compute import Floats, Ints
-from cobayes.model.logodds import sigmoid
+from cobayes.model.maths.logodds import sigmoid
 from cobayes.model.observe import Items
 from cobayes.model.observe.comparisons.judges import Judges
 from cobayes.model.observe.comparisons.kernel import BIASES, DOUBT, MARGIN, SHARPNESS, flattened

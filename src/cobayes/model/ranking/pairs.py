@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from cobayes.compute import Floats, Ints, kernel, unsigned
-from cobayes.model.linking import lowest_linked
+from cobayes.model.maths.linking import lowest_linked
 
 _MOST_STEPS = 12  # in search of a pattern that rivals share
 _ABOVE_CHANCE, _SURELY_LOCAL = 0.05, 0.96  # of the correlation between rivals in that pattern

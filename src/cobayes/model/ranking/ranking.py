@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cobayes.compute import Bools, Floats, Ints
-from cobayes.model.echoes import Echoes
+from cobayes.model.echoes.pairs import Echoes
 from cobayes.model.observe.comparisons.kernel import DOUBT, MARGIN, PULL, SHARPNESS, flattened
 from cobayes.model.observe.comparisons.observation import Design
 from cobayes.model.observe.comparisons.votes import FIRST, SECOND, TIE
@@ -46,6 +46,7 @@ class Ranking:
     # How verdicts are doubted where nobody is trusted. The defaults are those of format 3.
     power: float = 1.0
     slip: float = 0.1
+    ties: float = 0.0
 
     @property
     def voices(self) -> Voices:
@@ -70,7 +71,7 @@ class Ranking:
     def _unchecked_verdicts(self, heard: Heard) -> Floats:
         """The labels are those of a sharp judge of the panel, and the probabilities are doubted."""
         panel, (margin, doubt) = self.panel, heard.matches[:, [MARGIN, DOUBT]].T
-        least = _TIES * panel.luck**0.5 * panel.judges.has_ties
+        least = self.ties * panel.luck**0.5 * panel.judges.has_ties
         own, chances = (
             outcomes(_IDEAL * margin, _IDEAL**2 * doubt, _IDEAL * band)
             for band in (panel.band, max(panel.band, least))
@@ -139,7 +140,7 @@ def rank(ballots: Ballots, trusted: Bools, run: Run) -> tuple[Ranking, Beliefs]:
     layers = panel.layer, corrected and corrected.layer
     power = (1 + _SHARED * panel.layer.luck) ** -0.5
     return (
-        Ranking(scores, topics, *layers, apart, echoes, pushes, power, _SLIP),
+        Ranking(scores, topics, *layers, apart, echoes, pushes, power, _SLIP, _TIES),
         Beliefs(panel.heard, corrected and corrected.heard),
     )
 

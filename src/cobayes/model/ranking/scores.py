@@ -6,11 +6,10 @@ from statistics import NormalDist
 import numpy as np
 
 from cobayes.compute import Floats, Ints
-from cobayes.model.logodds import sigmoid
+from cobayes.model.maths.intervals import Z
+from cobayes.model.maths.logodds import sigmoid
 from cobayes.model.observe.comparisons.kernel import flattened
 from cobayes.model.saving import saved
-
-Z = 1.96
 
 
 @saved

@@ -10,7 +10,7 @@ import numpy as np
 
 from cobayes.compute import Floats
 from cobayes.model.evidence import CERTAIN
-from cobayes.model.logodds import softmax
+from cobayes.model.maths.logodds import softmax
 from cobayes.model.shard import Shards
 from cobayes.model.terms import Beliefs, Learned
 from cobayes.model.terms.weighing import fading, fit_powers, heard, novelty, thinned

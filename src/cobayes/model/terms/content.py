@@ -12,7 +12,7 @@ from cobayes.compute import Floats, Ints
 from cobayes.model.content import CONTENT, Reader, Scores
 from cobayes.model.content.reading import Material, learn
 from cobayes.model.evidence import CERTAIN
-from cobayes.model.logodds import softmax
+from cobayes.model.maths.logodds import softmax
 from cobayes.model.shard import Shards
 from cobayes.model.terms import Beliefs, Learned
 from cobayes.model.terms.classifier import Classifier

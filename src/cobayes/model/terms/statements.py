@@ -7,7 +7,7 @@ import numpy as np
 
 from cobayes.compute import Floats
 from cobayes.model.evidence import ANSWER, Evidence, SetsBaseRate
-from cobayes.model.logodds import log_odds
+from cobayes.model.maths.logodds import log_odds
 from cobayes.model.terms import Beliefs, Learned
 
 

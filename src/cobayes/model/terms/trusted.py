@@ -8,7 +8,7 @@ import numpy as np
 
 from cobayes.compute import Floats, Ints
 from cobayes.model.evidence import CERTAIN
-from cobayes.model.logodds import softmax
+from cobayes.model.maths.logodds import softmax
 from cobayes.model.terms import Beliefs, Learned
 from cobayes.model.votes import UNKNOWN, pair_agreement
 

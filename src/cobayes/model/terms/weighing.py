@@ -3,8 +3,8 @@
 import numpy as np
 
 from cobayes.compute import Bools, Floats, Ints
-from cobayes.model.logodds import softmax
-from cobayes.model.regression import minimise
+from cobayes.model.maths.logodds import softmax
+from cobayes.model.maths.regression import minimise
 from cobayes.model.shard import Shards
 
 _MOST_CELLS = 200_000  # that powers are fitted to

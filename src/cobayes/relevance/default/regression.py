@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cobayes.compute import Floats, Ints
-from cobayes.model.logodds import sigmoid
-from cobayes.model.regression import minimise
+from cobayes.model.maths.logodds import sigmoid
+from cobayes.model.maths.regression import minimise
 from cobayes.relevance.scorer import Arrays
 from cobayes.relevance.tables import TOP
 

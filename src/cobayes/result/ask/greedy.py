@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cobayes.compute import Floats, Ints, kernel
-from cobayes.model.echoes import Voices
-from cobayes.model.grouped import runs_of
+from cobayes.model.echoes.pairs import Voices
+from cobayes.model.maths.grouped import runs_of
 from cobayes.model.votes import Votes
 from cobayes.result.ask.information import Offers
 from cobayes.result.ask.stakes import Stakes

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cobayes.compute import Floats, Ints
-from cobayes.model.logodds import sigmoid
+from cobayes.model.maths.logodds import sigmoid
 from cobayes.model.observe.classes import ClassVotes
 from cobayes.model.observe.classes.prediction import knowing, vote_chance
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cobayes.compute import Bools, Floats, Ints
-from cobayes.model.echoes import NO_ECHOES
-from cobayes.model.logodds import logit
+from cobayes.model.echoes.pairs import NO_ECHOES
+from cobayes.model.maths.logodds import logit
 from cobayes.model.observe.classes import ClassVotes
 from cobayes.model.terms.trusted import Trusted
 from cobayes.model.votes import UNKNOWN, Votes

@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from cobayes.backends.sources import listed
 from cobayes.compute import Floats, Ints
 from cobayes.errors import InputError
 from cobayes.inputs import Inputs
 from cobayes.io.read import Source, names, read_numbers, read_table
-from cobayes.io.read.formats import is_path
+from cobayes.io.read.formats import is_path, source_list
 from cobayes.io.store.outputs import check_output
 from cobayes.io.write import write_table
 from cobayes.pipeline.analysis import Analysis
@@ -26,7 +25,7 @@ from cobayes.result.ask.stakes import Stakes, stakes_of
 from cobayes.result.ask.tasks import expert_sheet, tallies, write_tasks
 from cobayes.result.audit import check_size
 from cobayes.result.frames import Frame
-from cobayes.result.predictions import find, find_assessors
+from cobayes.result.labels.predictions import find, find_assessors
 
 
 class Questions(Frame):
@@ -130,7 +129,7 @@ def questions_of(
         _items=items.unique("item"),
         _tallies=None if votes is None else items.select("item", votes=votes),
         _layout=analysis.inputs.layout,
-        _inputs=tuple(filter(is_path, (*analysis.inputs.files, *listed(pairs)))),
+        _inputs=tuple(filter(is_path, (*analysis.inputs.files, *source_list(pairs)))),
     )
 
 

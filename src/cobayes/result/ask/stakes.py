@@ -76,8 +76,8 @@ def _hanging(logic: "Logic", variance: Floats, own: Floats) -> Floats:
 
 def _pools(program: "Program", belief: Floats) -> Ints:
     """[node] its component, once settled premises and the derivations they rule out are gone."""
-    from cobayes.model.grouped import runs_of
     from cobayes.model.logic.topology import components
+    from cobayes.model.maths.grouped import runs_of
 
     false = belief[program.premises] < -_SETTLED
     failing = np.bincount(runs_of(program.starts), false, len(program.head))

@@ -9,14 +9,13 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from cobayes.backends.sources import listed
 from cobayes.compute import Floats, Ints
 from cobayes.data.comparisons.matches import Matches
 from cobayes.data.text import as_text
 from cobayes.errors import InputError
 from cobayes.io.read import Source, read_pairs, read_table
 from cobayes.io.read.comparisons.answers import shown_with
-from cobayes.io.read.formats import is_path
+from cobayes.io.read.formats import is_path, source_list
 from cobayes.io.store.outputs import check_output
 from cobayes.io.write import write_table
 from cobayes.model.ranking.pairs import Pairs
@@ -175,7 +174,7 @@ def next_comparisons(
         table,
         advice=advice,
         _items=_shown(table, [*_of_items(matches, first, second), *listed_too]),
-        _inputs=tuple(filter(is_path, (*tournament.inputs.files, *listed(pairs)))),
+        _inputs=tuple(filter(is_path, (*tournament.inputs.files, *source_list(pairs)))),
     )
 
 

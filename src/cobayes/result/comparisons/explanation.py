@@ -15,7 +15,8 @@ from cobayes.model.observe.comparisons.votes import TIE
 from cobayes.pipeline.comparisons import Tournament
 from cobayes.result.comparisons.model import RankingModel
 from cobayes.result.comparisons.tables import ELO_BASE, ELO_POINTS, pinned
-from cobayes.result.explanation.explanation import Explanation, percent, printable
+from cobayes.result.explanation.explanation import Explanation
+from cobayes.result.words import percent, printable
 
 _MOST_STEPS = 20  # in print
 _COLUMNS = {"kind": str, "name": str, "vote": str, "change": float, "why": str}

@@ -5,10 +5,10 @@ import polars as pl
 
 from cobayes.compute import Bools, Floats, Ints
 from cobayes.data.comparisons.matches import Matches
+from cobayes.model.maths.intervals import Z
 from cobayes.model.observe.comparisons.kernel import BIASES, SHARPNESS, flattened
 from cobayes.model.observe.comparisons.votes import FIRST, SECOND, TIE
 from cobayes.model.ranking.layer import Layer
-from cobayes.model.ranking.scores import Z
 from cobayes.pipeline.comparisons import Tournament
 
 _STATUS = "unknown", "informative", "guessing", "contrary", "trusted"

@@ -15,7 +15,6 @@ from cobayes.inputs import BATCH, Inputs, Options
 from cobayes.io.read import Source, read_pairs, source_name
 from cobayes.model.ranking.ranking import Beliefs
 from cobayes.pipeline.comparisons import Tournament, run_tournament, whole
-from cobayes.result.assessors import echo_pairs
 from cobayes.result.audit import Audit
 from cobayes.result.comparisons import tables
 from cobayes.result.comparisons.audit import draw
@@ -29,6 +28,7 @@ from cobayes.result.comparisons.judges import judges_table
 from cobayes.result.comparisons.model import RankingModel
 from cobayes.result.comparisons.predictions import predictions_table
 from cobayes.result.comparisons.summary import summarise, summary_lines
+from cobayes.result.labels.assessors import echo_pairs
 from cobayes.result.result import Result
 
 if TYPE_CHECKING:

@@ -10,15 +10,15 @@ import numpy as np
 import polars as pl
 
 from cobayes.backends.local import Local
-from cobayes.backends.sources import Sources, listed
 from cobayes.compute import Ints
 from cobayes.data.comparisons.controls import Control, offered
 from cobayes.data.comparisons.matches import Matches, encode_matches
-from cobayes.data.names import NameIndex
+from cobayes.data.ids.names import NameIndex
 from cobayes.data.text import as_text
 from cobayes.errors import DriftWarning, InputError
 from cobayes.inputs import Inputs
 from cobayes.io import wording
+from cobayes.io.read.formats import Sources, source_list
 from cobayes.model.observe.comparisons.kernel import PULL, WEIGHT
 from cobayes.model.ranking.ranking import Beliefs, Ranking
 from cobayes.model.ranking.scores import Scores
@@ -77,9 +77,9 @@ class RankingModel(Saveable):
 
         If the batch no longer looks like the fit's, `drift` says how, and so does a `DriftWarning`.
         """
-        if listed(items) or listed(assessors):
+        if source_list(items) or source_list(assessors):
             raise InputError("the model is of comparisons, which use no features; give only votes")
-        if not listed(votes):
+        if not source_list(votes):
             raise InputError("nothing to judge; give a table of comparisons")
         inputs = read_given(Local(), votes, {}, Inputs(layout=self.layout))
         if not inputs.are_comparisons:

@@ -9,17 +9,18 @@ import polars as pl
 from cobayes.data.comparisons.controls import offered
 from cobayes.data.text import as_text
 from cobayes.inputs import COMPARISONS
+from cobayes.io.wording import counted
+from cobayes.model.maths.intervals import wilson
 from cobayes.model.observe.comparisons.kernel import BIASES, flattened
 from cobayes.model.observe.comparisons.votes import TIE
 from cobayes.model.ranking.fitting import by_voice
 from cobayes.model.ranking.ranking import KNOWN, SAMPLED
 from cobayes.model.ranking.trends import find_trends
-from cobayes.model.track_record import wilson
 from cobayes.pipeline.comparisons import Tournament
 from cobayes.result.comparisons.tables import ELO_POINTS
-from cobayes.result.error_rate import span
-from cobayes.result.summary import UNSETTLED
-from cobayes.result.words import counted, some_names
+from cobayes.result.labels.error_rate import span
+from cobayes.result.labels.summary import UNSETTLED
+from cobayes.result.words import some_names
 
 _LEADERS = 3
 _LEANING = 0.02  # from an even share of the wins, which is worth a line

@@ -5,9 +5,10 @@ import polars as pl
 
 from cobayes.compute import Bools, Floats, Ints
 from cobayes.data.comparisons.matches import LABELS, Matches
+from cobayes.model.maths.intervals import Z
 from cobayes.model.observe.comparisons.votes import FIRST, SECOND
 from cobayes.model.ranking.ranking import KNOWN, SAMPLED
-from cobayes.model.ranking.scores import Scores, Z
+from cobayes.model.ranking.scores import Scores
 from cobayes.pipeline.comparisons import Tournament
 
 ELO_BASE, ELO_POINTS = 1000.0, 400 / np.log(10)

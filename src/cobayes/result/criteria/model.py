@@ -3,17 +3,16 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from cobayes.backends import sources
-from cobayes.backends.sources import Sources
 from cobayes.data.text import as_text
 from cobayes.errors import InputError
+from cobayes.io.read.formats import Sources, source_list
 from cobayes.io.wording import listed
 from cobayes.model.saving import saved
 from cobayes.pipeline.criteria import Groups, criteria_in, split
 from cobayes.result.applied import Applied, Saveable
 from cobayes.result.criteria.tables import in_order, stacked, with_criterion
 from cobayes.result.given import described
-from cobayes.result.model import Model
+from cobayes.result.labels.model import Model
 
 
 @saved
@@ -26,7 +25,7 @@ class RubricModel(Saveable):
         self, votes: Sources = None, *, items: Sources = None, assessors: Sources = None
     ) -> Applied:
         """As `Model.apply`, each item by the model of its criterion."""
-        if not sources.listed(votes):
+        if not source_list(votes):
             raise InputError("nothing to judge; give a table of votes")
         inputs = self.parts[0].read(votes, items, assessors)
         fitted = [name for names in self.groups for name in names]

@@ -17,16 +17,16 @@ from cobayes.errors import InputError
 from cobayes.inputs import Inputs, Options
 from cobayes.io.read import Source, read_table
 from cobayes.io.store.parts import gathered
-from cobayes.pipeline.analysis import analyse
 from cobayes.pipeline.criteria import groups_of, split
+from cobayes.pipeline.fitting import analyse
 from cobayes.result.audit import Audit
 from cobayes.result.criteria.model import RubricModel
 from cobayes.result.criteria.summary import joined_pages, summarise, summary_lines
 from cobayes.result.criteria.tables import in_order, named, stacked, with_criterion
 from cobayes.result.explanation import Explanation
-from cobayes.result.labelling import Labelling
+from cobayes.result.labels.labelling import Labelling
+from cobayes.result.panel.review import TOLERANCE, PanelReview
 from cobayes.result.result import Result
-from cobayes.result.staffing.review import TOLERANCE, PanelReview
 from cobayes.result.statements import About
 
 if TYPE_CHECKING:

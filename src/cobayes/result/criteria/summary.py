@@ -7,7 +7,7 @@ from typing import Any
 
 from cobayes.inputs import MIXED, Inputs
 from cobayes.pipeline.criteria import Groups
-from cobayes.result import summary as single
+from cobayes.result.labels import summary as single
 
 _ADDED = "votes", "claims", "items", "derived", "known", "sample"
 _ONCE = "Read", "Dropped", "Next"

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cobayes.compute import Floats, Ints
-from cobayes.model.values import Z, student
+from cobayes.model.maths.intervals import Z, student
 
 ENOUGH = 10
 """Answers from which a group borrows nothing."""

@@ -7,8 +7,8 @@ import polars as pl
 
 from cobayes.compute import Ints
 from cobayes.data.criteria import item_columns
+from cobayes.data.ids.vocabulary import MISSING, Vocabulary
 from cobayes.data.text import retype
-from cobayes.data.vocabulary import MISSING, Vocabulary
 from cobayes.errors import InputError
 from cobayes.io.read import names
 from cobayes.io.wording import listed

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cobayes.compute import Bools, Floats, Ints
-from cobayes.model.expertise import sum_by
-from cobayes.model.values import Z
+from cobayes.model.expertise.sides import sum_by
+from cobayes.model.maths.intervals import Z
 from cobayes.model.votes import UNKNOWN
 
 _MADE_UP = 0.6  # the weight of each made-up answer

@@ -11,7 +11,7 @@ from cobayes.data.sampling import UNSAMPLED
 from cobayes.data.text import as_text
 from cobayes.errors import InputError
 from cobayes.io.wording import listed
-from cobayes.model.values import Z, student
+from cobayes.model.maths.intervals import Z, student
 from cobayes.model.votes import UNKNOWN
 from cobayes.pipeline.analysis import Analysis
 from cobayes.result.estimate.biases import ENOUGH, biases

@@ -8,7 +8,7 @@ import polars as pl
 from cobayes.compute import Floats
 from cobayes.data.sampling import UNSAMPLED
 from cobayes.model.engine import Posterior
-from cobayes.model.logodds import softmax
+from cobayes.model.maths.logodds import softmax
 from cobayes.model.votes import UNKNOWN, pair_agreement
 from cobayes.pipeline.analysis import Analysis
 from cobayes.result.estimate.groups import (

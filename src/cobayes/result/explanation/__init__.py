@@ -3,6 +3,6 @@
 `grounds` turns the fitted model into tables that are saved. The other modules read only those.
 """
 
-from cobayes.result.explanation.explanation import Explanation, explain, printable
+from cobayes.result.explanation.explanation import Explanation, explain
 
-__all__ = ["Explanation", "explain", "printable"]
+__all__ = ["Explanation", "explain"]

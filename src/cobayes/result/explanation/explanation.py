@@ -15,8 +15,7 @@ from cobayes.inputs import TRIPLE
 from cobayes.result.explanation.steps import bars, fold, steps
 from cobayes.result.features import features_of
 from cobayes.result.frames import Frame
-from cobayes.result.words import percent as percent
-from cobayes.result.words import printable as printable
+from cobayes.result.words import percent, printable
 
 if TYPE_CHECKING:
     from cobayes.result.result import Result

@@ -13,8 +13,8 @@ import polars as pl
 from cobayes.backends.backend import FEW_VOTES
 from cobayes.compute import Floats, Ints, thread_map
 from cobayes.model.evidence import CERTAIN
-from cobayes.model.logodds import blocks
-from cobayes.model.measures import credit
+from cobayes.model.maths.logodds import blocks
+from cobayes.model.maths.measures import credit
 from cobayes.model.observe.classes import ClassVotes
 from cobayes.model.observe.classes.prediction import knowing, vote_chance
 from cobayes.model.shortlist import rows_of, weighed

@@ -7,14 +7,15 @@ import polars as pl
 
 from cobayes.compute import Ints
 from cobayes.data import Dataset, encode
-from cobayes.data.classes import MAX_CLASSES, label_key
 from cobayes.data.criteria import item_columns
-from cobayes.data.distinct import distinct
+from cobayes.data.ids.distinct import distinct
+from cobayes.data.labels.classes import MAX_CLASSES
 from cobayes.data.statements import name_items
 from cobayes.data.tally import tally
 from cobayes.data.text import as_numbers, as_text
 from cobayes.errors import InputError
 from cobayes.inputs import Inputs
+from cobayes.io.read.cells.spelling import label_key
 from cobayes.io.wording import listed
 from cobayes.model.votes import Votes
 from cobayes.result.facets import facets

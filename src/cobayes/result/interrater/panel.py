@@ -8,13 +8,13 @@ import numpy as np
 import polars as pl
 
 from cobayes.compute import Bools, Ints
-from cobayes.data.classes import label_key
-from cobayes.data.scale import DECIDING_VOTES, Scale, decide_scale
+from cobayes.data.labels.scale import DECIDING_VOTES, Scale, decide_scale
 from cobayes.data.text import as_numbers, as_text
+from cobayes.io.read.cells.spelling import label_key
 from cobayes.model.agreement import coefficients
 from cobayes.model.agreement.coefficients import Coefficient
 from cobayes.model.agreement.counts import Counts
-from cobayes.model.grouped import runs_of
+from cobayes.model.maths.grouped import runs_of
 from cobayes.model.shard import sample_items
 from cobayes.model.votes import Votes
 

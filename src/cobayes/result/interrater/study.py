@@ -10,13 +10,12 @@ import numpy as np
 import polars as pl
 
 from cobayes.backends.local import Local
-from cobayes.backends.sources import Sources, listed
 from cobayes.data.criteria import CRITERION, sign_of_scores
-from cobayes.data.scale import check_scale
+from cobayes.data.labels.scale import check_scale
 from cobayes.errors import InputError
 from cobayes.inputs import Inputs
 from cobayes.io import store
-from cobayes.io.read.formats import is_path
+from cobayes.io.read.formats import Sources, is_path, source_list
 from cobayes.io.read.layout import Layout
 from cobayes.io.store.parts import gathered
 from cobayes.pipeline.given import read_given, refuse_comparisons
@@ -156,7 +155,7 @@ def _bounded(name: str) -> dict[str, type]:
 def _saved(votes: Sources | Result) -> Result | None:
     if isinstance(votes, Result):
         return votes
-    sources = listed(votes)
+    sources = source_list(votes)
     if len(sources) == 1 and is_path(sources[0]) and Path(sources[0]).is_dir():
         return load(sources[0]) if store.holds(sources[0]) else None
     return None

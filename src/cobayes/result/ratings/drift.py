@@ -6,10 +6,10 @@ import numpy as np
 
 from cobayes.compute import Ints
 from cobayes.data.schema import Batch, Schema
-from cobayes.model.grouped import runs_of
+from cobayes.model.maths.grouped import runs_of
 from cobayes.model.observe.ratings import RatedVotes
 from cobayes.model.values import Values, standardised
-from cobayes.result.drift import FEWEST_ITEMS, beyond_chance, most_changed, strangers
+from cobayes.result.labels.drift import FEWEST_ITEMS, beyond_chance, most_changed, strangers
 from cobayes.result.ratings.figures import figure
 
 _LARGE = 0.25  # of the votes' spread: a move that is worth saying

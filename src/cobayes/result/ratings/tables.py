@@ -7,8 +7,9 @@ from cobayes.compute import Floats, Ints
 from cobayes.data.criteria import CRITERION
 from cobayes.data.schema import Schema
 from cobayes.inputs import TRIPLE
+from cobayes.model.maths.intervals import Z, student
 from cobayes.model.observe.ratings import RatedVotes
-from cobayes.model.values import Values, Z, chance_var, interval, student
+from cobayes.model.values import Values, chance_var, interval
 from cobayes.model.votes import UNKNOWN
 from cobayes.pipeline.analysis import Analysis
 

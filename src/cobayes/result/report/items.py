@@ -9,10 +9,10 @@ import polars as pl
 
 from cobayes.inputs import TRIPLE
 from cobayes.result.ask.stakes import Stakes, stakes_of
-from cobayes.result.error_rate import SETTLED
 from cobayes.result.explanation.explanation import verdicts
 from cobayes.result.explanation.steps import bars, fold, steps
 from cobayes.result.explanation.wording import short_name
+from cobayes.result.labels.error_rate import SETTLED
 
 if TYPE_CHECKING:
     from cobayes.result.result import Result

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from cobayes.model.logodds import sigmoid
+from cobayes.model.maths.logodds import sigmoid
 from cobayes.model.observe.comparisons.votes import FIRST, SECOND
 from cobayes.result.comparisons.tables import ELO_POINTS
 

@@ -16,8 +16,8 @@ from markupsafe import Markup
 
 from cobayes.inputs import COMPARISONS
 from cobayes.io.wording import counted
-from cobayes.result.error_rate import SETTLED, span
 from cobayes.result.explanation.wording import short_name
+from cobayes.result.labels.error_rate import SETTLED, span
 from cobayes.result.ratings.figures import figure
 from cobayes.result.report import assessors, content, items, panel, ratings, verdict
 from cobayes.result.report.names import apart, clip

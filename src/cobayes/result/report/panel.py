@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from cobayes.data.text import as_text
-from cobayes.result.staffing.review import TOLERANCE, cheapest
+from cobayes.result.panel.review import TOLERANCE, cheapest
 
 if TYPE_CHECKING:
     from cobayes.result.result import Result

@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from cobayes.compute import Floats, Ints
-from cobayes.model.track_record import wilson
-from cobayes.result.error_rate import SETTLED, describe_errors
-from cobayes.result.summary import safest
+from cobayes.model.maths.intervals import wilson
+from cobayes.result.labels.error_rate import SETTLED, describe_errors
+from cobayes.result.labels.summary import safest
 
 if TYPE_CHECKING:
     from cobayes.result.result import Result

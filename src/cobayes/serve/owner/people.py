@@ -5,7 +5,7 @@ import secrets
 import sqlite3
 from typing import Any
 
-from cobayes.data.classes import label_key
+from cobayes.io.read.cells.spelling import label_key
 from cobayes.serve.campaign import Campaign
 from cobayes.serve.limits import Refusal
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from cobayes.pipeline.arrivals import NOTE
-from cobayes.result.error_rate import describe_errors
+from cobayes.result.labels.error_rate import describe_errors
 from cobayes.serve.campaign import Campaign
 
 _POINTS = 200  # of the history

@@ -6,9 +6,10 @@ from typing import Any
 
 import polars as pl
 
-from cobayes.data.classes import Classes, label_key, numbers_of
+from cobayes.data.labels.classes import Classes, numbers_of
 from cobayes.inputs import JOINT
 from cobayes.io.read.cells.ids import unrefined
+from cobayes.io.read.cells.spelling import label_key
 from cobayes.io.wording import listed
 from cobayes.result.result import Result
 from cobayes.serve import limits

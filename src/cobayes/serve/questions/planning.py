@@ -11,8 +11,9 @@ import numpy as np
 import polars as pl
 
 from cobayes.errors import InputError
+from cobayes.io.wording import counted
 from cobayes.result.ask.advice import Advice
-from cobayes.result.words import counted, some_names
+from cobayes.result.words import some_names
 from cobayes.serve.snapshots import Snapshot
 
 _FEWEST, _MOST = 5, 2_000  # questions planned for each person

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from cobayes.data.classes import Classes
+from cobayes.data.labels.classes import Classes
 from cobayes.data.text import as_text, retype
 from cobayes.inputs import CONFIDENCE, Inputs
 from cobayes.model.shard import Shard
 from cobayes.model.votes import UNKNOWN
-from cobayes.result.items import judged_table
+from cobayes.result.labels.items import judged_table
 from cobayes.serve.snapshots.labels import Items, Part, Vote
 
 Row = dict[str, Any]

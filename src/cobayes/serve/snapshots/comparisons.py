@@ -8,11 +8,11 @@ from pathlib import Path
 
 import polars as pl
 
-from cobayes.data.classes import label_key
 from cobayes.data.text import as_text
 from cobayes.errors import InputError
 from cobayes.io import journal
 from cobayes.io.read import Source, names
+from cobayes.io.read.cells.spelling import label_key
 from cobayes.io.read.comparisons import sides, winners
 from cobayes.io.read.table import open_sheet
 from cobayes.io.store import Folder

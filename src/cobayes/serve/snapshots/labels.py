@@ -14,7 +14,7 @@ from cobayes.inputs import JOINT
 from cobayes.result.ask.advice import Advice
 from cobayes.result.ask.tasks import blind_columns
 from cobayes.result.criteria import Rubric
-from cobayes.result.error_rate import SETTLED
+from cobayes.result.labels.error_rate import SETTLED
 from cobayes.result.result import Result
 from cobayes.serve.limits import Refusal
 from cobayes.serve.questions.content import as_cells, for_people, names_image

@@ -8,7 +8,7 @@ model, such an assignment passes for habit, and the rule for a guesser.
 import numpy as np
 
 from cobayes.compute import Floats, Ints, kernel
-from cobayes.model.meetings import Meetings
+from cobayes.model.echoes.meetings import Meetings
 from cobayes.model.votes import Votes
 
 _POOLED = 5.0  # votes at the greatest skew, which pull an assessor's slope toward the crowd's

@@ -8,11 +8,12 @@ from typing import ClassVar
 import numpy as np
 
 from cobayes.compute import Bools, Floats, Ints, thread_map
-from cobayes.model.echoes import NO_ECHOES, Echoes, Voices, find_echoes, share_voices
-from cobayes.model.expertise import Messages, Side, chance_of_knowing, send_messages
-from cobayes.model.features import Feature, profiles
-from cobayes.model.logodds import blocks, logit, sigmoid
-from cobayes.model.meetings import count_meetings
+from cobayes.model.echoes.meetings import count_meetings
+from cobayes.model.echoes.pairs import NO_ECHOES, Echoes, Voices, find_echoes, share_voices
+from cobayes.model.echoes.swarms import find_swarm
+from cobayes.model.expertise.features import Feature, profiles
+from cobayes.model.expertise.sides import Messages, Side, chance_of_knowing, send_messages
+from cobayes.model.maths.logodds import blocks, logit, sigmoid
 from cobayes.model.observe import Items, Statistics
 from cobayes.model.observe.classes.assignment import assignment
 from cobayes.model.observe.classes.guessing import (
@@ -29,7 +30,6 @@ from cobayes.model.saving import saved
 from cobayes.model.settings import Settings
 from cobayes.model.shard import Shard, Shards, sample_items
 from cobayes.model.shortlist import in_full, is_wide, shortened
-from cobayes.model.swarms import find_swarm
 from cobayes.model.votes import Votes
 
 _PRIOR_ITEMS = 2.0  # pseudo-items of each class

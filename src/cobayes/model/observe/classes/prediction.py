@@ -3,7 +3,7 @@
 import numpy as np
 
 from cobayes.compute import Floats, Ints
-from cobayes.model.logodds import sigmoid
+from cobayes.model.maths.logodds import sigmoid
 from cobayes.model.observe.classes.guessing import guess
 from cobayes.model.observe.classes.observation import ClassVotes
 

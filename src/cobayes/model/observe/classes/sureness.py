@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cobayes.compute import Bools, Floats, Ints
-from cobayes.model.expertise import Messages
-from cobayes.model.logodds import sigmoid
+from cobayes.model.expertise.sides import Messages
+from cobayes.model.maths.logodds import sigmoid
 from cobayes.model.saving import saved
 from cobayes.model.votes import Votes
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cobayes.compute import Bools, Floats, Ints
-from cobayes.model.logodds import sigmoid
+from cobayes.model.maths.logodds import sigmoid
 from cobayes.model.observe.comparisons.kernel import BAND, BIASES, SHARPNESS
 from cobayes.model.observe.comparisons.votes import TIE
 from cobayes.model.saving import saved

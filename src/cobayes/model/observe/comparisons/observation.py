@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from cobayes.compute import Floats, Ints
-from cobayes.model.logodds import sigmoid
+from cobayes.model.maths.logodds import sigmoid
 from cobayes.model.observe import Items, Statistics
 from cobayes.model.observe.comparisons.judges import Crowd, Judges, plain_band
 from cobayes.model.observe.comparisons.kernel import BIASES, NET, Counts, Marks, sweep_matches

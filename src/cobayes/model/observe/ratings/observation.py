@@ -11,16 +11,16 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from cobayes.compute import Bools, Floats, Ints
-from cobayes.model.echoes import Echoes, Voices, find_echoes, share_voices
-from cobayes.model.features import Feature
-from cobayes.model.logodds import sigmoid
-from cobayes.model.meetings import count_meetings
+from cobayes.model.echoes.meetings import count_meetings
+from cobayes.model.echoes.pairs import Echoes, Voices, find_echoes, share_voices
+from cobayes.model.expertise.features import Feature
+from cobayes.model.expertise.shifts import Shift, learn_shifts, shifted
+from cobayes.model.maths.logodds import sigmoid
 from cobayes.model.observe import Items, Statistics
 from cobayes.model.observe.classes.sureness import Sureness
 from cobayes.model.observe.ratings.kernel import Heard, Sums, rate
 from cobayes.model.saving import saved
 from cobayes.model.shard import Shards, sample_items
-from cobayes.model.shifts import Shift, learn_shifts, shifted
 from cobayes.model.tuning import Tuning
 from cobayes.model.votes import Votes
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from cobayes.compute import Floats, Ints
-from cobayes.model.logodds import sigmoid
+from cobayes.model.maths.logodds import sigmoid
 from cobayes.model.ranking.scores import Scores
 
 _MOST_PAIRS = 500_000  # to look at; past that, each stands for those at a like distance

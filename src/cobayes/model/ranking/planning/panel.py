@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cobayes.compute import Floats, Ints
-from cobayes.model.grouped import gather
+from cobayes.model.maths.grouped import gather
 from cobayes.model.observe.comparisons.kernel import SHARPNESS, flattened
 from cobayes.model.ranking.ballots import Ballots
 from cobayes.model.ranking.clusters import group_rows

@@ -1,0 +1,1 @@
+"""The labels: their classes, and the scale that they lie on."""

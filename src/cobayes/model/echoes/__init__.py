@@ -1,0 +1,1 @@
+"""Assessors who repeat each other: in pairs, or as a swarm that rarely meets."""

@@ -1,0 +1,1 @@
+"""Who knows what, by the features of assessors and items."""

@@ -1,0 +1,1 @@
+"""General maths, which knows nothing of votes."""

@@ -1,0 +1,1 @@
+"""The result of labels or ratings on one scale: its tables, its summary and its model."""
