@@ -80,7 +80,7 @@ def test_what_the_batch_lacks_is_said(result):
 def test_a_loaded_result_answers_alike_and_fits_nothing(result, tmp_path, monkeypatch):
     result.save(tmp_path / "out")
     result.model.save(tmp_path / "model")
-    monkeypatch.setattr("cobayes.pipeline.analysis.infer", None)
+    monkeypatch.setattr("cobayes.pipeline.fitting.infer", None)
     pairs = result.next(20).select("item", "assessor")
     for other in (cobayes.load(tmp_path / "out"), pickle.loads(pickle.dumps(result))):
         assert other.next(20).equals(result.next(20))

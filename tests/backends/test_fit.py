@@ -206,6 +206,7 @@ def test_no_process_holds_all_votes_and_lineage_is_bounded(client, spread, monke
     monkeypatch.setattr("cobayes.backends.dask.backend._MOST_FETCHED", 1000)
     monkeypatch.setattr("cobayes.result.interrater.summary._MOST_VOTES", 1000)
     monkeypatch.setattr("cobayes.result.panel.dropping._CELLS", 2000)
+    monkeypatch.setattr("cobayes.result.panel.rejudging._VOTES", 1000)
     monkeypatch.setattr(encoding, "_FEWEST_SHARDS", 8)
     monkeypatch.setattr(shards, "SWEEPS_TO_CHECKPOINT", 2)
     taken, take, tasks, most_held = [], shards.RemoteShards.take, [], []

@@ -71,7 +71,7 @@ def test_a_saved_model_opens_and_judges_as_it_did(name, tmp_path, monkeypatch):
     result = cobayes.load(folder)
     votes = result.votes.select("item", "assessor", "label")[:15]
     with monkeypatch.context() as patched:
-        patched.setattr("cobayes.pipeline.analysis.infer", None)
+        patched.setattr("cobayes.pipeline.fitting.infer", None)
         applied = cobayes.apply(folder, votes, items=result.inputs.items)
         assert len(result.next(3, expert=True)) == 3 and "sample" in result.estimate()["basis"]
     for table, file in ((result.items, "items.csv"), (applied, "applied.csv")):

@@ -24,7 +24,11 @@ def test_alpha_in_the_summary_and_the_report(items, labels, alpha, words):
 
 
 def test_scores_get_the_alpha_of_their_level():
-    rows = [(item, who, item + step) for item in range(20) for step, who in enumerate("pqr")]
+    rows = [
+        (item, who, item + step)
+        for item in range(20)
+        for step, who in ((0, "p"), (1, "q"), (3, "r"))
+    ]
     result = cobayes.fit(pl.DataFrame(rows, ["item", "assessor", "label"], orient="row"))
     alpha = cobayes.agreement(result).by_criterion["alpha"][0]
     assert alpha > 0.9
