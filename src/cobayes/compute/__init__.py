@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from operator import call
 from typing import Any, TypeVar
 
 import numpy as np
@@ -45,6 +46,13 @@ def thread_map(work: Callable[[Task], Outcome], tasks: Iterable[Task]) -> list[O
         return [work(task) for task in tasks]
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(work, tasks))
+
+
+def at_once(first: Callable[[], Task], second: Callable[[], Outcome]) -> tuple[Task, Outcome]:
+    """The outcomes of two jobs, each on a core."""
+    jobs: list[Callable[[], Any]] = [first, second]
+    one, other = thread_map(call, jobs)
+    return one, other
 
 
 def release_memory() -> None:

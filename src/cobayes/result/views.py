@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from cobayes.compute import thread_map
 from cobayes.data.statements import has_triples
 from cobayes.errors import InputError
 from cobayes.inputs import Inputs
@@ -16,6 +17,7 @@ from cobayes.io.write import write_table
 
 FORMATS = ("csv", "xlsx", "parquet", "jsonl", "rdf")
 REPORT = "report.html"
+_MAIN = "ranking", "items", "assessors"
 _LONG = 250_000  # rows: slow to write as text, and to open in a spreadsheet
 
 
@@ -32,14 +34,14 @@ def write_views(
     inputs: Inputs,
     format: str,
 ) -> None:
-    for name, table in tables.items():
-        main = name in ("ranking", "items", "assessors")
-        if not (main or len(table)):
-            continue
+    def write(name: str) -> None:
+        table, main = tables[name], name in _MAIN
         if format == "parquet" or (len(table) > _LONG and not main):
             shutil.copyfile(table_file(folder, name), folder / f"{name}.parquet")
         else:
             write_table(table, folder / f"{name}.{'csv' if format == 'rdf' else format}")
+
+    thread_map(write, [name for name, table in tables.items() if name in _MAIN or len(table)])
     if format == "rdf":
         _write_statements(folder / "items.ttl", tables["items"], summary, inputs)
     text = json.dumps(summary, indent=2, ensure_ascii=False)

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from cobayes.compute import thread_map
+from cobayes.compute import at_once, thread_map
 from cobayes.inputs import Inputs, Part
 from cobayes.io.store.parts import PARTS, place, read_frame
 from cobayes.io.write import write_table
@@ -35,8 +35,10 @@ def write_state(state: SavedState, folder: Path) -> None:
         for kind, tables in (("inputs", frames), ("tables", state.tables))
         for name, table in tables.items()
     ]
-    thread_map(lambda file: write_table(*file), files)
-    np.savez(folder / "arrays.npz", allow_pickle=False, **state.arrays)
+    at_once(
+        lambda: thread_map(lambda file: write_table(*file), files),
+        lambda: np.savez(folder / "arrays.npz", allow_pickle=False, **state.arrays),
+    )
     remarks = {k: value for k, value in given.items() if k not in frames and value is not None}
     for number, part in enumerate(remarks.pop("parts")):
         place(part, folder / _part_file(number))

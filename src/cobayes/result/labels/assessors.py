@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from cobayes.compute import Floats
+from cobayes.compute import Floats, thread_map
 from cobayes.model.echoes.pairs import Echoes
 from cobayes.model.expertise.sides import Vectors, Weights, sum_by
 from cobayes.model.maths.intervals import Z
@@ -89,10 +89,9 @@ def _record(analysis: Analysis) -> TrackRecord:
         right, unsure = shards.credit(beliefs)
         return track_record(shards.cast, right, unsure, shares / shares.sum(), fit.crowd.assignment)
 
-    doubting = record(posterior.probabilities)
     if not fit.trust or fit.correction:
-        return doubting
-    trusting = record(posterior.sharpened)
+        return record(posterior.probabilities)
+    doubting, trusting = thread_map(record, (posterior.probabilities, posterior.sharpened))
     return TrackRecord(
         (doubting.accuracy + trusting.accuracy) / 2,
         np.minimum(doubting.low, trusting.low),

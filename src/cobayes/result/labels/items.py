@@ -98,16 +98,16 @@ def _decide(
         best = total = leaders = 0.0
         for t in range(len(columns)):
             best = max(best, probabilities[j, t])
-        first = len(columns)
+        first = 0
         for t in range(len(columns)):
             leads = probabilities[j, t] >= best - _TIE
             leaders += leads
             total += leads * probabilities[j, t]
-            first = min(first, t if leads else first)
+            first += leaders == 0  # sums stand in for branches, which could not be foreseen
         label[j], confidence[j], tie[j] = first, total / leaders, leaders > 1
         for t in range(len(columns)):
-            leads = probabilities[j, t] >= best - _TIE
-            columns[t, j] = confidence[j] if leads else probabilities[j, t]
+            share = 1.0 * (probabilities[j, t] >= best - _TIE)
+            columns[t, j] = share * confidence[j] + (1.0 - share) * probabilities[j, t]
 
 
 def votes_table(analysis: Analysis) -> pl.DataFrame | None:

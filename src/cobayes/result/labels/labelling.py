@@ -143,9 +143,9 @@ class Labelling(Result):
         return table(self.analysis) if table else None
 
     def _complete_tables(self) -> None:
-        _ = self.items, self.assessors  # on which the slowest three rest
+        _ = self.items, self.assessors  # on which the slowest four rest
         if has_room_now(3 * VOTE_BYTES * int(self.items["votes"].sum())):
-            thread_map(self.table, ("votes", "panel", "terms"))
+            thread_map(self.table, ("panel", "votes", "terms", "confusions"))
         super()._complete_tables()
 
     def _draw(

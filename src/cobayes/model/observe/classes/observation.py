@@ -7,8 +7,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from cobayes.compute import Bools, Floats, Ints, thread_map
-from cobayes.model.echoes.meetings import count_meetings
+from cobayes.compute import Bools, Floats, Ints, at_once, thread_map
+from cobayes.model.echoes.meetings import Meetings, count_meetings
 from cobayes.model.echoes.pairs import NO_ECHOES, Echoes, Voices, find_echoes, share_voices
 from cobayes.model.echoes.swarms import find_swarm
 from cobayes.model.expertise.features import Feature, profiles
@@ -87,9 +87,8 @@ class ClassVotes:
         if extended:
             sample = shards.take(sample_items(shards.per_item, _MEETING_VOTES, fewest=0))
             sureness = Sureness.start(sample.votes)
-            meetings, suspects = count_meetings(sample.votes)
-            echoes, assigned = find_echoes(meetings, suspects, trusted), assignment(meetings)
-            echoes = echoes.joined(find_swarm(sample.votes, echoes.voices(trusted).mean == 1))
+            meetings, echoes = _met(sample.votes, trusted)
+            assigned = assignment(meetings)
             recurrence, likings = meetings.recurrence, meetings.likings()
             if ahead:
                 know = meetings.know(likings)
@@ -290,6 +289,16 @@ class ClassVotes:
         # Rounded, or the step would magnify the order in which a cluster adds things up.
         dependence = round(float(np.clip(centre + move, *_DEPENDENCE_RANGE)), 4)
         return dependence, float(gap / np.sqrt(curvature))
+
+
+def _met(votes: Votes, trusted: Bools) -> tuple[Meetings, Echoes]:
+    """A swarm is sought among those who echo nobody. That is mostly all, so both start at once."""
+    counted, swarm = at_once(lambda: count_meetings(votes), lambda: find_swarm(votes, ~trusted))
+    meetings, suspects = counted
+    echoes = find_echoes(meetings, suspects, trusted)
+    if ((free := echoes.voices(trusted).mean == 1) == trusted).any():
+        swarm = find_swarm(votes, free)
+    return meetings, echoes.joined(swarm)
 
 
 def _in_full(
