@@ -24,6 +24,20 @@ def accuracy(result, truth):
     return cobayes.evaluate(result, truth)["accuracy"]
 
 
+def test_a_right_prior_does_not_make_a_rare_class_rarer_than_it_says(tmp_path):
+    random = np.random.default_rng(0)
+    truth = random.random(3000) < 0.12
+    said = truth[:, None] ^ (random.random((3000, 3)) < 0.1)
+    votes = pl.DataFrame(said, ["a", "b", "c"]).with_row_index("item")
+    votes = votes.unpivot(index="item", variable_name="assessor", value_name="label")
+    result = cobayes.fit(votes, prior={True: 0.12, False: 0.88})
+    assert result.items["p_true"].mean() > 0.11
+    assert (result.items["label"] == truth).mean() > 0.96
+    result.save(tmp_path / "out")
+    applied = cobayes.apply(tmp_path / "out", votes)
+    assert applied["p_true"].to_numpy() == pytest.approx(result.items["p_true"], abs=0.01)
+
+
 @pytest.mark.parametrize("name", simulated.CROWDS)
 def test_no_crowd_is_worse_than_counting_or_confidently_wrong(name):
     score = simulated.score(*simulated.CROWDS[name](np.random.default_rng(0)))

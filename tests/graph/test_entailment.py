@@ -74,6 +74,15 @@ def test_a_name_and_an_iri_in_one_table_are_two_things():
     assert len(cobayes.closure(table(rows))) == 2
 
 
+def test_a_misspelt_condition_is_named(cli, tmp_path):
+    (tmp_path / "graph.csv").write_text("subject,relation,object\nann,bornIn,paris\n")
+    (tmp_path / "rules.txt").write_text("?p bornin ?c => ?p livedIn ?c\n")
+    with pytest.warns(UserWarning, match="never apply.*'bornin'"):
+        cobayes.closure(tmp_path / "graph.csv", rules=tmp_path / "rules.txt")
+    said = cli("check", "graph.csv", "--rules", "rules.txt", cwd=tmp_path).stderr
+    assert said == "warning: some rules never apply, as no statement mentions 'bornin'\n"
+
+
 def test_own_rules():
     graph = table(["ann parent bob", "ann parent cat"])
     rule = "?p parent ?a, ?p parent ?b, ?a != ?b => ?a sibling ?b"

@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+import warnings
 from typing import Annotated
 
 import typer
@@ -66,6 +67,7 @@ def main() -> None:
     gc.set_threshold(1_000_000)  # numba's many small objects make each collection slow
     escape_unprintable()
     InputError.names_flags = True
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     try:
         with watching(_stop):
             app()

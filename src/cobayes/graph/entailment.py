@@ -14,6 +14,7 @@ from cobayes.graph.reasoning.reasoner import Reasoner
 from cobayes.graph.reasoning.unchecked import ignored
 from cobayes.graph.terms.coding import Terms
 from cobayes.graph.terms.identity import versions_quoted
+from cobayes.graph.terms.respelling import idle_rules, respelled
 from cobayes.graph.terms.spelling import background, refuse_undeclared
 from cobayes.inputs import TRIPLE
 from cobayes.io.read import Source
@@ -100,5 +101,9 @@ def _reason(read: Graph, rules: Sources | None, *, checking: bool) -> Reasoner:
             "Leave it out, or use `cobayes fit --derive` for conclusions with probabilities."
         )
     tables, prefixes = background(read.statements, own), prefixes | read.prefixes
+    if own is not None:
+        _, named = respelled([], [], read.statements, own, prefixes, claimed=False)
+        for note in idle_rules(own, named):
+            warnings.warn(note, stacklevel=3)
     terms = Terms(tables, prefixes, equal="value" if checking else "spelling")
     return Reasoner(terms, read.statements, own, checking=checking)

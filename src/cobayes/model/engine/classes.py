@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from cobayes.compute import Ints, Progress, release_memory, silent
-from cobayes.model.engine.conclusion import conclude
+from cobayes.model.engine.conclusion import conclude, prior_doubt
 from cobayes.model.engine.posterior import Fit, Posterior
 from cobayes.model.engine.problem import Problem
 from cobayes.model.engine.sweeps import Stage, is_large, settle, told
@@ -54,7 +54,7 @@ def infer(
     )
     if n_votes * len(fit.crowd.prior) > _HEAVY:
         release_memory()
-    return conclude(problem, fit, stage.profile)
+    return conclude(problem, replace(fit, prior_doubt=prior_doubt(problem, fit)), stage.profile)
 
 
 def judge(problem: Problem, fit: Fit, assessors: Ints) -> tuple[Fit, Posterior]:

@@ -1,7 +1,7 @@
 """From the last sweep to the beliefs that users get."""
 
 from dataclasses import replace
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 from typing import Any
 
 import numpy as np
@@ -12,13 +12,14 @@ from cobayes.model.engine.problem import Problem
 from cobayes.model.engine.sweeps import MOST_SWEEPS, TOLERANCE
 from cobayes.model.expertise.features import pool_rare
 from cobayes.model.maths.logodds import softmax
+from cobayes.model.shard import sample_items
 from cobayes.model.shortlist import by_class, rows_of, term_table, weighed
 from cobayes.model.trust.pool import Readings
 from cobayes.model.trust.recalibration import MOST_ANSWERS, Correction, recalibrate
-from cobayes.model.values import (
-    blend,
-)
+from cobayes.model.values import blend
 from cobayes.model.votes import UNKNOWN
+
+_PRIOR_VOTES, _PRIOR_STEPS = 20_000, 10  # on which a given prior is tried, and in how many shares
 
 
 def conclude(problem: Problem, fit: Fit, profile: Ints) -> tuple[Fit, Posterior]:
@@ -53,6 +54,25 @@ def conclude(problem: Problem, fit: Fit, profile: Ints) -> tuple[Fit, Posterior]
     return fit, Posterior(terms, context.known, blind, profile, found - expected)
 
 
+def prior_doubt(problem: Problem, fit: Fit) -> float:
+    """How much of the user's prior to temper, lest it make common classes commoner than it says.
+
+    At full strength it would, since the votes against it are tempered.
+    """
+    shares, rows = fit.class_prior, sample_items(problem.shards.per_item, _PRIOR_VOTES, fewest=1)
+    if shares is None or not (fit.trust and len(rows)) or problem.context.item_prior is not None:
+        return 0.0
+    ending, commonness = _Ending(problem, fit), np.log(shares)
+    stated = shares @ commonness
+    chance = np.sqrt(shares @ (commonness - stated) ** 2 / len(rows))
+    for doubt in np.linspace(0, 1, _PRIOR_STEPS + 1):
+        ending.doubted = doubt * commonness
+        beliefs = softmax(ending.tempered(rows) + (1 - doubt) * commonness)
+        if beliefs.mean(axis=0) @ commonness <= stated + chance + 1e-9:
+            break
+    return float(doubt)
+
+
 class _Ending:
     """The votes as the last sweep left them. Tables are [item, class], and made in runs of rows."""
 
@@ -64,12 +84,17 @@ class _Ending:
         self.likelihood = by_class(shards.marked("likelihood"), len(crowd.prior))
         # A learned prior rests on the same votes, and is doubted with them.
         self.doubted = np.log(crowd.prior) * (not context.has_prior)
+        if fit.prior_doubt and fit.class_prior is not None:
+            self.doubted = fit.prior_doubt * np.log(fit.class_prior)
         if fit.trust:
             self.counts = weighed(shards, crowd.voices.mean * crowd.heard(fit.trust.usual_know))
-            others = partial(rows_of, context.scores(self.prior))
-            self.votes = term_table(self._tempered, -self.doubted, self.voted, others)
-        else:
-            self.votes = np.log(self.likelihood)
+
+    @cached_property
+    def votes(self) -> Any:
+        if not self.trust:
+            return np.log(self.likelihood)
+        others = partial(rows_of, self.context.scores(self.prior))
+        return term_table(self.tempered, -self.doubted, self.voted, others)
 
     def answer(self, *parts: Floats) -> None:
         """Update the other terms, given the `parts` of the votes' own, until they stand still."""
@@ -112,7 +137,7 @@ class _Ending:
     def _readings(self, rows: slice | Ints) -> Readings:
         return Readings.of(self._sharp(rows), self.counts[rows])
 
-    def _tempered(self, rows: slice) -> Floats:
+    def tempered(self, rows: slice | Ints) -> Floats:
         assert self.trust
         pooled, levels = self.trust.pool(self._readings(rows), self.tuning), self.problem.levels
         if levels is None:

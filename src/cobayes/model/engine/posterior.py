@@ -30,6 +30,7 @@ class Fit:
     terms: dict[str, Learned]
     sweeps: int
     change: float  # in the last sweep: the mean over items, in probability
+    prior_doubt: float = 0.0  # the share of `class_prior` that is tempered with the votes
 
 
 @saved
