@@ -1,3 +1,5 @@
+import warnings
+
 import polars as pl
 import pytest
 from hypothesis import given, settings
@@ -40,7 +42,7 @@ def test_a_forecast_is_never_too_high(data, statements):
         more = forecast([self.rules[index] for index in active], self.facts, self.terms)
         seen.append((self, len(self.facts) + more.facts))
 
-    with pytest.MonkeyPatch.context() as patch:
+    with pytest.MonkeyPatch.context() as patch, warnings.catch_warnings(action="ignore"):
         patch.setattr(reasoner, "_FORECAST_SHARE", 0)
         patch.setattr(reasoner.Reasoner, "_look_ahead", look_ahead)
         cobayes.closure(table(map(" ".join, facts)), rules=rules)

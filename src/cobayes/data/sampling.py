@@ -17,9 +17,13 @@ from cobayes.data.text import as_text
 from cobayes.errors import InputError
 from cobayes.inputs import BATCH, FILE, Inputs
 from cobayes.io.read.cells.lists import stack
+from cobayes.io.read.checks.summaries import summarising_assessor
 from cobayes.model.engine import Posterior
+from cobayes.model.maths.grouped import runs_of
 from cobayes.model.maths.logodds import blocks, softmax
+from cobayes.model.shard import Shards
 from cobayes.model.shortlist import rows_of
+from cobayes.model.trust.recalibration import MOST_ANSWERS
 from cobayes.model.votes import UNKNOWN
 
 UNSAMPLED = -1
@@ -28,6 +32,7 @@ UNSAMPLED = -1
 _MOST_SKIPPED = 0.1  # of a draw; past that, those who answered chose what to answer
 _MOST_DOUBTFUL = 0.15  # the mean rank by confidence, where a random sample has a half
 _TIED = 1e-5  # confidences of items with the same votes differ by rounding
+_ANSWERS = -1  # their code, as one more assessor
 _MISSED = 3.0  # answers that a batch was due, if it is to count as skipped for having none
 
 
@@ -60,6 +65,10 @@ def with_sample_known(inputs: Inputs, batch: int) -> Inputs:
     known = sample if inputs.known is None else stack([inputs.known, sample])
     name = ", ".join(filter(None, map(inputs.names.get, ("known", "sample"))))
     return replace(inputs, known=known, sample=None, names=inputs.names | {"known": name})
+
+
+def brings_sample(inputs: Inputs, batch: int) -> bool:
+    return inputs.known is not None and BATCH in inputs.known and batch in inputs.known[BATCH]
 
 
 def sample_of(inputs: Inputs, dataset: Dataset) -> Sample:
@@ -120,6 +129,22 @@ def refuse_picked(sample: Sample, posterior: Posterior, name: str) -> None:
         f"{name}: {fault}, so it is no random sample. Give picked answers with --known, and draw "
         "a sample with `cobayes audit`"
     )
+
+
+def refuse_majority(sample: Sample, shards: Shards, known: Ints, name: str) -> None:
+    """The votes' own majority, which many data sets call gold, given as a sample."""
+    given = np.flatnonzero(sample.answered & ~sample.audited & (shards.per_item > 1))[:MOST_ANSWERS]
+    if not len(given):
+        return
+    votes = shards.take(given).votes
+    cast = {"item": runs_of(votes.starts), "assessor": votes.assessor, "label": votes.label}
+    answers = {"item": range(len(given)), "assessor": _ANSWERS, "label": known[given]}
+    if summarising_assessor([pl.DataFrame(cast), pl.DataFrame(answers)]) == str(_ANSWERS):
+        raise InputError(
+            f"{name}: its answers never differ from the votes' majority, though several "
+            "should. Answers that were worked out from the votes cannot measure their errors. "
+            "Leave them out, and draw a sample with `cobayes audit`"
+        )
 
 
 def _batches(inputs: Inputs, items: Vocabulary) -> Ints:

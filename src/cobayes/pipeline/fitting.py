@@ -13,7 +13,13 @@ from cobayes.data import Dataset
 from cobayes.data.content import origins_of, without_wide
 from cobayes.data.features import encode_features, trusted
 from cobayes.data.labels.scale import Scale
-from cobayes.data.sampling import refuse_picked, sample_of, with_batch
+from cobayes.data.sampling import (
+    brings_sample,
+    refuse_majority,
+    refuse_picked,
+    sample_of,
+    with_batch,
+)
 from cobayes.data.schema import LABEL_TYPES, Schema
 from cobayes.data.statements import has_triples
 from cobayes.data.tables import source
@@ -102,6 +108,8 @@ def analyse(
     who, what = ([feature for _, feature in side] for side in (of_assessors, of_items))
     problem = Problem(shards, context, settings, who, what, sample.answered, anchors, TUNING)
     if scale.kind != "numeric" and settings.extended:
+        if brings_sample(inputs, earlier[1] if earlier else 0):
+            refuse_majority(sample, shards, dataset.known, source(inputs, "sample"))
         problem, notes = heed_answers(problem)
         dataset, shards = replace(dataset, notes=dataset.notes + notes), problem.shards
     state = _learn(schema, problem, material, terms, criterion, answers, options.sweeps, progress)

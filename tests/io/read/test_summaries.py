@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+import cobayes
 from cobayes import InputError
 from cobayes.io.read import read_inputs
 
@@ -29,6 +30,37 @@ def test_the_majority_is_refused_unless_it_is_meant(items):
     with pytest.raises(InputError, match=r"'lou' only sums up.*--layout 'long' --label 'label'"):
         read_inputs(votes)
     assert len(read_inputs(votes, layout="long label=label").votes) == 4 * items
+
+
+def test_the_majority_is_refused_in_an_update_and_as_a_sample():
+    truth, said = panel([0.75] * 3)
+    votes, majority = long(said), pl.DataFrame({"item": range(600), "label": said.sum(axis=1) // 2})
+    result = cobayes.fit(votes)
+    with pytest.raises(InputError, match="'lou' only sums up"):
+        result.update(majority.with_columns(assessor=pl.lit("lou")))
+    with pytest.raises(InputError, match="never differ from the votes' majority"):
+        result.update(sample=majority[:300])
+    with pytest.raises(InputError, match="never differ from the votes' majority"):
+        cobayes.fit(votes, sample=majority[:300])
+    expert = majority.with_columns(label=truth)
+    assert result.update(expert.with_columns(assessor=pl.lit("lou"))).summary["assessors"] == 4
+    assert cobayes.fit(votes, sample=expert[:300]).summary["sample"] == 300
+
+
+def test_an_assessor_who_was_let_in_is_not_refused_by_an_update():
+    _, said = panel([0.75] * 3)
+    votes = long(np.c_[said, said.sum(axis=1) // 2])
+    result = cobayes.fit(votes[:40])
+    for rows in votes[40:].partition_by("assessor")[::-1]:
+        result = result.update(rows)
+    assert result.summary["votes"] == len(votes)
+
+
+def test_a_sample_that_was_let_in_is_not_refused_by_an_update():
+    _, said = panel([0.75] * 3)
+    votes, majority = long(said), pl.DataFrame({"item": range(600), "label": said.sum(axis=1) // 2})
+    result = cobayes.fit(votes.filter(pl.col("assessor") != "kim"), sample=majority[:300])
+    assert result.update(votes.filter(assessor="kim")).summary["sample"] == 300
 
 
 def test_a_rounded_mean_in_a_file_of_its_own_is_refused():

@@ -15,8 +15,20 @@ _DUE = 5  # misses; one who knows the truth has none where so many are due, once
 _CANDIDATES = 3
 
 
-def summarising_assessor(tables: Sequence[pl.DataFrame]) -> str | None:
-    """Who, in these tables of votes, never differs from the others' majority or their mean."""
+def summarising_assessor(
+    tables: Sequence[pl.DataFrame], earlier: Sequence[pl.DataFrame] = ()
+) -> str | None:
+    """Who, in these tables of votes, never differs from the others' majority or their mean.
+
+    The others may have voted `earlier`. Whoever voted then has been let in, and stays.
+    """
+    if name := _summariser(tables):
+        return name
+    name = _summariser([*earlier, *tables]) if earlier else None
+    return None if name and any(name in profile.as_text(t["assessor"]) for t in earlier) else name
+
+
+def _summariser(tables: Sequence[pl.DataFrame]) -> str | None:
     tables = [
         t for t in tables if {"item", "assessor"} <= {*t.columns} and t["label"].dtype != pl.List
     ]

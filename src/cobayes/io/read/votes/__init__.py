@@ -75,7 +75,7 @@ def read_votes(sources: Sequence[Source], given: Layout, memory: Memory) -> Vote
         reasons = ", ".join(f"{rows:,} {reason}" for reason, rows in (+sheet.dropped).items())
         raise sheet.error(f"holds no usable votes ({reasons or 'no answers'}). Check the export.")
     if not (stated.is_in_full or memory.compares or memory.anonymous) and (
-        name := summarising_assessor(read.votes)
+        name := summarising_assessor(read.votes, before)
     ):
         raise InputError(
             f"{files_name([each.name for each in read.sheets])}: the assessor {name!r} only sums "
