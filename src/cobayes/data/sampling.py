@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from cobayes.compute import Bools, Ints
+from cobayes.compute import Bools, Floats, Ints
 from cobayes.data.dataset import Dataset
 from cobayes.data.ids.vocabulary import Vocabulary
 from cobayes.data.text import as_text
@@ -131,17 +131,26 @@ def refuse_picked(sample: Sample, posterior: Posterior, name: str) -> None:
     )
 
 
-def refuse_majority(sample: Sample, shards: Shards, known: Ints, name: str) -> None:
-    """The votes' own majority, which many data sets call gold, given as a sample."""
+def refuse_summary(
+    sample: Sample, shards: Shards, answers: Ints | Floats, places: Floats | None, name: str
+) -> None:
+    """The votes' own majority or mean, which many data sets call gold, given as a sample.
+
+    `answers` [item] are classes, or else numbers, as are the `places` [label] of ratings.
+    """
     given = np.flatnonzero(sample.answered & ~sample.audited & (shards.per_item > 1))[:MOST_ANSWERS]
     if not len(given):
         return
     votes = shards.take(given).votes
-    cast = {"item": runs_of(votes.starts), "assessor": votes.assessor, "label": votes.label}
-    answers = {"item": range(len(given)), "assessor": _ANSWERS, "label": known[given]}
-    if summarising_assessor([pl.DataFrame(cast), pl.DataFrame(answers)]) == str(_ANSWERS):
+    labels = votes.label if places is None else places[votes.label]
+    cast = {"item": runs_of(votes.starts), "assessor": votes.assessor, "label": labels}
+    own = {"item": range(len(given)), "assessor": _ANSWERS, "label": answers[given]}
+    tables = [pl.DataFrame(table) for table in (cast, own)]
+    if places is None:  # the codes of classes have no mean
+        tables = [table.with_columns(label=pl.format("class {}", "label")) for table in tables]
+    if summarising_assessor(tables) == str(_ANSWERS):
         raise InputError(
-            f"{name}: its answers never differ from the votes' majority, though several "
+            f"{name}: its answers never differ from the votes' majority or mean, though several "
             "should. Answers that were worked out from the votes cannot measure their errors. "
             "Leave them out, and draw a sample with `cobayes audit`"
         )

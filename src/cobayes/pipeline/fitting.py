@@ -15,8 +15,8 @@ from cobayes.data.features import encode_features, trusted
 from cobayes.data.labels.scale import Scale
 from cobayes.data.sampling import (
     brings_sample,
-    refuse_majority,
     refuse_picked,
+    refuse_summary,
     sample_of,
     with_batch,
 )
@@ -72,6 +72,9 @@ def analyse(
     sample = sample_of(inputs, dataset)
     dataset, at_hand = with_room(inputs, dataset, at_hand, scale.kind)
     dataset = replace(dataset, sampled=sample.answered)
+    if brings_sample(inputs, earlier[1] if earlier else 0):
+        said = dataset.known if answers is None else answers
+        refuse_summary(sample, shards, said, scale.places, source(inputs, "sample"))
     claims, graph, logic = _links(inputs, dataset, scale, options.derive, progress)
     terms = _statement_terms(inputs, dataset, claims, graph, logic, options.derive)
 
@@ -108,8 +111,6 @@ def analyse(
     who, what = ([feature for _, feature in side] for side in (of_assessors, of_items))
     problem = Problem(shards, context, settings, who, what, sample.answered, anchors, TUNING)
     if scale.kind != "numeric" and settings.extended:
-        if brings_sample(inputs, earlier[1] if earlier else 0):
-            refuse_majority(sample, shards, dataset.known, source(inputs, "sample"))
         problem, notes = heed_answers(problem)
         dataset, shards = replace(dataset, notes=dataset.notes + notes), problem.shards
     state = _learn(schema, problem, material, terms, criterion, answers, options.sweeps, progress)

@@ -63,6 +63,20 @@ def test_a_sample_that_was_let_in_is_not_refused_by_an_update():
     assert result.update(votes.filter(assessor="kim")).summary["sample"] == 300
 
 
+@pytest.mark.parametrize("decimals", [0, 2])
+def test_the_mean_is_refused_as_a_sample_and_the_truth_is_not(decimals):
+    random = np.random.default_rng(0)
+    truth = random.normal(3, 1, 200)
+    said = (truth[:, None] + random.normal(0, 0.7, (200, 4))).round().clip(1, 5)
+    mean, right = (
+        pl.DataFrame({"item": range(100), "label": values[:100].round(decimals).clip(1, 5)})
+        for values in (said.mean(axis=1), truth)
+    )
+    with pytest.raises(InputError, match="never differ from the votes' majority or mean"):
+        cobayes.fit(long(said), sample=mean)
+    assert cobayes.fit(long(said), sample=right).summary["sample"] == 100
+
+
 def test_a_rounded_mean_in_a_file_of_its_own_is_refused():
     said = np.random.default_rng(0).integers(1, 6, size=(40, 3))
     files = long(np.c_[said, said.mean(axis=1).round(1)]).partition_by("assessor")

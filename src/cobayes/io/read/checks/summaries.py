@@ -1,5 +1,6 @@
 """No assessor is only the others' majority or mean, which would have their votes count twice."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -36,8 +37,9 @@ def _summariser(tables: Sequence[pl.DataFrame]) -> str | None:
         return None
     votes = votes.filter(pl.len().over("item") > 2)
     number = votes["label"].cast(pl.Float64, strict=False)
-    is_numeric = not number.has_nulls() and number.n_unique() > 2
-    return _majority(votes) or (_mean(votes.with_columns(number)) if is_numeric else None)
+    if (name := _majority(votes)) or number.has_nulls() or number.n_unique() <= 2:
+        return name
+    return _mean(votes.with_columns(number)) or _whole_mean(votes.with_columns(number))
 
 
 def _some_votes(tables: Sequence[pl.DataFrame]) -> pl.DataFrame | None:
@@ -108,7 +110,7 @@ def _misses_due(votes: pl.DataFrame, name: str) -> float:
 
 
 def _mean(votes: pl.DataFrame) -> str | None:
-    """The mean of the others is also that of all. It may have been rounded."""
+    """The mean of the others is also that of all. It may have lost some decimals."""
     label, spread = pl.col("label"), pl.col("spread")
     votes = votes.with_columns(
         gap=label - label.mean().over("item"), spread=label.std().over("item")
@@ -116,3 +118,25 @@ def _mean(votes: pl.DataFrame) -> str | None:
     is_mean = (pl.col("gap").abs().max() < 0.1 * spread.mean()) & (pl.len() >= 2 * ENOUGH)
     each = votes.filter(spread > 0).group_by("assessor").agg(is_mean=is_mean)
     return min(each.filter("is_mean")["assessor"], default=None)
+
+
+def _whole_mean(votes: pl.DataFrame) -> str | None:
+    """An expert may also match the others' rounded mean, but only as long as that is right."""
+    label, others = pl.col("label"), pl.len().over("item") - 1
+    gap = label - (label.sum().over("item") - label) / others
+    votes = votes.filter(others > 2)
+    matches = votes.with_columns(matches=(gap.abs() <= 0.5) & (label == label.round()))
+    each = matches.group_by("assessor").agg(pl.col("matches").all(), pl.len()).filter("matches")
+    busiest = each.sort("len", "assessor", descending=True)["assessor"].head(_CANDIDATES)
+    return next((name for name in busiest if _roundings_due(votes, name) >= _DUE), None)
+
+
+def _roundings_due(votes: pl.DataFrame, name: str) -> float:
+    """On how many items the others' mean should round wrong, if `name` is always right."""
+    own = votes.filter(assessor=name).select("item", truth="label")
+    others = votes.filter(pl.col("assessor") != name).join(own, on="item")
+    error = pl.col("label") - pl.col("truth")
+    variance = others.select(((error - error.mean().over("assessor")) ** 2).mean()).item() + 1e-9
+    # The sum of their errors is a whole number, which must pass half their count.
+    counts = others.group_by("item").len()["len"].value_counts().rows()
+    return sum(n * math.erfc((k // 2 + 0.5) / math.sqrt(2 * k * variance)) for k, n in counts)
