@@ -10,29 +10,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from cobayes.compute import Bools, Floats, Ints
+from cobayes.compute import Bools, Ints
 from cobayes.data.dataset import Dataset
 from cobayes.data.ids.vocabulary import Vocabulary
 from cobayes.data.text import as_text
-from cobayes.errors import InputError
 from cobayes.inputs import BATCH, FILE, Inputs
 from cobayes.io.read.cells.lists import stack
-from cobayes.io.read.checks.summaries import summarising_assessor
-from cobayes.model.engine import Posterior
-from cobayes.model.maths.grouped import runs_of
-from cobayes.model.maths.logodds import blocks, softmax
-from cobayes.model.shard import Shards
-from cobayes.model.shortlist import rows_of
-from cobayes.model.trust.recalibration import MOST_ANSWERS
 from cobayes.model.votes import UNKNOWN
 
 UNSAMPLED = -1
 """The stratum of an item for which no sample speaks."""
 
 _MOST_SKIPPED = 0.1  # of a draw; past that, those who answered chose what to answer
-_MOST_DOUBTFUL = 0.15  # the mean rank by confidence, where a random sample has a half
-_TIED = 1e-5  # confidences of items with the same votes differ by rounding
-_ANSWERS = -1  # their code, as one more assessor
 _MISSED = 3.0  # answers that a batch was due, if it is to count as skipped for having none
 
 
@@ -67,8 +56,11 @@ def with_sample_known(inputs: Inputs, batch: int) -> Inputs:
     return replace(inputs, known=known, sample=None, names=inputs.names | {"known": name})
 
 
-def brings_sample(inputs: Inputs, batch: int) -> bool:
-    return inputs.known is not None and BATCH in inputs.known and batch in inputs.known[BATCH]
+def as_known(inputs: Inputs, rows: Bools) -> Inputs:
+    """`inputs` with these `rows` of its known answers taken out of the sample."""
+    assert inputs.known is not None
+    batch = inputs.known[BATCH].set(pl.Series(rows), None)
+    return replace(inputs, known=inputs.known.with_columns(batch))
 
 
 def sample_of(inputs: Inputs, dataset: Dataset) -> Sample:
@@ -105,55 +97,6 @@ def sample_of(inputs: Inputs, dataset: Dataset) -> Sample:
     stratum[missed | (hits[stratum] == 0)] = UNSAMPLED
     set_aside = int(np.count_nonzero(unused & answered))
     return Sample(drawn & answered, drawn & ~answered, audited, stratum, set_aside)
-
-
-def refuse_picked(sample: Sample, posterior: Posterior, name: str) -> None:
-    """Corrections, or answers to the most doubtful items, that were given as a sample."""
-    given = np.flatnonzero(sample.answered & ~sample.audited)
-    if len(given) < 5 or not np.ptp(posterior.terms["votes"][given], axis=1).any():
-        return
-    votes, prior = posterior.terms["votes"], posterior.terms["prior"]
-    beliefs = softmax(votes[given] + rows_of(prior, given))
-    agreed = np.count_nonzero(beliefs.argmax(axis=1) == posterior.known[given])
-    runs = (softmax(votes[rows] + rows_of(prior, rows)) for rows in blocks(*votes.shape))
-    sure = np.concatenate([run.max(axis=1) for run in runs])
-    others = np.sort(sure[sample.stratum != UNSAMPLED])
-    ranks = [np.searchsorted(others, sure[given] + side * _TIED) for side in (-1, 1)]
-    if agreed <= (len(given) - 2) / 2 / beliefs.shape[1]:
-        fault = f"{len(given) - agreed} of its {len(given)} answers contradict the votes"
-    elif len(given) >= 10 and np.mean(ranks) < _MOST_DOUBTFUL * len(others):
-        fault = "its items are the most doubtful ones"
-    else:
-        return
-    raise InputError(
-        f"{name}: {fault}, so it is no random sample. Give picked answers with --known, and draw "
-        "a sample with `cobayes audit`"
-    )
-
-
-def refuse_summary(
-    sample: Sample, shards: Shards, answers: Ints | Floats, places: Floats | None, name: str
-) -> None:
-    """The votes' own majority or mean, which many data sets call gold, given as a sample.
-
-    `answers` [item] are classes, or else numbers, as are the `places` [label] of ratings.
-    """
-    given = np.flatnonzero(sample.answered & ~sample.audited & (shards.per_item > 1))[:MOST_ANSWERS]
-    if not len(given):
-        return
-    votes = shards.take(given).votes
-    labels = votes.label if places is None else places[votes.label]
-    cast = {"item": runs_of(votes.starts), "assessor": votes.assessor, "label": labels}
-    own = {"item": range(len(given)), "assessor": _ANSWERS, "label": answers[given]}
-    tables = [pl.DataFrame(table) for table in (cast, own)]
-    if places is None:  # the codes of classes have no mean
-        tables = [table.with_columns(label=pl.format("class {}", "label")) for table in tables]
-    if summarising_assessor(tables) == str(_ANSWERS):
-        raise InputError(
-            f"{name}: its answers never differ from the votes' majority or mean, though several "
-            "should. Answers that were worked out from the votes cannot measure their errors. "
-            "Leave them out, and draw a sample with `cobayes audit`"
-        )
 
 
 def _batches(inputs: Inputs, items: Vocabulary) -> Ints:

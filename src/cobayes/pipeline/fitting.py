@@ -13,13 +13,7 @@ from cobayes.data import Dataset
 from cobayes.data.content import origins_of, without_wide
 from cobayes.data.features import encode_features, trusted
 from cobayes.data.labels.scale import Scale
-from cobayes.data.sampling import (
-    brings_sample,
-    refuse_picked,
-    refuse_summary,
-    sample_of,
-    with_batch,
-)
+from cobayes.data.sampling import sample_of, with_batch
 from cobayes.data.schema import LABEL_TYPES, Schema
 from cobayes.data.statements import has_triples
 from cobayes.data.tables import source
@@ -39,6 +33,7 @@ from cobayes.pipeline.context import context_of
 from cobayes.pipeline.corrections import heed_answers
 from cobayes.pipeline.leaks import leaks
 from cobayes.pipeline.scaling import change_of, criteria_of, on_scale, scale_of
+from cobayes.pipeline.vetting import refuse_picked, vetted
 
 if TYPE_CHECKING:
     from cobayes.graph.evidence import GraphEvidence, Logic
@@ -69,12 +64,11 @@ def analyse(
         scale = replace(scale_of(inputs, numeric, dataset, shards, was), reason=scale.reason)
     dataset, shards, scale, off, answers = on_scale(inputs, dataset, shards, scale)
     dataset = replace(dataset, notes=dataset.notes + change_of(was, scale))
+    offered, batch = sample_of(inputs, dataset), earlier[1] if earlier else 0
+    inputs, dataset = vetted(inputs, dataset, shards, offered, scale, answers, batch)
     sample = sample_of(inputs, dataset)
     dataset, at_hand = with_room(inputs, dataset, at_hand, scale.kind)
     dataset = replace(dataset, sampled=sample.answered)
-    if brings_sample(inputs, earlier[1] if earlier else 0):
-        said = dataset.known if answers is None else answers
-        refuse_summary(sample, shards, said, scale.places, source(inputs, "sample"))
     claims, graph, logic = _links(inputs, dataset, scale, options.derive, progress)
     terms = _statement_terms(inputs, dataset, claims, graph, logic, options.derive)
 
@@ -115,7 +109,7 @@ def analyse(
         dataset, shards = replace(dataset, notes=dataset.notes + notes), problem.shards
     state = _learn(schema, problem, material, terms, criterion, answers, options.sweeps, progress)
     if state.posterior:
-        refuse_picked(sample, state.posterior, source(inputs, "sample"))
+        refuse_picked(offered, state.posterior, source(inputs, "sample"))
     if state.fit and (inputs.graph is not None or inputs.rules is not None):
         # Rules that are idle so far may bear on the next batch, so the model must know of them.
         state = replace(state, fit=replace(state.fit, terms={"rules": {}} | state.fit.terms))

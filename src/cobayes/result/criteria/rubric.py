@@ -11,10 +11,10 @@ import polars as pl
 from cobayes.backends import Backend
 from cobayes.compute import Ints, Progress, silent
 from cobayes.data.criteria import CRITERION, criterion_among, item_columns
-from cobayes.data.sampling import with_batch
+from cobayes.data.sampling import as_known, with_batch
 from cobayes.data.text import as_text
 from cobayes.errors import InputError
-from cobayes.inputs import Inputs, Options
+from cobayes.inputs import BATCH, Inputs, Options
 from cobayes.io.read import Source, read_table
 from cobayes.io.store.parts import gathered
 from cobayes.pipeline.criteria import groups_of, split
@@ -55,20 +55,27 @@ class Rubric(Result):
     ) -> "Rubric":
         groups = groups_of(inputs, options)
         inputs, scales = gathered(inputs) if inputs.parts else inputs, {}
+        update = None
         if earlier:
             tables = (getattr(inputs, role) for role in ("votes", "items", "known"))
             ids = pl.concat([as_text(t["item"]) for t in tables if t is not None]).unique()
             inputs = with_batch(inputs, earlier.items["item"], ids, len(earlier.history))
+            update = ids, len(earlier.history)  # the parts find no further new items
         if isinstance(earlier, Rubric):
             pairs = zip(earlier.model.groups, earlier.model.parts, strict=True)
             scales = {names: model.schema.scale for names, model in pairs}
         rubric = cls(inputs, options, history)
         rubric.parts = [
             Labelling.of(
-                analyse(own, options, backend, progress, None, scales.get(names)), rubric.history
+                analyse(own, options, backend, progress, update, scales.get(names)), rubric.history
             )
             for names, own in zip(groups, split(inputs, groups), strict=True)
         ]
+        if inputs.known is not None and BATCH in inputs.known:  # a part may have found them picked
+            answers = (part.inputs.known for part in rubric.parts if part.inputs.known is not None)
+            drawn = pl.concat(table.drop_nulls(BATCH)["item"] for table in answers)
+            is_drawn = inputs.known["item"].is_in(drawn.implode(), nulls_equal=True)
+            rubric.inputs = as_known(inputs, ~is_drawn.to_numpy())
         rubric.model = RubricModel(groups, tuple(part.model for part in rubric.parts))
         rubric._beliefs = tuple(part._beliefs for part in rubric.parts)
         return rubric

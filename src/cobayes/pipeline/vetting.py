@@ -1,0 +1,165 @@
+"""Answers that were given as a sample, and cannot have been drawn at random.
+
+The votes show it, since on a random sample they look as they do on the other items.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from cobayes.compute import Floats, Ints
+from cobayes.data import Dataset
+from cobayes.data.criteria import criterion_among, item_columns
+from cobayes.data.ids.distinct import distinct
+from cobayes.data.labels.scale import Scale
+from cobayes.data.sampling import UNSAMPLED, Sample, as_known
+from cobayes.data.tables import source
+from cobayes.errors import InputError
+from cobayes.inputs import BATCH, Inputs
+from cobayes.io.read.checks.summaries import summarising_assessor
+from cobayes.model.engine import Posterior
+from cobayes.model.maths.grouped import runs_of
+from cobayes.model.maths.logodds import blocks, softmax
+from cobayes.model.shard import Shards, sample_items
+from cobayes.model.shortlist import rows_of
+from cobayes.model.trust.recalibration import MOST_ANSWERS
+from cobayes.model.votes import Votes
+
+_NOTE = (
+    "The answers in {} count only as known: {}, so they are no random sample. "
+    "Draw one with `cobayes audit`."
+)
+_FEWEST, _OTHERS_VOTES = 5, 20_000  # items on either side; votes that stand for the other items
+_FALSE_ALARMS = 1e-4  # at most, among random samples
+_SUSPECT = 2.0  # standard errors, which are enough where all answers are alike
+_MOST_DOUBTFUL = 0.15  # the mean rank by confidence, where a random sample has a half
+_TIED = 1e-5  # confidences of items with the same votes differ by rounding
+_ANSWERS = -1  # their code, as one more assessor
+
+
+def vetted(
+    inputs: Inputs,
+    dataset: Dataset,
+    shards: Shards,
+    sample: Sample,
+    scale: Scale,
+    answers: Floats | None,
+    batch: int,
+) -> tuple[Inputs, Dataset]:
+    """With the sample that this `batch` brings among the known answers, if it was picked.
+
+    `answers` [item] are the exact ones to ratings.
+    """
+    if inputs.known is None or BATCH not in inputs.known or dataset.answered is None:
+        return inputs, dataset
+    rows = inputs.known[BATCH].eq_missing(batch).to_numpy() & (dataset.answered >= 0)
+    rows &= ~sample.audited[dataset.answered]
+    given = np.unique(dataset.answered[rows])
+    given = given[sample.answered[given] & (shards.per_item[given] > 0)]
+    if len(given) < _FEWEST:
+        return inputs, dataset
+    given, name = given[:: 1 + len(given) // MOST_ANSWERS], source(inputs, "sample")
+    said = (dataset.known if answers is None else answers)[given]
+    _refuse_summary(shards.take(given).votes, said, scale.places, name)
+
+    is_open = (sample.stratum != UNSAMPLED) & ~sample.answered
+    items = np.append(given, sample_items(shards.per_item * is_open, _OTHERS_VOTES, fewest=1))
+    group = _groups(inputs, dataset.items[items], sample.stratum[items])
+    if bias := _bias(shards.take(items).votes, group, dataset.known[given], scale):
+        notes = (*dataset.notes, _NOTE.format(name, bias))
+        return as_known(inputs, rows), replace(dataset, notes=notes)
+    return inputs, dataset
+
+
+def refuse_picked(sample: Sample, posterior: Posterior, name: str) -> None:
+    """Corrections, or answers to the most doubtful items, that were given as a sample."""
+    given = np.flatnonzero(sample.answered & ~sample.audited)
+    if len(given) < 5 or not np.ptp(posterior.terms["votes"][given], axis=1).any():
+        return
+    votes, prior = posterior.terms["votes"], posterior.terms["prior"]
+    beliefs = softmax(votes[given] + rows_of(prior, given))
+    agreed = np.count_nonzero(beliefs.argmax(axis=1) == posterior.known[given])
+    runs = (softmax(votes[rows] + rows_of(prior, rows)) for rows in blocks(*votes.shape))
+    sure = np.concatenate([run.max(axis=1) for run in runs])
+    others = np.sort(sure[sample.stratum != UNSAMPLED])
+    ranks = [np.searchsorted(others, sure[given] + side * _TIED) for side in (-1, 1)]
+    if agreed <= (len(given) - 2) / 2 / beliefs.shape[1]:
+        fault = f"{len(given) - agreed} of its {len(given)} answers contradict the votes"
+    elif len(given) >= 10 and np.mean(ranks) < _MOST_DOUBTFUL * len(others):
+        fault = "its items are the most doubtful ones"
+    else:
+        return
+    raise InputError(
+        f"{name}: {fault}, so it is no random sample. Give picked answers with --known, and draw "
+        "a sample with `cobayes audit`"
+    )
+
+
+def _refuse_summary(votes: Votes, answers: Ints | Floats, places: Floats | None, name: str) -> None:
+    """The votes' own majority or mean, which many data sets call gold."""
+    labels = votes.label if places is None else places[votes.label]
+    cast = {"item": runs_of(votes.starts), "assessor": votes.assessor, "label": labels}
+    own = {"item": range(len(answers)), "assessor": _ANSWERS, "label": answers}
+    tables = [pl.DataFrame(table) for table in (cast, own)]
+    if places is None:  # the codes of classes have no mean
+        tables = [table.with_columns(label=pl.format("class {}", "label")) for table in tables]
+    if summarising_assessor(tables) == str(_ANSWERS):
+        raise InputError(
+            f"{name}: its answers never differ from the votes' majority or mean, though several "
+            "should. Answers that were worked out from the votes cannot measure their errors. "
+            "Leave them out, and draw a sample with `cobayes audit`"
+        )
+
+
+def _groups(inputs: Inputs, items: pl.DataFrame, stratum: Ints) -> Ints:
+    """[item] Each draw, criterion and option may be sampled at a rate of its own."""
+    columns = item_columns(inputs.layout, items)
+    own = [columns[name] for name in (criterion_among(columns), "option") if name in columns]
+    return distinct(pl.DataFrame([pl.Series("stratum", stratum), *own]))[0]
+
+
+def _bias(votes: Votes, group: Ints, known: Ints, scale: Scale) -> str | None:
+    """How the first items, whose answers are `known`, differ from the others of their `group`."""
+    signs: dict[str, Floats] = {}  # each [item, sign] from 0 to 1, and high where that is the bias
+    if scale.places is not None:
+        sums = np.add.reduceat(scale.places[votes.label], votes.starts[:-1])
+        rank = _ranks(sums / votes.per_item)
+        signs["their items are rated unlike the others"] = np.c_[rank, 1 - rank]
+    if scale.kind != "numeric":
+        shares = votes.counts() / votes.per_item[:, None]
+        if not np.ptp(known):
+            gap, variance, weight = _contrast(shares[:, known[:1]], group, len(known))
+            if gap[0] > _SUSPECT * np.sqrt(variance[0] * weight) + 1e-9:
+                return "they are all alike, and their items got more votes for that than the others"
+        signs["their items got other labels than the rest"] = shares
+        signs["their items are the easier ones"] = _ranks(shares.max(axis=1))[:, None]
+    for bias, table in signs.items():
+        gap, variance, weight = _contrast(table, group, len(known))
+        # Bernstein's bound holds for rare classes too, where the normal one would not.
+        surprise = gap.clip(0) ** 2 / (2 * weight * (variance + abs(gap) / 3) + 1e-12)
+        if surprise.max() > np.log(len(gap) / _FALSE_ALARMS):
+            return bias
+    return None
+
+
+def _contrast(table: Floats, group: Ints, n: int) -> tuple[Floats, Floats, float]:
+    """The first `n` rows less the others of their groups: the mean, and the variance of one row.
+
+    The last number turns that into the variance of the mean.
+    """
+    sizes = np.bincount(group[n:], minlength=group.max() + 1)
+    sums = np.zeros((len(sizes), table.shape[1]))
+    np.add.at(sums, group[n:], table[n:])
+    gaps = table - (sums / np.maximum(sizes, 1)[:, None])[group]
+    ours = np.flatnonzero(sizes[group[:n]] >= _FEWEST)
+    if len(ours) < _FEWEST:
+        return np.zeros(table.shape[1]), np.ones(table.shape[1]), 1.0
+    theirs = n + np.flatnonzero(np.isin(group[n:], group[ours]))
+    rate = np.bincount(group[ours])[group[ours]] / sizes[group[ours]]
+    weight = (1 + rate.mean()) / len(ours)
+    return gaps[ours].mean(axis=0), gaps[np.append(ours, theirs)].var(axis=0), float(weight)
+
+
+def _ranks(values: Floats) -> Floats:
+    return np.asarray(pl.Series(values.round(9)).rank() / len(values))

@@ -1,0 +1,90 @@
+"""A sample that the votes show to be picked counts as known answers, and a random one stays."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import cobayes
+
+CROWD = cobayes.simulate(1500, 12, 5, seed=1)
+TRUTH = CROWD.truth.select("item", "label")
+
+
+def only_known(result):
+    noted = any("no random sample" in note for note in result.summary["notes"])
+    assert noted == (result.summary["sample"] == 0)
+    return noted
+
+
+def rated(n=600, seed=0):
+    random = np.random.default_rng(seed)
+    truth, item = random.normal(3, 1, n), np.arange(n).repeat(4)
+    label = (truth[item] + random.normal(0, 0.6, 4 * n)).round(1)
+    votes = pl.DataFrame({"item": item, "assessor": list("abcd") * n, "label": label})
+    return votes, pl.DataFrame({"item": range(n), "label": truth.round(2)})
+
+
+def by_criterion(**tables):
+    return pl.concat(t.cast(pl.String).with_columns(criterion=pl.lit(n)) for n, t in tables.items())
+
+
+@pytest.fixture(scope="module")
+def plain():
+    return cobayes.fit(CROWD.votes)
+
+
+@pytest.mark.parametrize("n", [15, 100])
+def test_answers_of_one_class_do_not_turn_the_other_labels(plain, n, tmp_path):
+    listed = TRUTH.filter(label="yes")[:n]
+    rest = TRUTH.join(listed, on="item", how="anti")
+    before = cobayes.evaluate(plain, rest)["accuracy"]
+    for result in (cobayes.fit(CROWD.votes, sample=listed), plain.update(sample=listed)):
+        assert only_known(result) and result.summary["known"] == n
+        assert cobayes.evaluate(result, rest)["accuracy"] > before - 0.01
+        assert result.summary["error_rate_high"] > 1 - before
+    result.save(tmp_path / "out")
+    assert "sample" not in cobayes.load(tmp_path / "out").estimate()["basis"]
+    drawn = rest.sample(100, seed=0)
+    assert cobayes.update(tmp_path / "out", sample=drawn).summary["sample"] == 100
+
+
+def test_a_skewed_mix_and_easy_items_back_no_error_rate(plain):
+    skewed = pl.concat([TRUTH.filter(label="yes")[:135], TRUTH.filter(label="no")[:15]])
+    surest = plain.items.sort("confidence", descending=True)[:100]
+    for picked in (skewed, TRUTH.join(surest, on="item", how="semi")):
+        assert only_known(cobayes.fit(CROWD.votes, sample=picked))
+
+
+def test_the_best_rated_items_are_no_sample():
+    votes, truth = rated()
+    assert only_known(cobayes.fit(votes, sample=truth.top_k(60, by="label")))
+    assert not only_known(cobayes.fit(votes, sample=truth[:60]))
+
+
+@pytest.mark.parametrize("classes", [2, 5, 40])
+def test_random_samples_stay(classes):
+    crowd = cobayes.simulate(400, 10, 3, classes=classes, seed=classes)
+    for seed, n in enumerate((8, 25, 100, 300, 398)):
+        sample = crowd.truth.select("item", "label").sample(n, seed=seed)
+        assert cobayes.fit(crowd.votes, sample=sample).summary["sample"] == n
+
+
+def test_a_sample_that_misses_a_rare_class_stays():
+    random, item = np.random.default_rng(0), np.arange(2000).repeat(3)
+    label = (item >= 1980) ^ (random.random(6000) < 0.1)
+    votes = pl.DataFrame({"item": item, "assessor": list("abc") * 2000, "label": label})
+    sample = pl.DataFrame({"item": range(100), "label": False})
+    assert not only_known(cobayes.fit(votes, sample=sample))
+
+
+def test_each_criterion_is_vetted_on_its_own(tmp_path):
+    scores, values = rated(1500)
+    ids = pl.lit(TRUTH["item"]).gather(pl.col("item"))
+    votes = by_criterion(safe=CROWD.votes, quality=scores.with_columns(item=ids))
+    listed, drawn = TRUTH.filter(label="yes")[:60], values[:60].with_columns(item=ids)
+    sample = by_criterion(safe=listed, quality=drawn)
+    result = cobayes.fit(votes, sample=sample, item="item,criterion")
+    assert result.summary["sample"] == 60
+    result.save(tmp_path / "out")
+    assert cobayes.load(tmp_path / "out").estimate().equals(result.estimate())
+    assert cobayes.fit(votes, item="item,criterion").update(sample=sample).summary["sample"] == 60
