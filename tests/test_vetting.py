@@ -88,3 +88,33 @@ def test_each_criterion_is_vetted_on_its_own(tmp_path):
     result.save(tmp_path / "out")
     assert cobayes.load(tmp_path / "out").estimate().equals(result.estimate())
     assert cobayes.fit(votes, item="item,criterion").update(sample=sample).summary["sample"] == 60
+
+
+def test_answers_on_items_that_nobody_judged_are_not_errors():
+    votes = CROWD.votes.join(TRUTH[:750], on="item", how="semi")
+    sample = TRUTH.sample(200, seed=0)
+    whole, own = (
+        cobayes.fit(votes, sample=answers).summary
+        for answers in (sample, sample.join(votes, on="item", how="semi"))
+    )
+    assert whole["sample"] == own["sample"] < 150
+    assert whole["sample_wrong"] == pytest.approx(own["sample_wrong"], abs=1)
+    for end in ("error_rate_low", "error_rate_high"):
+        assert whole[end] * whole["items"] == pytest.approx(own[end] * own["items"], abs=3)
+
+
+def test_a_list_of_true_statements_is_no_sample():
+    random = np.random.default_rng(0)
+    said = [
+        (source, f"s{n}", "bornIn", "right" if random.random() < 0.6 else f"wrong {source}")
+        for n in range(400)
+        for source in "abc"
+    ]
+    claims = pl.DataFrame(said, ["source", "subject", "relation", "object"], orient="row")
+    answers = claims.drop("source").unique(maintain_order=True)
+    answers = answers.with_columns(label=pl.col("object") == "right")
+    true = answers.filter("label")[:40]
+    unclaimed = true.with_columns(object=pl.lit("another"))
+    for listed in (true, answers.filter(label=False)[:40], unclaimed):
+        assert only_known(cobayes.fit(claims=claims, sample=listed))
+    assert not only_known(cobayes.fit(claims=claims, sample=answers.sample(40, seed=0)))

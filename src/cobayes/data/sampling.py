@@ -67,13 +67,14 @@ def sample_of(inputs: Inputs, dataset: Dataset) -> Sample:
     items, known, rows = dataset.codebook.items, dataset.known, dataset.answered
     answered, (drawn, audited, unused) = known != UNKNOWN, np.zeros((3, len(known)), np.bool_)
     order: Ints = np.empty(0, np.int32)
-    given, frames = order, set()
+    given, frames, is_judged = order, set(), judged(dataset)
     if inputs.draws is not None:
         order = items.find(inputs.draws["item"])
         order, frames = order[order >= 0], set(inputs.draws[BATCH].unique())
         audited[order] = True
     if rows is not None and inputs.known is not None and BATCH in inputs.known:
         own = inputs.known[BATCH].is_not_null().to_numpy() & (rows >= 0) & ~audited[rows]
+        own &= is_judged[rows]
         given, frames = np.unique(rows[own]), frames | set(inputs.known[BATCH].filter(own))
     if not frames:
         return Sample(drawn, drawn, audited, np.full(len(known), UNSAMPLED, np.int8))
@@ -94,9 +95,18 @@ def sample_of(inputs: Inputs, dataset: Dataset) -> Sample:
     due = np.bincount(part, (hits / np.maximum(sizes, 1))[stratum])
     by_audit = np.bincount(stratum, drawn & audited, len(hits)) > 0
     missed = ((np.bincount(part, drawn) == 0) & (due >= _MISSED))[part] & ~by_audit[stratum]
-    stratum[missed | (hits[stratum] == 0)] = UNSAMPLED
+    stratum[missed | (hits[stratum] == 0) | (answered & ~is_judged)] = UNSAMPLED
     set_aside = int(np.count_nonzero(unused & answered))
     return Sample(drawn & answered, drawn & ~answered, audited, stratum, set_aside)
+
+
+def judged(dataset: Dataset) -> Bools:
+    """[item] whether anything but an answer names it. Other answers test nothing."""
+    named, described = np.append(dataset.voted, False), dataset.codebook.described
+    for items in (dataset.claimed, described[1] if described else None):
+        if items is not None:
+            named[items] = True
+    return named[:-1]
 
 
 def _batches(inputs: Inputs, items: Vocabulary) -> Ints:

@@ -1,6 +1,6 @@
 """Answers that were given as a sample, and cannot have been drawn at random.
 
-The votes show it, since on a random sample they look as they do on the other items.
+The votes or claims show it, since on a random sample they look as they do on the other items.
 """
 
 from dataclasses import replace
@@ -13,7 +13,7 @@ from cobayes.data import Dataset
 from cobayes.data.criteria import criterion_among, item_columns
 from cobayes.data.ids.distinct import distinct
 from cobayes.data.labels.scale import Scale
-from cobayes.data.sampling import UNSAMPLED, Sample, as_known
+from cobayes.data.sampling import UNSAMPLED, Sample, as_known, judged
 from cobayes.data.tables import source
 from cobayes.errors import InputError
 from cobayes.inputs import BATCH, Inputs
@@ -24,7 +24,7 @@ from cobayes.model.maths.logodds import blocks, softmax
 from cobayes.model.shard import Shards, sample_items
 from cobayes.model.shortlist import rows_of
 from cobayes.model.trust.recalibration import MOST_ANSWERS
-from cobayes.model.votes import Votes
+from cobayes.model.votes import UNKNOWN, Votes
 
 _NOTE = (
     "The answers in {} count only as known: {}, so they are no random sample. "
@@ -33,6 +33,7 @@ _NOTE = (
 _FEWEST, _OTHERS_VOTES = 5, 20_000  # items on either side; votes that stand for the other items
 _FALSE_ALARMS = 1e-4  # at most, among random samples
 _SUSPECT = 2.0  # standard errors, which are enough where all answers are alike
+_STRAYS = 0.05  # of the statements drawn, which may be misspelt
 _MOST_DOUBTFUL = 0.15  # the mean rank by confidence, where a random sample has a half
 _TIED = 1e-5  # confidences of items with the same votes differ by rounding
 _ANSWERS = -1  # their code, as one more assessor
@@ -55,21 +56,23 @@ def vetted(
         return inputs, dataset
     rows = inputs.known[BATCH].eq_missing(batch).to_numpy() & (dataset.answered >= 0)
     rows &= ~sample.audited[dataset.answered]
-    given = np.unique(dataset.answered[rows])
-    given = given[sample.answered[given] & (shards.per_item[given] > 0)]
-    if len(given) < _FEWEST:
-        return inputs, dataset
-    given, name = given[:: 1 + len(given) // MOST_ANSWERS], source(inputs, "sample")
-    said = (dataset.known if answers is None else answers)[given]
-    _refuse_summary(shards.take(given).votes, said, scale.places, name)
-
+    given, name = np.unique(dataset.answered[rows]), source(inputs, "sample")
+    given = given[dataset.known[given] != UNKNOWN]
+    voted = _spread(given[dataset.voted[given]])
     is_open = (sample.stratum != UNSAMPLED) & ~sample.answered
-    items = np.append(given, sample_items(shards.per_item * is_open, _OTHERS_VOTES, fewest=1))
-    group = _groups(inputs, dataset.items[items], sample.stratum[items])
-    if bias := _bias(shards.take(items).votes, group, dataset.known[given], scale):
-        notes = (*dataset.notes, _NOTE.format(name, bias))
-        return as_known(inputs, rows), replace(dataset, notes=notes)
-    return inputs, dataset
+    bias = None
+    if len(voted) >= _FEWEST:
+        said = (dataset.known if answers is None else answers)[voted]
+        _refuse_summary(shards.take(voted).votes, said, scale.places, name)
+        items = np.append(voted, sample_items(shards.per_item * is_open, _OTHERS_VOTES, fewest=1))
+        group = _groups(inputs, dataset.items[items], sample.stratum[items])
+        bias = _bias_in_votes(shards.take(items).votes, group, dataset.known[voted], scale)
+    if not bias and dataset.claimed is not None and len(given) >= _FEWEST:
+        bias = _bias_in_claims(dataset, given, _spread(np.flatnonzero(is_open & judged(dataset))))
+    if not bias:
+        return inputs, dataset
+    notes = (*dataset.notes, _NOTE.format(name, bias))
+    return as_known(inputs, rows), replace(dataset, notes=notes)
 
 
 def refuse_picked(sample: Sample, posterior: Posterior, name: str) -> None:
@@ -119,28 +122,56 @@ def _groups(inputs: Inputs, items: pl.DataFrame, stratum: Ints) -> Ints:
     return distinct(pl.DataFrame([pl.Series("stratum", stratum), *own]))[0]
 
 
-def _bias(votes: Votes, group: Ints, known: Ints, scale: Scale) -> str | None:
+def _spread(items: Ints) -> Ints:
+    return items[:: 1 + len(items) // MOST_ANSWERS]
+
+
+def _bias_in_votes(votes: Votes, group: Ints, known: Ints, scale: Scale) -> str | None:
     """How the first items, whose answers are `known`, differ from the others of their `group`."""
-    signs: dict[str, Floats] = {}  # each [item, sign] from 0 to 1, and high where that is the bias
+    signs: dict[str, Floats] = {}
     if scale.places is not None:
         sums = np.add.reduceat(scale.places[votes.label], votes.starts[:-1])
         rank = _ranks(sums / votes.per_item)
         signs["their items are rated unlike the others"] = np.c_[rank, 1 - rank]
     if scale.kind != "numeric":
         shares = votes.counts() / votes.per_item[:, None]
-        if not np.ptp(known):
-            gap, variance, weight = _contrast(shares[:, known[:1]], group, len(known))
-            if gap[0] > _SUSPECT * np.sqrt(variance[0] * weight) + 1e-9:
-                return "they are all alike, and their items got more votes for that than the others"
+        if not np.ptp(known) and _is_suspect(shares[:, known[0]], group, len(known)):
+            return "they are all alike, and their items got more votes for that than the others"
         signs["their items got other labels than the rest"] = shares
         signs["their items are the easier ones"] = _ranks(shares.max(axis=1))[:, None]
-    for bias, table in signs.items():
-        gap, variance, weight = _contrast(table, group, len(known))
-        # Bernstein's bound holds for rare classes too, where the normal one would not.
-        surprise = gap.clip(0) ** 2 / (2 * weight * (variance + abs(gap) / 3) + 1e-12)
-        if surprise.max() > np.log(len(gap) / _FALSE_ALARMS):
-            return bias
+    return next((bias for bias in signs if _is_evident(signs[bias], group, len(known))), None)
+
+
+def _bias_in_claims(dataset: Dataset, given: Ints, others: Ints) -> str | None:
+    """Whether the answers are only a list of true statements, or of false ones."""
+    assert dataset.claimed is not None
+    if np.ptp(dataset.known[given]):
+        return None
+    if np.mean(judged(dataset)[given]) < 1 - _STRAYS:
+        return "they are all alike, and nobody claims some of their statements"
+    count = pl.col("count")
+    claims = np.bincount(dataset.claimed, minlength=len(dataset.items))
+    pairs = dataset.items.select("subject", "relation", count=claims)
+    share = count / count.sum().over("subject", "relation").clip(1)
+    items = np.append(given, others)
+    support = pairs.select(count.rank() / pl.len() + share).to_series().to_numpy()[items]
+    if any(_is_suspect(side * support, 0 * items, len(given)) for side in (1, -1)):
+        return "they are all alike, and the sources back their statements unlike the others"
     return None
+
+
+def _is_suspect(sign: Floats, group: Ints, n: int) -> bool:
+    """Whether the first `n` items have somewhat more of a `sign`."""
+    gap, variance, weight = _contrast(sign[:, None], group, n)
+    return bool(gap[0] > _SUSPECT * np.sqrt(variance[0] * weight) + 1e-9)
+
+
+def _is_evident(signs: Floats, group: Ints, n: int) -> bool:
+    """Whether they surely have more of one of these `signs` [item, sign], each from 0 to 1."""
+    gap, variance, weight = _contrast(signs, group, n)
+    # Bernstein's bound holds for rare classes too, where the normal one would not.
+    surprise = gap.clip(0) ** 2 / (2 * weight * (variance + abs(gap) / 3) + 1e-12)
+    return bool(surprise.max() > np.log(len(gap) / _FALSE_ALARMS))
 
 
 def _contrast(table: Floats, group: Ints, n: int) -> tuple[Floats, Floats, float]:
