@@ -24,6 +24,18 @@ def accuracy(result, truth):
     return cobayes.evaluate(result, truth)["accuracy"]
 
 
+def test_a_reviewer_of_one_class_is_no_echo_of_the_experts():
+    random = np.random.default_rng(0)
+    truth = random.integers(2, size=2000)
+    lured = truth ^ (random.random(2000) < 0.25)
+    slips = random.random((2000, 9)) < np.repeat([0.08, 0.2], [3, 6])
+    votes = simulated.as_votes(np.repeat(np.c_[truth, lured], [3, 6], axis=1) ^ slips)
+    reviewed = pl.DataFrame({"item": np.flatnonzero(truth)[:200], "assessor": 99, "label": 1})
+    before = cobayes.fit(votes).assessors["voice"].to_list()
+    after = cobayes.fit(pl.concat([votes, reviewed], how="vertical_relaxed")).assessors
+    assert (after["voice"].to_numpy() > np.append(before, 1) - 0.01).all()
+
+
 def test_a_right_prior_does_not_make_a_rare_class_rarer_than_it_says(tmp_path):
     random = np.random.default_rng(0)
     truth = random.random(3000) < 0.12

@@ -103,7 +103,7 @@ def test_answers_on_items_that_nobody_judged_are_not_errors():
         assert whole[end] * whole["items"] == pytest.approx(own[end] * own["items"], abs=3)
 
 
-def test_a_list_of_true_statements_is_no_sample():
+def claimed():
     random = np.random.default_rng(0)
     said = [
         (source, f"s{n}", "bornIn", "right" if random.random() < 0.6 else f"wrong {source}")
@@ -112,9 +112,25 @@ def test_a_list_of_true_statements_is_no_sample():
     ]
     claims = pl.DataFrame(said, ["source", "subject", "relation", "object"], orient="row")
     answers = claims.drop("source").unique(maintain_order=True)
-    answers = answers.with_columns(label=pl.col("object") == "right")
+    return claims, answers.with_columns(label=pl.col("object") == "right")
+
+
+def test_a_list_of_true_statements_is_no_sample():
+    claims, answers = claimed()
     true = answers.filter("label")[:40]
     unclaimed = true.with_columns(object=pl.lit("another"))
     for listed in (true, answers.filter(label=False)[:40], unclaimed):
         assert only_known(cobayes.fit(claims=claims, sample=listed))
     assert not only_known(cobayes.fit(claims=claims, sample=answers.sample(40, seed=0)))
+
+
+@pytest.mark.parametrize("people", [1, 100])
+def test_reports_of_errors_do_not_sink_the_other_claims(people):
+    claims, answers = claimed()
+    reports = answers.filter(label=False)[:100].with_columns(assessor=pl.row_index() % people)
+    rest = answers.join(reports, on="subject", how="anti").drop("label")
+    before, after = (
+        cobayes.fit(votes, claims=claims).items.join(rest, on=rest.columns)["p_true"].mean()
+        for votes in (None, reports)
+    )
+    assert after == pytest.approx(before, abs=0.03)

@@ -134,6 +134,17 @@ def test_trusted_judges_turn_a_contrary_majority_round(arena):
     assert board.ranking["item"][-1] == "m0"
 
 
+def test_a_trusted_judge_may_not_only_correct_and_may_face_a_contrary_panel(arena):
+    trusted = pl.DataFrame({"assessor": ["j0"], "trusted": [True]})
+    votes = arena(3000, sharpness=[1, -1, -1], prompts=10**5, each=3)[0]
+    assert cobayes.fit(votes, assessors=trusted).ranking["item"][-1] == "m0"
+    panel = arena(1000, prompts=10**5)[0].with_columns(assessor=pl.lit("model"))
+    fixes = panel.head(60).with_columns(pl.col("winner").replace(SWAP), assessor=pl.lit("j0"))
+    with pytest.raises(cobayes.InputError, match="56 of 56 trusted votes contradict"):
+        cobayes.fit(pl.concat([panel, fixes]), assessors=trusted)
+    assert cobayes.fit(panel, known=fixes.drop("assessor")).ranking["item"][-1] == "m0"
+
+
 def test_corrections_are_no_sample(arena):
     votes = arena(300, prompts=10**5)[0]
     with pytest.raises(cobayes.InputError, match="no random sample"):

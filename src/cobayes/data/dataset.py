@@ -49,6 +49,7 @@ class Dataset:
     notes: tuple[str, ...]
     codebook: Codebook = field(default_factory=Codebook, repr=False)
     samplers: tuple[str, ...] = ()  # the judges whose repeated votes are samples
+    flagged: Bools | bool = False  # (items,) whether its votes only flag it; see `vetting`
 
     @property
     def probability_columns(self) -> list[str]:

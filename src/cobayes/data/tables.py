@@ -48,7 +48,8 @@ def all_classes(
         if strange and refused:
             raise InputError(
                 f"{source(inputs, 'known')}: nobody voted for {listed(strange)}; the classes are "
-                f"{classes}. Spell the answers as the votes do, or list every class with --labels"
+                f"{classes}. Spell the answers as the votes do and on their scale, or list every "
+                "class with --labels"
             )
         classes = classes.including(strange)
     if len(classes.names) == 1:

@@ -10,6 +10,7 @@ from cobayes.compute import Progress
 from cobayes.data.comparisons.controls import SIDES, Control
 from cobayes.data.comparisons.matches import OWN, Matches, encode_matches
 from cobayes.data.comparisons.merging import among, match_keys
+from cobayes.data.ids.vocabulary import MISSING
 from cobayes.data.tables import source
 from cobayes.errors import InputError
 from cobayes.inputs import BATCH, Inputs, Options
@@ -22,6 +23,7 @@ from cobayes.model.ranking.fitting import Run
 from cobayes.model.ranking.ranking import SAMPLED, Beliefs, Ranking, rank
 
 _VOTE_BYTES = 300  # that a fit and its saving add
+_CORRECTIONS = 20  # trusted votes, of which not one agreeing shows that they were picked
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ def run_tournament(
     controls, by = tuple(dict.fromkeys(named)), _topic_column(inputs, options.by)
     matches = encode_matches(inputs, controls, by)
     _refuse_picked(inputs, matches)
+    _refuse_corrections(inputs, matches)
     run = Run(backend.spread, options.sweeps, progress)
     return Tournament(inputs, matches, controls, by, *rank(matches.ballots, matches.trusted, run))
 
@@ -85,15 +88,35 @@ def _refuse_picked(inputs: Inputs, matches: Matches) -> None:
         sample = sample.take(~drawn)
     if not len(sample.match):
         return
-    lead = np.bincount(votes.match, TIE - votes.label, len(matches.prompt))
-    agreement = lead[sample.match] * (TIE - sample.label)
-    agreed, decided = np.count_nonzero(agreement > 0), np.count_nonzero(agreement)
+    agreed, decided = _agreement(sample, votes)
     if decided >= 5 and agreed <= (decided - 2) / 4:
         raise InputError(
-            f"{source(inputs, 'sample')}: {decided - agreed} of its {len(agreement)} answers "
+            f"{source(inputs, 'sample')}: {decided - agreed} of its {len(sample.match)} answers "
             "contradict the votes, so it is no random sample. Give picked answers with --known, "
             "and draw a sample with `cobayes audit`"
         )
+
+
+def _refuse_corrections(inputs: Inputs, matches: Matches) -> None:
+    """So would those of a trusted judge. Even a contrary panel agrees with one now and then."""
+    if not (matches.trusted.any() and len(matches.prompts)):
+        return
+    votes = matches.votes.take(matches.prompt[matches.votes.match] != MISSING)
+    theirs = matches.trusted[votes.judge]
+    agreed, decided = _agreement(votes.take(theirs), votes.take(~theirs))
+    if decided >= _CORRECTIONS and agreed < decided / _CORRECTIONS:
+        raise InputError(
+            f"{source(inputs, 'votes')}: {decided - agreed} of {decided} trusted votes contradict "
+            "the other judges. If they are corrections, give them with --known, and not as votes. "
+            "Otherwise check that left and right mean the same in both"
+        )
+
+
+def _agreement(answers: Ballots, votes: Ballots) -> tuple[int, int]:
+    """How many `answers` side with the `votes` on their match, and how many take a side at all."""
+    lead = np.bincount(votes.match, TIE - votes.label, len(votes.prompt))
+    agreement = lead[answers.match] * (TIE - answers.label)
+    return int(np.count_nonzero(agreement > 0)), int(np.count_nonzero(agreement))
 
 
 def _refuse_options(inputs: Inputs, options: Options) -> None:

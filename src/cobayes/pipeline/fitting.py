@@ -24,7 +24,7 @@ from cobayes.model.content import Origin
 from cobayes.model.engine import Fit, Posterior, Problem, infer, rate, value, with_levels
 from cobayes.model.evidence import Evidence
 from cobayes.model.settings import settings_named
-from cobayes.model.shard import Shard
+from cobayes.model.shard import Shard, Shards
 from cobayes.model.terms import Term
 from cobayes.model.terms.statements import Statements
 from cobayes.model.tuning import TUNING
@@ -33,7 +33,7 @@ from cobayes.pipeline.context import context_of
 from cobayes.pipeline.corrections import heed_answers
 from cobayes.pipeline.leaks import leaks
 from cobayes.pipeline.scaling import change_of, criteria_of, on_scale, scale_of
-from cobayes.pipeline.vetting import refuse_picked, vetted
+from cobayes.pipeline.vetting import flagged, refuse_picked, vetted
 
 if TYPE_CHECKING:
     from cobayes.graph.evidence import GraphEvidence, Logic
@@ -69,7 +69,7 @@ def analyse(
     sample = sample_of(inputs, dataset)
     dataset, at_hand = with_room(inputs, dataset, at_hand, scale.kind)
     dataset = replace(dataset, sampled=sample.answered)
-    claims, graph, logic = _links(inputs, dataset, scale, options.derive, progress)
+    claims, graph, logic = _links(inputs, dataset, shards, scale, options.derive, progress)
     terms = _statement_terms(inputs, dataset, claims, graph, logic, options.derive)
 
     settings, described = settings_named(options.model), dataset.items
@@ -119,7 +119,7 @@ def analyse(
 
 
 def _links(
-    inputs: Inputs, dataset: Dataset, scale: Scale, derive: bool, progress: Progress
+    inputs: Inputs, dataset: Dataset, shards: Shards, scale: Scale, derive: bool, progress: Progress
 ) -> "tuple[Claims | None, GraphEvidence | None, Logic | None]":
     """The evidence by which statements bear on each other."""
     linked = has_triples(dataset.items) and scale.kind != "numeric"
@@ -127,6 +127,7 @@ def _links(
         return None, None, None
     from cobayes.graph.evidence import build_evidence
 
+    dataset = replace(dataset, flagged=flagged(shards)) if linked else dataset
     return build_evidence(inputs, dataset, derive=derive, progress=progress)
 
 

@@ -1,4 +1,4 @@
-"""Answers that were given as a sample, and cannot have been drawn at random.
+"""Answers that would pass for a sample, and cannot have been drawn at random.
 
 The votes or claims show it, since on a random sample they look as they do on the other items.
 """
@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from cobayes.compute import Floats, Ints
+from cobayes.compute import Bools, Floats, Ints
 from cobayes.data import Dataset
 from cobayes.data.criteria import criterion_among, item_columns
 from cobayes.data.ids.distinct import distinct
@@ -32,7 +32,8 @@ _NOTE = (
 )
 _FEWEST, _OTHERS_VOTES = 5, 20_000  # items on either side; votes that stand for the other items
 _FALSE_ALARMS = 1e-4  # at most, among random samples
-_SUSPECT = 2.0  # standard errors, which are enough where all answers are alike
+_EVIDENT, _SUSPECT = 4.0, 2.0  # standard errors; the second will do where all answers are alike
+_HABIT = 20  # votes, from which it shows that an assessor gives only one label
 _STRAYS = 0.05  # of the statements drawn, which may be misspelt
 _MOST_DOUBTFUL = 0.15  # the mean rank by confidence, where a random sample has a half
 _TIED = 1e-5  # confidences of items with the same votes differ by rounding
@@ -73,6 +74,17 @@ def vetted(
         return inputs, dataset
     notes = (*dataset.notes, _NOTE.format(name, bias))
     return as_known(inputs, rows), replace(dataset, notes=notes)
+
+
+def flagged(shards: Shards) -> Bools:
+    """[item] whether all its voters have only one label, as when curators report what is wrong.
+
+    They pick their items by the answer, so their votes say nothing of how common it is.
+    """
+    cast = shards.cast
+    is_mixed = np.count_nonzero(cast.sum(axis=0)) > 1
+    judges = (np.count_nonzero(cast, axis=1) > 1) | (is_mixed & (cast.sum(axis=1) < _HABIT))
+    return np.asarray(shards.weigh(judges * 1.0).sum(axis=1) == 0)
 
 
 def refuse_picked(sample: Sample, posterior: Posterior, name: str) -> None:
@@ -128,18 +140,21 @@ def _spread(items: Ints) -> Ints:
 
 def _bias_in_votes(votes: Votes, group: Ints, known: Ints, scale: Scale) -> str | None:
     """How the first items, whose answers are `known`, differ from the others of their `group`."""
-    signs: dict[str, Floats] = {}
+    n = len(known)
     if scale.places is not None:
         sums = np.add.reduceat(scale.places[votes.label], votes.starts[:-1])
-        rank = _ranks(sums / votes.per_item)
-        signs["their items are rated unlike the others"] = np.c_[rank, 1 - rank]
-    if scale.kind != "numeric":
-        shares = votes.counts() / votes.per_item[:, None]
-        if not np.ptp(known) and _is_suspect(shares[:, known[0]], group, len(known)):
-            return "they are all alike, and their items got more votes for that than the others"
-        signs["their items got other labels than the rest"] = shares
-        signs["their items are the easier ones"] = _ranks(shares.max(axis=1))[:, None]
-    return next((bias for bias in signs if _is_evident(signs[bias], group, len(known))), None)
+        if abs(_standard_errors(_ranks(sums / votes.per_item), group, n)) > _EVIDENT:
+            return "their items are rated unlike the others"
+    if scale.kind == "numeric":
+        return None
+    shares = votes.counts() / votes.per_item[:, None]
+    if not np.ptp(known) and _standard_errors(shares[:, known[0]], group, n) > _SUSPECT:
+        return "they are all alike, and their items got more votes for that than the others"
+    if _is_evident(shares, group, n):
+        return "their items got other labels than the rest"
+    if _is_evident(_ranks(shares.max(axis=1))[:, None], group, n):
+        return "their items are the easier ones"
+    return None
 
 
 def _bias_in_claims(dataset: Dataset, given: Ints, others: Ints) -> str | None:
@@ -155,15 +170,15 @@ def _bias_in_claims(dataset: Dataset, given: Ints, others: Ints) -> str | None:
     share = count / count.sum().over("subject", "relation").clip(1)
     items = np.append(given, others)
     support = pairs.select(count.rank() / pl.len() + share).to_series().to_numpy()[items]
-    if any(_is_suspect(side * support, 0 * items, len(given)) for side in (1, -1)):
+    if abs(_standard_errors(support, 0 * items, len(given))) > _SUSPECT:
         return "they are all alike, and the sources back their statements unlike the others"
     return None
 
 
-def _is_suspect(sign: Floats, group: Ints, n: int) -> bool:
-    """Whether the first `n` items have somewhat more of a `sign`."""
+def _standard_errors(sign: Floats, group: Ints, n: int) -> float:
+    """By how many the first `n` items have more of a `sign`."""
     gap, variance, weight = _contrast(sign[:, None], group, n)
-    return bool(gap[0] > _SUSPECT * np.sqrt(variance[0] * weight) + 1e-9)
+    return float(gap[0] / np.sqrt(variance[0] * weight + 1e-12))
 
 
 def _is_evident(signs: Floats, group: Ints, n: int) -> bool:

@@ -16,7 +16,8 @@ from cobayes.model.votes import UNKNOWN
 
 
 def teachers(dataset: Dataset) -> Teachers:
-    return Teachers(dataset.sampled, dataset.voted & (dataset.known == UNKNOWN))
+    judged = dataset.voted & np.logical_not(dataset.flagged)
+    return Teachers(dataset.sampled, judged & (dataset.known == UNKNOWN))
 
 
 def is_claimed(dataset: Dataset) -> Bools:

@@ -99,19 +99,22 @@ def find_echoes(meetings: Meetings, pairs: Suspects, trusted: Bools) -> Echoes:
     a, b, disagreement = pairs.assessor, pairs.partner, pairs.disagreement
     if not len(a):
         return NO_ECHOES
-    by_chance = 1 - np.einsum("ij,ij->i", meetings.habit[a], meetings.habit[b]) + 1e-9
+    by_habit = 1 - np.einsum("ij,ij->i", meetings.habit[a], meetings.habit[b]) + 1e-9
+    # One who gets the items of a single class agrees with any expert, who has no other label there.
+    lesser = meetings.habit[np.where(meetings.n_votes[a] < meetings.n_votes[b], a, b)]
+    by_chance = np.minimum(by_habit, 1 - np.einsum("ij,ij->i", lesser, lesser) + pairs.bound)
     close = 1 - (disagreement + pairs.bound) / 2 / by_chance > CLOSE
     bound = np.where(close, np.minimum(pairs.bound, _pooled_bound(pairs, close)), pairs.bound)
     cautious = (disagreement + bound) / 2
     likeness = 1 - cautious / by_chance
-    of_a, of_b, of_rest, leads = _beyond_chance(meetings, pairs, close, by_chance - disagreement)
+    of_a, of_b, of_rest, leads = _beyond_chance(meetings, pairs, close, by_habit - disagreement)
     # Of two camps that each agree closely, the larger is taken for copies only if it is far closer.
     other_camp = of_rest * (leads & (of_rest > CLOSE * by_chance))
 
     def foretold(lure: float) -> Floats:
         product = of_a * of_b / np.maximum(of_rest - lure * by_chance, 1e-9)
         product = np.maximum(product, other_camp)
-        return np.asarray(np.clip(by_chance - product, _PERFECT * meetings.usual, by_chance))
+        return np.asarray(np.clip(by_habit - product, _PERFECT * meetings.usual, by_chance))
 
     bond = np.interp(1 - cautious / foretold(LURE), _NEAR_COPY, (0, 1))
     bond *= np.interp(likeness, _NEAR_COPY, (0, 1))
