@@ -69,6 +69,29 @@ def test_random_samples_stay(classes):
         assert cobayes.fit(crowd.votes, sample=sample).summary["sample"] == n
 
 
+@pytest.mark.parametrize(("rows", "where"), [(1, "below"), (-1, "above")])
+def test_answers_that_slipped_by_a_row_are_refused(plain, rows, where):
+    def slipped(truth):
+        drawn = truth.sample(200, seed=0, shuffle=True)
+        return drawn.with_columns(pl.col("label").shift(rows, fill_value=drawn["label"][0]))
+
+    for votes, truth in ((CROWD.votes, TRUTH), rated()):
+        with pytest.raises(cobayes.InputError, match=f"one row {where}"):
+            cobayes.fit(votes, sample=slipped(truth))
+    with pytest.raises(cobayes.InputError, match=f"one row {where}"):
+        plain.update(sample=slipped(TRUTH))
+
+
+def test_answers_unrelated_to_the_votes_are_named_as_the_cause_of_doubt():
+    drawn = TRUTH.sample(200, seed=0)
+    own, mixed = (
+        cobayes.fit(CROWD.votes, sample=sample).summary
+        for sample in (drawn, drawn.with_columns(pl.col("label").shuffle(1)))
+    )
+    assert "chance" in " ".join(mixed["notes"]) and mixed["error_rate_high"] > 0.4
+    assert "chance" not in " ".join(own["notes"])
+
+
 def test_a_sample_that_misses_a_rare_class_stays():
     random, item = np.random.default_rng(0), np.arange(2000).repeat(3)
     label = (item >= 1980) ^ (random.random(6000) < 0.1)

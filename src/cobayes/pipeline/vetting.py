@@ -3,7 +3,9 @@
 The votes or claims show it, since on a random sample they look as they do on the other items.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -26,13 +28,21 @@ from cobayes.model.shortlist import rows_of
 from cobayes.model.trust.recalibration import MOST_ANSWERS
 from cobayes.model.votes import UNKNOWN, Votes
 
+Agreement = Callable[[Ints | Floats], Floats]
+
 _NOTE = (
     "The answers in {} count only as known: {}, so they are no random sample. "
     "Draw one with `cobayes audit`."
 )
+_UNRELATED = (
+    "The answers in {} agree with the votes no more than chance could. Check that each stands "
+    "beside its own item, and answers the question that the assessors had."
+)
 _FEWEST, _OTHERS_VOTES = 5, 20_000  # items on either side; votes that stand for the other items
 _FALSE_ALARMS = 1e-4  # at most, among random samples
 _EVIDENT, _SUSPECT = 4.0, 2.0  # standard errors; the second will do where all answers are alike
+_TO_PLACE, _TO_RELATE = 25, 50  # answers, to tell their row, and their agreement from chance
+_SHUFFLES = 20
 _HABIT = 20  # votes, from which it shows that an assessor gives only one label
 _STRAYS = 0.05  # of the statements drawn, which may be misspelt
 _MOST_DOUBTFUL = 0.15  # the mean rank by confidence, where a random sample has a half
@@ -57,14 +67,19 @@ def vetted(
         return inputs, dataset
     rows = inputs.known[BATCH].eq_missing(batch).to_numpy() & (dataset.answered >= 0)
     rows &= ~sample.audited[dataset.answered]
-    given, name = np.unique(dataset.answered[rows]), source(inputs, "sample")
-    given = given[dataset.known[given] != UNKNOWN]
-    voted = _spread(given[dataset.voted[given]])
+    given = pl.Series(dataset.answered[rows]).unique(maintain_order=True).to_numpy()
+    given, name = given[dataset.known[given] != UNKNOWN], source(inputs, "sample")
+    listed = given[dataset.voted[given]]
+    voted, listed = _spread(listed), listed[:MOST_ANSWERS]
     is_open = (sample.stratum != UNSAMPLED) & ~sample.answered
-    bias = None
+    said, bias = dataset.known if answers is None else answers, None
+    if len(listed) >= _TO_PLACE and np.ptp(said[listed]):
+        agreement = partial(_agreement, shards.take(listed).votes, scale.places)
+        _refuse_slipped(agreement, said[listed], name)
+        if len(listed) >= _TO_RELATE and _is_unrelated(agreement, said[listed]):
+            dataset = replace(dataset, notes=(*dataset.notes, _UNRELATED.format(name)))
     if len(voted) >= _FEWEST:
-        said = (dataset.known if answers is None else answers)[voted]
-        _refuse_summary(shards.take(voted).votes, said, scale.places, name)
+        _refuse_summary(shards.take(voted).votes, said[voted], scale.places, name)
         items = np.append(voted, sample_items(shards.per_item * is_open, _OTHERS_VOTES, fewest=1))
         group = _groups(inputs, dataset.items[items], sample.stratum[items])
         bias = _bias_in_votes(shards.take(items).votes, group, dataset.known[voted], scale)
@@ -125,6 +140,36 @@ def _refuse_summary(votes: Votes, answers: Ints | Floats, places: Floats | None,
             "should. Answers that were worked out from the votes cannot measure their errors. "
             "Leave them out, and draw a sample with `cobayes audit`"
         )
+
+
+def _refuse_slipped(agreement: Agreement, answers: Ints | Floats, name: str) -> None:
+    """A column of answers that was pasted one row too high or too low."""
+    own, above, below = (agreement(np.roll(answers, rows)) for rows in (0, 1, -1))
+    for where, fit, opposite in (("above", above, below), ("below", below, above)):
+        if min(_lead(fit, own), _lead(fit, opposite)) > _EVIDENT:
+            raise InputError(
+                f"{name}: the votes on each item agree with the answer one row {where} it, and not "
+                "with its own. Move the column of answers back beside its items"
+            )
+
+
+def _is_unrelated(agreement: Agreement, answers: Ints | Floats) -> bool:
+    random = np.random.default_rng(0)
+    by_chance = np.mean([agreement(random.permutation(answers)) for _ in range(_SHUFFLES)], axis=0)
+    return abs(_lead(agreement(answers), by_chance)) < _SUSPECT
+
+
+def _agreement(votes: Votes, places: Floats | None, answers: Ints | Floats) -> Floats:
+    """[item] how near its votes are to its answer."""
+    answer = answers.repeat(votes.per_item)
+    near = votes.label == answer if places is None else -abs(places[votes.label] - answer)
+    return np.asarray(np.add.reduceat(near * 1.0, votes.starts[:-1]) / votes.per_item)
+
+
+def _lead(first: Floats, second: Floats) -> float:
+    """In standard errors, over pairs."""
+    gaps = first - second
+    return float(gaps.mean() / np.sqrt(gaps.var() / len(gaps) + 1e-12))
 
 
 def _groups(inputs: Inputs, items: pl.DataFrame, stratum: Ints) -> Ints:
