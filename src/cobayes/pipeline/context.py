@@ -14,7 +14,7 @@ from cobayes.model.terms import Learned, Term
 from cobayes.model.terms.classifier import Classifier
 from cobayes.model.terms.context import Context
 from cobayes.model.terms.trusted import Trusted
-from cobayes.model.tuning import TUNING, Tuning
+from cobayes.model.tuning import Tuning
 
 
 def context_of(
@@ -24,8 +24,8 @@ def context_of(
     known: Ints,
     class_prior: Floats | None,
     anchors: Bools,
+    tuning: Tuning,
     learned: Mapping[str, Learned] | None = None,
-    tuning: Tuning | None = None,
     scores: Scores | None = None,
 ) -> Context:
     """With the terms that judge each item on its own; frozen, if given what they `learned`."""
@@ -36,14 +36,14 @@ def context_of(
         stated = _stated(items, [f"p_{name}" for name in schema.classes])
         if stated is not None:
             frozen = learned[Classifier.name] if learned else None
-            terms.append(Classifier(stated, shards, tuning or TUNING, frozen))
+            terms.append(Classifier(stated, shards, tuning, frozen))
     if anchors.any():
         frozen = learned[Trusted.name] if learned else None
         terms.append(Trusted(shards.weigh(anchors.astype(np.float64)), frozen))
     if learned and scores:
         from cobayes.model.terms.content import Content
 
-        terms.append(Content((learned[CONTENT], scores), shards, tuning or TUNING))
+        terms.append(Content((learned[CONTENT], scores), shards, tuning))
     item_prior = as_numbers(items["prior"]).to_numpy() if "prior" in items else None
     return Context(known, class_prior, item_prior, schema.true_class, terms)
 

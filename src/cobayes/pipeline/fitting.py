@@ -101,7 +101,9 @@ def analyse(
         samplers=dataset.samplers,
     )
     anchors = trusted(dataset.assessors, source(inputs, "assessors"))
-    context = context_of(schema, dataset.items, shards, dataset.known, dataset.prior, anchors)
+    context = context_of(
+        schema, dataset.items, shards, dataset.known, dataset.prior, anchors, TUNING
+    )
     who, what = ([feature for _, feature in side] for side in (of_assessors, of_items))
     problem = Problem(shards, context, settings, who, what, sample.answered, anchors, TUNING)
     if scale.kind != "numeric" and settings.extended:

@@ -29,7 +29,7 @@ def judge_batch(
         anchors = fit.crowd.trusted[batch.rows] & (batch.rows >= 0)
         context = context_of(
             schema, batch.items, shard, shard.known, fit.class_prior, anchors,
-            fit.terms, fit.tuning, scores,
+            fit.tuning, fit.terms, scores,
         )  # fmt: skip
     problem = Problem(
         shard,
