@@ -5,6 +5,9 @@ wide tables and the caller's own data count without any estimate. `benchmarks/me
 estimates beside the real peaks.
 """
 
+import ctypes
+import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -29,6 +32,7 @@ _SMALL = 100_000_000  # bytes; work below this is not worth asking the system ab
 _NEARLY, _FIRST_LOOK, _PAUSE, _FASTEST = 0.97, 1.0, 0.01, 5e9
 _DECAY = 2.0  # seconds, in which Polars' allocator hands back its free pages
 _RESERVED = 300_000_000  # bytes of addresses that later threads and libraries take
+_M_ARENA_MAX = -8  # as in malloc.h
 _GROUPS, _MEMBERSHIP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 
@@ -48,10 +52,23 @@ def has_room(size: int) -> bool:
 
 def settle() -> None:
     """Wait until what earlier steps have freed is no longer held."""
-    from cobayes.compute import release_memory  # with NumPy, which `--help` does without
-
     release_memory()
     time.sleep(_DECAY)
+
+
+def release_memory() -> None:
+    """Hand back what threads have freed. glibc would keep it, and Polars could not use it."""
+    _tell_glibc("malloc_trim", 0)
+
+
+def share_heaps() -> None:
+    """One heap a core, for the whole process. glibc allows eight, and each may hoard 64 MB."""
+    _tell_glibc("mallopt", _M_ARENA_MAX, os.cpu_count() or 1)
+
+
+def _tell_glibc(name: str, *arguments: int) -> None:
+    if sys.platform == "linux" and (function := getattr(ctypes.CDLL(None), name, None)):
+        function(*arguments)
 
 
 def require_memory(size: int, work: str, way_out: str = IN_PARTS) -> None:

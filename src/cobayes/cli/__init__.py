@@ -26,7 +26,7 @@ from cobayes.cli import (
 from cobayes.cli.repeats import Command
 from cobayes.cli.terminal import escape_unprintable
 from cobayes.errors import InputError
-from cobayes.memory import IN_PARTS, watching
+from cobayes.memory import IN_PARTS, share_heaps, watching
 
 app = typer.Typer(
     help="Honest probabilities from sources that disagree.",
@@ -65,6 +65,7 @@ def _stop() -> None:
 
 def main() -> None:
     gc.set_threshold(1_000_000)  # numba's many small objects make each collection slow
+    share_heaps()
     escape_unprintable()
     InputError.names_flags = True
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"

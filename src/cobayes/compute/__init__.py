@@ -1,8 +1,6 @@
 """Array types, the kernel decorator and the thread pool that all numeric code shares."""
 
-import ctypes
 import os
-import sys
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from operator import call
@@ -53,12 +51,6 @@ def at_once(first: Callable[[], Task], second: Callable[[], Outcome]) -> tuple[T
     jobs: list[Callable[[], Any]] = [first, second]
     one, other = thread_map(call, jobs)
     return one, other
-
-
-def release_memory() -> None:
-    """Hand back what threads have freed. glibc would keep it, and Polars could not use it."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
 
 
 def refuse_fork() -> None:

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from cobayes.compute import Ints, Progress, release_memory, silent
+from cobayes.compute import Ints, Progress, silent
+from cobayes.memory import release_memory
 from cobayes.model.engine.conclusion import conclude, prior_doubt
 from cobayes.model.engine.posterior import Fit, Posterior
 from cobayes.model.engine.problem import Problem

@@ -69,7 +69,7 @@ def _to_check(result: "Result") -> tuple[list[int], float]:
         codes = plan_for_stranger(_MOST_TO_CHECK, Stakes.of_table(linked), 1.0).item
     else:  # the planner's own order where no rule links items, without compiling it
         beliefs = items.select(f"p_{name}" for name in result.summary["classes"])
-        runs = beliefs.iter_slices(2**22 // beliefs.width)
+        runs = beliefs.iter_slices(2**20 // beliefs.width)
         each = [stakes_of(run.to_numpy(order="c").astype(float), None).bits for run in runs]
         bits = pl.DataFrame({"bits": np.concatenate(each)}).with_row_index("code")
         first = bits.filter(pl.col("bits") > 0).bottom_k(
