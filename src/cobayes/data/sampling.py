@@ -14,6 +14,7 @@ from cobayes.compute import Bools, Ints
 from cobayes.data.dataset import Dataset
 from cobayes.data.ids.vocabulary import Vocabulary
 from cobayes.data.text import as_text
+from cobayes.errors import InputError
 from cobayes.inputs import BATCH, FILE, Inputs
 from cobayes.io.read.cells.lists import stack
 from cobayes.model.votes import UNKNOWN
@@ -107,6 +108,14 @@ def judged(dataset: Dataset) -> Bools:
         if items is not None:
             named[items] = True
     return named[:-1]
+
+
+def not_random(name: str, fault: str) -> InputError:
+    """The refusal of a sample, of any kind of vote, that was picked."""
+    return InputError(
+        f"{name}: {fault}, so it is no random sample. Give picked answers with --known, and draw "
+        "a sample with `cobayes audit`"
+    )
 
 
 def _batches(inputs: Inputs, items: Vocabulary) -> Ints:

@@ -11,6 +11,7 @@ from cobayes.data.comparisons.controls import SIDES, Control
 from cobayes.data.comparisons.matches import OWN, Matches, encode_matches
 from cobayes.data.comparisons.merging import among, match_keys
 from cobayes.data.ids.vocabulary import MISSING
+from cobayes.data.sampling import not_random
 from cobayes.data.tables import source
 from cobayes.errors import InputError
 from cobayes.inputs import BATCH, Inputs, Options
@@ -90,11 +91,8 @@ def _refuse_picked(inputs: Inputs, matches: Matches) -> None:
         return
     agreed, decided = _agreement(sample, votes)
     if decided >= 5 and agreed <= (decided - 2) / 4:
-        raise InputError(
-            f"{source(inputs, 'sample')}: {decided - agreed} of its {len(sample.match)} answers "
-            "contradict the votes, so it is no random sample. Give picked answers with --known, "
-            "and draw a sample with `cobayes audit`"
-        )
+        fault = f"{decided - agreed} of its {len(sample.match)} answers contradict the votes"
+        raise not_random(source(inputs, "sample"), fault)
 
 
 def _refuse_corrections(inputs: Inputs, matches: Matches) -> None:

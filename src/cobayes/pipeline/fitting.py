@@ -65,8 +65,7 @@ def analyse(
     dataset, shards, scale, off, answers = on_scale(inputs, dataset, shards, scale)
     dataset = replace(dataset, notes=dataset.notes + change_of(was, scale))
     offered, batch = sample_of(inputs, dataset), earlier[1] if earlier else 0
-    inputs, dataset = vetted(inputs, dataset, shards, offered, scale, answers, batch)
-    sample = sample_of(inputs, dataset)
+    inputs, dataset, sample = vetted(inputs, dataset, shards, offered, scale, answers, batch)
     dataset, at_hand = with_room(inputs, dataset, at_hand, scale.kind)
     dataset = replace(dataset, sampled=sample.answered)
     claims, graph, logic = _links(inputs, dataset, shards, scale, options.derive, progress)

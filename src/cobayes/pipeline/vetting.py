@@ -15,12 +15,13 @@ from cobayes.data import Dataset
 from cobayes.data.criteria import criterion_among, item_columns
 from cobayes.data.ids.distinct import distinct
 from cobayes.data.labels.scale import Scale
-from cobayes.data.sampling import UNSAMPLED, Sample, as_known, judged
+from cobayes.data.sampling import UNSAMPLED, Sample, as_known, judged, not_random, sample_of
 from cobayes.data.tables import source
 from cobayes.errors import InputError
 from cobayes.inputs import BATCH, Inputs
 from cobayes.io.read.checks.summaries import summarising_assessor
 from cobayes.model.engine import Posterior
+from cobayes.model.expertise.sides import sum_by
 from cobayes.model.maths.grouped import runs_of
 from cobayes.model.maths.logodds import blocks, softmax
 from cobayes.model.shard import Shards, sample_items
@@ -58,13 +59,13 @@ def vetted(
     scale: Scale,
     answers: Floats | None,
     batch: int,
-) -> tuple[Inputs, Dataset]:
+) -> tuple[Inputs, Dataset, Sample]:
     """With the sample that this `batch` brings among the known answers, if it was picked.
 
     `answers` [item] are the exact ones to ratings.
     """
     if inputs.known is None or BATCH not in inputs.known or dataset.answered is None:
-        return inputs, dataset
+        return inputs, dataset, sample
     rows = inputs.known[BATCH].eq_missing(batch).to_numpy() & (dataset.answered >= 0)
     rows &= ~sample.audited[dataset.answered]
     given = pl.Series(dataset.answered[rows]).unique(maintain_order=True).to_numpy()
@@ -79,16 +80,17 @@ def vetted(
         if len(listed) >= _TO_RELATE and _is_unrelated(agreement, said[listed]):
             dataset = replace(dataset, notes=(*dataset.notes, _UNRELATED.format(name)))
     if len(voted) >= _FEWEST:
-        _refuse_summary(shards.take(voted).votes, said[voted], scale.places, name)
         items = np.append(voted, sample_items(shards.per_item * is_open, _OTHERS_VOTES, fewest=1))
+        votes = shards.take(items).votes
+        _refuse_summary(votes.take(np.arange(len(voted))), said[voted], scale.places, name)
         group = _groups(inputs, dataset.items[items], sample.stratum[items])
-        bias = _bias_in_votes(shards.take(items).votes, group, dataset.known[voted], scale)
+        bias = _bias_in_votes(votes, group, dataset.known[voted], scale)
     if not bias and dataset.claimed is not None and len(given) >= _FEWEST:
-        bias = _bias_in_claims(dataset, given, _spread(np.flatnonzero(is_open & judged(dataset))))
+        bias = _bias_in_claims(dataset, given, is_open)
     if not bias:
-        return inputs, dataset
-    notes = (*dataset.notes, _NOTE.format(name, bias))
-    return as_known(inputs, rows), replace(dataset, notes=notes)
+        return inputs, dataset, sample
+    inputs, notes = as_known(inputs, rows), (*dataset.notes, _NOTE.format(name, bias))
+    return inputs, replace(dataset, notes=notes), sample_of(inputs, dataset)
 
 
 def flagged(shards: Shards) -> Bools:
@@ -120,10 +122,7 @@ def refuse_picked(sample: Sample, posterior: Posterior, name: str) -> None:
         fault = "its items are the most doubtful ones"
     else:
         return
-    raise InputError(
-        f"{name}: {fault}, so it is no random sample. Give picked answers with --known, and draw "
-        "a sample with `cobayes audit`"
-    )
+    raise not_random(name, fault)
 
 
 def _refuse_summary(votes: Votes, answers: Ints | Floats, places: Floats | None, name: str) -> None:
@@ -163,7 +162,12 @@ def _agreement(votes: Votes, places: Floats | None, answers: Ints | Floats) -> F
     """[item] how near its votes are to its answer."""
     answer = answers.repeat(votes.per_item)
     near = votes.label == answer if places is None else -abs(places[votes.label] - answer)
-    return np.asarray(np.add.reduceat(near * 1.0, votes.starts[:-1]) / votes.per_item)
+    return _item_means(votes, near * 1.0)
+
+
+def _item_means(votes: Votes, values: Floats) -> Floats:
+    """[item] of `values` [vote]. Every item has a vote."""
+    return np.asarray(np.add.reduceat(values, votes.starts[:-1]) / votes.per_item)
 
 
 def _lead(first: Floats, second: Floats) -> float:
@@ -187,8 +191,8 @@ def _bias_in_votes(votes: Votes, group: Ints, known: Ints, scale: Scale) -> str 
     """How the first items, whose answers are `known`, differ from the others of their `group`."""
     n = len(known)
     if scale.places is not None:
-        sums = np.add.reduceat(scale.places[votes.label], votes.starts[:-1])
-        if abs(_standard_errors(_ranks(sums / votes.per_item), group, n)) > _EVIDENT:
+        means = _item_means(votes, scale.places[votes.label])
+        if abs(_standard_errors(_ranks(means), group, n)) > _EVIDENT:
             return "their items are rated unlike the others"
     if scale.kind == "numeric":
         return None
@@ -202,18 +206,19 @@ def _bias_in_votes(votes: Votes, group: Ints, known: Ints, scale: Scale) -> str 
     return None
 
 
-def _bias_in_claims(dataset: Dataset, given: Ints, others: Ints) -> str | None:
+def _bias_in_claims(dataset: Dataset, given: Ints, is_open: Bools) -> str | None:
     """Whether the answers are only a list of true statements, or of false ones."""
     assert dataset.claimed is not None
     if np.ptp(dataset.known[given]):
         return None
-    if np.mean(judged(dataset)[given]) < 1 - _STRAYS:
+    is_judged = judged(dataset)
+    if np.mean(is_judged[given]) < 1 - _STRAYS:
         return "they are all alike, and nobody claims some of their statements"
     count = pl.col("count")
     claims = np.bincount(dataset.claimed, minlength=len(dataset.items))
     pairs = dataset.items.select("subject", "relation", count=claims)
     share = count / count.sum().over("subject", "relation").clip(1)
-    items = np.append(given, others)
+    items = np.append(given, _spread(np.flatnonzero(is_open & is_judged)))
     support = pairs.select(count.rank() / pl.len() + share).to_series().to_numpy()[items]
     if abs(_standard_errors(support, 0 * items, len(given))) > _SUSPECT:
         return "they are all alike, and the sources back their statements unlike the others"
@@ -240,8 +245,7 @@ def _contrast(table: Floats, group: Ints, n: int) -> tuple[Floats, Floats, float
     The last number turns that into the variance of the mean.
     """
     sizes = np.bincount(group[n:], minlength=group.max() + 1)
-    sums = np.zeros((len(sizes), table.shape[1]))
-    np.add.at(sums, group[n:], table[n:])
+    sums = sum_by(group[n:], table[n:], len(sizes))
     gaps = table - (sums / np.maximum(sizes, 1)[:, None])[group]
     ours = np.flatnonzero(sizes[group[:n]] >= _FEWEST)
     if len(ours) < _FEWEST:

@@ -39,7 +39,8 @@ def _summariser(tables: Sequence[pl.DataFrame]) -> str | None:
     number = votes["label"].cast(pl.Float64, strict=False)
     if (name := _majority(votes)) or number.has_nulls() or number.n_unique() <= 2:
         return name
-    return _mean(votes.with_columns(number)) or _whole_mean(votes.with_columns(number))
+    votes = votes.with_columns(number)
+    return _mean(votes) or _whole_mean(votes)
 
 
 def _some_votes(tables: Sequence[pl.DataFrame]) -> pl.DataFrame | None:
@@ -90,10 +91,15 @@ def _majority(votes: pl.DataFrame) -> str | None:
     return None
 
 
+def _beside(votes: pl.DataFrame, name: str) -> pl.DataFrame:
+    """The others' votes on the items of `name`, whose own label is the `truth`."""
+    own = votes.filter(assessor=name).select("item", truth="label")
+    return votes.filter(pl.col("assessor") != name).join(own, on="item")
+
+
 def _misses_due(votes: pl.DataFrame, name: str) -> float:
     """On how many items the others' majority should be wrong, if `name` is always right."""
-    own = votes.filter(assessor=name).select("item", truth="label")
-    others = votes.filter(pl.col("assessor") != name).join(own, on="item")
+    others = _beside(votes, name)
     is_wrong = pl.col("label") != pl.col("truth")
     wrong = (is_wrong.sum().over("assessor") + 2 * is_wrong.mean()) / (
         pl.len().over("assessor") + 2
@@ -133,8 +139,7 @@ def _whole_mean(votes: pl.DataFrame) -> str | None:
 
 def _roundings_due(votes: pl.DataFrame, name: str) -> float:
     """On how many items the others' mean should round wrong, if `name` is always right."""
-    own = votes.filter(assessor=name).select("item", truth="label")
-    others = votes.filter(pl.col("assessor") != name).join(own, on="item")
+    others = _beside(votes, name)
     error = pl.col("label") - pl.col("truth")
     variance = others.select(((error - error.mean().over("assessor")) ** 2).mean()).item() + 1e-9
     # The sum of their errors is a whole number, which must pass half their count.
